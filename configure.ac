@@ -1,0 +1,116 @@
+# Makes config.mk and config.h, in the directory that it is run from or in build/.
+AC_INIT([Perigee], [0.1.0])
+AC_CONFIG_SRCDIR([include/perigee.h])
+AC_ARG_VAR([MPICC], [the compiler of the MPI to build the wrappers for (default: mpicc; "no" for none)])
+AC_ARG_VAR([BUILD], [the directory to build in (default: build)])
+: "${BUILD:=build}" "${CFLAGS=-O2 -g}" "${MPICC:=mpicc}"
+AC_CONFIG_HEADERS([$BUILD/config.h:config.h.in])
+AC_CONFIG_FILES([$BUILD/config.mk:config.mk.in])
+
+AC_PROG_CC
+AC_PROG_AWK
+AC_CHECK_TOOL([AR], [ar])
+AC_CHECK_TOOL([NM], [nm])
+AC_CHECK_TOOL([OBJCOPY], [objcopy])
+AC_CHECK_TOOL([OBJDUMP], [objdump])
+AC_CHECK_TOOL([PKG_CONFIG], [pkg-config], [false])
+
+# PERIGEE_FILE_OF(VARIABLE, COMPILER, SYMBOL, LIBRARIES): the shared library that defines a symbol.
+AC_DEFUN([PERIGEE_FILE_OF], [
+    echo "extern char $3(); int main(void) { return $3(); }" >conftest.c
+    $1=$($2 $LDFLAGS conftest.c -o conftest$EXEEXT -Wl,-y,$3 $4 2>&1 |
+         sed -n 's|^[[^ ]]*: /|/|; s|: [[a-z ]]*definition of $3$||p' | sed -n 1p)
+    rm -f conftest.c conftest$EXEEXT])
+soname_of() { $OBJDUMP -p "$1" 2>/dev/null | sed -n 's/^ *SONAME *//p'; }
+folder_of() { cd "$(dirname "$(readlink -f "$1")")" && pwd; }
+
+# PERIGEE_OPTION(NAME, HEADER, FUNCTION, LIBRARIES): sets has_NAME, and obeys --without-NAME.
+AC_DEFUN([PERIGEE_OPTION], [
+    AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [do not use $1, even if it is there])])
+    has_$1=no
+    AS_IF([test "$with_$1" != no], [
+        saved_LIBS=$LIBS LIBS="$4 $LIBS"
+        AC_CHECK_HEADER([$2], [AC_CHECK_FUNC([$3], [has_$1=yes])])
+        LIBS=$saved_LIBS])
+    AS_IF([test "$with_$1$has_$1" = yesno], [AC_MSG_ERROR([$1 was asked for, but is not there])])])
+
+# ---- Required ----
+
+AC_CHECK_HEADER([zlib.h], [], [AC_MSG_ERROR([zlib is required (Debian: zlib1g-dev; or run make deps)])])
+
+XML_CFLAGS=$($PKG_CONFIG --cflags libxml-2.0 2>/dev/null || xml2-config --cflags 2>/dev/null)
+XML_LIBS=$($PKG_CONFIG --libs libxml-2.0 2>/dev/null || echo -lxml2)
+PERIGEE_FILE_OF([xml_file], [$CC], [xmlNewTextWriterMemory], [$XML_LIBS])
+xml_soname=$(soname_of "$xml_file")
+AS_IF([test -z "$xml_soname"],
+      [AC_MSG_ERROR([a shared libxml2 is required (Debian: libxml2-dev; or run make deps)])])
+AC_DEFINE_UNQUOTED([LIBXML2_SONAME], ["$xml_soname"], [What the library loads to write run.xml.])
+AC_SUBST([XML_CFLAGS], [$(echo " $XML_CFLAGS" | sed 's/ -I/ -isystem /g')])
+
+# ---- Optional ----
+
+PERIGEE_OPTION([papi], [papi.h], [PAPI_library_init], [-lpapi])
+AS_IF([test $has_papi = yes], [
+    PERIGEE_FILE_OF([papi_file], [$CC], [PAPI_library_init], [-lpapi])
+    papi_soname=$(soname_of "$papi_file") papi_folder=$(folder_of "$papi_file")
+    AS_IF([test -z "$papi_soname"], [has_papi=no], [
+        AC_DEFINE_UNQUOTED([PAPI_SONAME], ["$papi_soname"], [What the library loads for counters.])
+        AC_DEFINE_UNQUOTED([PAPI_DIRECTORY], ["$papi_folder"], [Where that was found.])])])
+
+TOOL_LIBS=$XML_LIBS
+PERIGEE_OPTION([libdw], [elfutils/libdwfl.h], [dwfl_begin], [-ldw])
+AS_IF([test $has_libdw = yes], [
+    AC_DEFINE([HAVE_LIBDW], [1], [Symbols and debug information.])
+    TOOL_LIBS="$TOOL_LIBS -ldw"])
+
+PERIGEE_OPTION([libiberty], [libiberty/demangle.h], [cplus_demangle_v3], [-liberty])
+AS_IF([test $has_libiberty = yes], [
+    AC_DEFINE([DEMANGLE_HEADER], [<libiberty/demangle.h>], [C++ names.])
+    TOOL_LIBS="$TOOL_LIBS -liberty"])
+
+PERIGEE_OPTION([jansson], [jansson.h], [json_dumpf], [-ljansson])
+AS_IF([test $has_jansson = yes], [
+    AC_DEFINE([HAVE_JANSSON], [1], [JSON output.])
+    TOOL_LIBS="$TOOL_LIBS -ljansson"])
+AC_SUBST([TOOL_LIBS])
+
+# ---- MPI ----
+
+AC_MSG_CHECKING([which MPI $MPICC is for])
+echo '#include <mpi.h>' >conftest.c
+mpi_header=$($MPICC -M conftest.c 2>/dev/null | tr ' ' '\n' | grep '/mpi\.h$' | sed -n 1p)
+mpi_macros=$($MPICC -E -dM conftest.c 2>/dev/null)
+AS_CASE([$mpi_macros],
+        [*"define OPEN_MPI "*], [MPI_FAMILY="Open MPI"],
+        [*"define MPICH_VERSION "*], [MPI_FAMILY=MPICH],
+        [MPI_FAMILY=])
+AC_MSG_RESULT([${MPI_FAMILY:-none}])
+AS_IF([test -z "$MPI_FAMILY" && test "$MPICC" != no && test "$MPICC" != mpicc],
+      [AC_MSG_ERROR([$MPICC is not the C compiler of Open MPI, MPICH or a library derived from them])])
+AS_IF([test -n "$MPI_FAMILY"], [
+    MPI_CFLAGS="-isystem $(dirname "$mpi_header")"
+    PERIGEE_FILE_OF([mpi_file], [$MPICC], [PMPI_Init], [])
+    mpi_folder=$(folder_of "$mpi_file")
+    mpi_files="\"$mpi_folder/$(soname_of "$mpi_file")\""
+    AS_IF([test "$MPI_FAMILY" = MPICH],
+          [bindings="mpifort mpichfort"], [bindings="mpi_mpifh mpi_usempif08"])
+    for binding in $bindings; do
+        soname=$(soname_of "$mpi_folder/lib$binding.so")
+        test -n "$soname" && mpi_files="$mpi_files, \"$mpi_folder/$soname\""
+    done
+    AC_DEFINE_UNQUOTED([MPI_LIBRARY_FILES], [$mpi_files], [What the wrappers load if the linker left it out.])])
+AC_DEFINE_UNQUOTED([MPI_FAMILY], ["$MPI_FAMILY"], [What the wrappers are for; empty if there are none.])
+AC_SUBST([MPI_FAMILY])
+AC_SUBST([MPI_CFLAGS])
+
+AC_OUTPUT
+mv -f config.log config.status "$BUILD"
+
+row() { if test "$2" = no; then printf '  %-24s off   needs %s\n' "$1" "$3"; else printf '  %-24s on    %s\n' "$1" "$4"; fi; }
+echo
+row "MPI wrappers" "${MPI_FAMILY:-no}" "libopenmpi-dev or libmpich-dev" "$MPI_FAMILY, through $MPICC"
+row "Counters" "$has_papi" libpapi-dev PAPI
+row "Call sites by name" "$has_libdw" libdw-dev libdw
+row "C++ names" "$has_libiberty" libiberty-dev libiberty
+row "JSON" "$has_jansson" libjansson-dev Jansson
+echo

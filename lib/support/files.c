@@ -1,0 +1,211 @@
+#include "support/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+static const char temporary_suffix[] = ".tmp";
+
+bool write_all(int descriptor, const void *bytes, size_t length)
+{
+    sigset_t fatal, before;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, SIGPIPE);
+    sigaddset(&fatal, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &fatal, &before);
+
+    size_t done = 0;
+    int cause = 0;
+    while (done < length && !cause) {
+        ssize_t written = write(descriptor, (const char *)bytes + done, length - done);
+        if (written > 0)
+            done += (size_t)written;
+        else if (written == 0 || errno != EINTR)
+            cause = written ? errno : EIO;
+    }
+    if (cause == EPIPE || cause == EFBIG) {
+        sigdelset(&fatal, cause == EPIPE ? SIGXFSZ : SIGPIPE);
+        sigtimedwait(&fatal, NULL, &(struct timespec){0});
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    errno = cause;
+    return !cause;
+}
+
+static int read_to_end(int descriptor, size_t limit, struct buffer *contents)
+{
+    struct stat status;
+    if (fstat(descriptor, &status))
+        return errno;
+    if (!S_ISREG(status.st_mode))
+        return S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
+    if ((uint64_t)status.st_size > limit)
+        return EFBIG;
+
+    size_t step = (size_t)status.st_size + 1;
+    for (size_t total = 0; total <= limit; step = 4096 + total) {
+        char *end = buffer_reserve(contents, GREATER(step, 256));
+        ssize_t got = read(descriptor, end, GREATER(step, 256));
+        end[GREATER(got, 0)] = '\0';
+        if (got == 0)
+            return 0;
+        if (got < 0 && errno != EINTR)
+            return errno;
+        contents->length += (size_t)GREATER(got, 0);
+        total += (size_t)GREATER(got, 0);
+    }
+    return EFBIG;
+}
+
+bool file_read(const char *path, size_t limit, struct buffer *contents, struct error *error)
+{
+    /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    int cause = descriptor < 0 ? errno : read_to_end(descriptor, limit, contents);
+    if (descriptor >= 0)
+        close(descriptor);
+    if (cause == EFBIG)
+        fail(error, "%s: larger than the limit of %zu bytes", path, limit);
+    else if (cause)
+        fail(error, "%s: %s", path, cause == EINVAL ? "not a regular file" : strerror(cause));
+    errno = cause;
+    return !cause;
+}
+
+char *file_text(const char *pattern, ...)
+{
+    struct buffer path = {0}, contents = {0};
+    va_list arguments;
+    va_start(arguments, pattern);
+    buffer_vprintf(&path, pattern, arguments);
+    va_end(arguments);
+
+    struct error ignored;
+    bool is_read = file_read(path.bytes, 4 << 20, &contents, &ignored);
+    free(path.bytes);
+    if (is_read)
+        return text_trim(buffer_take(&contents));
+    free(contents.bytes);
+    return NULL;
+}
+
+char *link_target(const char *path)
+{
+    AUTO_FREE char *target = allocate(PATH_MAX, 1);
+    return readlink(path, target, PATH_MAX - 1) > 0 ? text_copy(target) : NULL;
+}
+
+bool file_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+static bool write_new_file(const char *path, const void *bytes, size_t length)
+{
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return false;
+    int cause = write_all(descriptor, bytes, length) ? 0 : errno;
+    /* A network file system may report a full disk only here. */
+    if (close(descriptor) && !cause)
+        cause = errno;
+    if (cause)
+        unlink(path);
+    errno = cause;
+    return !cause;
+}
+
+/* The time tells apart processes that have the same pid on different hosts. */
+static char *temporary_beside(const char *path)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return text_format("%.*s.%d-%lx%s", (int)(base_name(path) - path), path, (int)getpid(),
+                       now.tv_nsec, temporary_suffix);
+}
+
+bool is_temporary_name(const char *name)
+{
+    return name[0] == '.' && text_ends_with(name, temporary_suffix);
+}
+
+bool file_replace(const char *path, const void *bytes, size_t length, struct error *error)
+{
+    AUTO_FREE char *temporary = temporary_beside(path);
+    if (write_new_file(temporary, bytes, length) && rename(temporary, path) == 0)
+        return true;
+    fail(error, "cannot write %s: %s", path, strerror(errno));
+    unlink(temporary);
+    return false;
+}
+
+enum creation file_create(const char *path, const void *bytes, size_t length, struct error *error)
+{
+    if (file_exists(path))
+        return ALREADY_THERE;
+    AUTO_FREE char *temporary = temporary_beside(path);
+    int cause = write_new_file(temporary, bytes, length) ? 0 : errno;
+    if (!cause) {
+        cause = link(temporary, path) ? errno : 0;
+        bool has_no_links = cause == EPERM || cause == ENOTSUP || cause == ENOSYS;
+        /* Then take the name first. It is empty for a moment, which readers refuse. */
+        if (has_no_links)
+            cause = write_new_file(path, "", 0) && rename(temporary, path) == 0 ? 0 : errno;
+        unlink(temporary);
+        if (cause == EEXIST)
+            return ALREADY_THERE;
+    }
+    if (!cause)
+        return CREATED;
+    fail(error, "cannot write %s: %s", path, strerror(cause));
+    return NOT_CREATED;
+}
+
+bool make_directories(const char *path, struct error *error)
+{
+    if (mkdir(path, 0777) == 0 || errno == EEXIST)
+        return true;
+    const char *slash = strrchr(path, '/');
+    if (errno == ENOENT && slash && slash != path) {
+        AUTO_FREE char *parent = text_copy_bytes(path, (size_t)(slash - path));
+        if (!make_directories(parent, error))
+            return false;
+        if (mkdir(path, 0777) == 0 || errno == EEXIST)
+            return true;
+    }
+    return fail(error, "cannot create %s: %s", path, strerror(errno));
+}
+
+strings_t directory_names(const char *path)
+{
+    strings_t names = {0};
+    DIR *directory = opendir(path);
+    if (!directory)
+        return names;
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        if (!text_is_one_of(entry->d_name, ". .."))
+            strings_add(&names, entry->d_name);
+    closedir(directory);
+    strings_sort(&names);
+    return names;
+}
+
+char *absolute_path(const char *directory, const char *path)
+{
+    while (text_starts_with(path, "./"))
+        path += 1 + strspn(path + 1, "/");
+    const char *separator = text_ends_with(directory, "/") ? "" : "/";
+    char *result = path[0] == '/' ? text_copy(path)
+                                  : text_format("%s%s%s", directory, separator,
+                                                text_equal(path, ".") ? "" : path);
+    for (size_t length = strlen(result); length > 1 && result[length - 1] == '/'; length--)
+        result[length - 1] = '\0';
+    return result;
+}

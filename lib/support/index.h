@@ -1,0 +1,36 @@
+/* Numbers distinct keys 0, 1, 2, ... in the order they are first seen. Used beside an ARRAY, whose
+ * item i belongs to key i, it is the project's hash table. All zeros is an empty one. */
+#pragma once
+
+#include "support/text.h"
+
+struct index_key {
+    size_t offset, length;
+    uint64_t hash;
+};
+
+struct index {
+    ARRAY(struct index_key) keys;
+    struct buffer bytes;
+    uint32_t *slots; /* the number of a key plus one, or 0 */
+    size_t slot_count;
+};
+
+#define INDEX_ABSENT SIZE_MAX
+
+/* The number of a key, which is copied. A new key gets the number of keys before it. */
+size_t index_add(struct index *index, const void *key, size_t length);
+size_t index_add_text(struct index *index, const char *key);
+size_t index_find(const struct index *index, const void *key, size_t length);
+void index_free(struct index *index);
+
+/* The item of `array` for a key, appended as zeros if the key is new. `key` is an lvalue with no
+ * padding, such as an array of integers. */
+#define INDEXED(array, index, key)                                            \
+    ((__typeof__((array).items))indexed_item(&(array), sizeof *(array).items, \
+                                             index_add(&(index), &(key), sizeof(key))))
+#define INDEXED_BY_TEXT(array, index, text)                                   \
+    ((__typeof__((array).items))indexed_item(&(array), sizeof *(array).items, \
+                                             index_add_text(&(index), text)))
+
+void *indexed_item(void *array, size_t item_size, size_t number) __attribute__((returns_nonnull));

@@ -1,0 +1,195 @@
+#include "support/launch.h"
+
+#include "support/rank_set.h"
+#include "support/settings.h"
+#include "support/system.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+/* An MPI launcher comes before the scheduler, whose variables it may have inherited. */
+static const struct launcher {
+    const char *rank, *ranks;
+    const char *job; /* the variables that together name a launch */
+} launchers[] = {
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "PMIX_NAMESPACE"},
+    {"FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_JOB_ID"},
+    {"PALS_RANKID", "PMI_SIZE", "PALS_APID"},
+    {"PMI_RANK", "PMI_SIZE", "SLURM_JOB_ID SLURM_STEP_ID"},
+    {"PMIX_RANK", "SLURM_STEP_NUM_TASKS", "PMIX_NAMESPACE"},
+    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_JOB_ID SLURM_STEP_ID"},
+    {"ALPS_APP_PE", "PMI_SIZE", "ALPS_APP_ID"},
+};
+
+static bool read_number(const char *variable, int64_t *value)
+{
+    int64_t number;
+    if (!parse_signed(getenv(variable), &number) || number < 0 || number >= RANK_LIMIT)
+        return false;
+    *value = number;
+    return true;
+}
+
+static const struct launcher *find_launcher(struct launch *launch)
+{
+    for (size_t i = 0; i < COUNT_OF(launchers); i++) {
+        const struct launcher *launcher = &launchers[i];
+        /* Slurm gives a batch script a rank too, but no step. */
+        if (text_equal(launcher->rank, "SLURM_PROCID") && !getenv("SLURM_STEP_ID"))
+            continue;
+        if (!read_number(launcher->rank, &launch->rank))
+            continue;
+        if (!read_number(launcher->ranks, &launch->ranks) || launch->ranks <= launch->rank)
+            launch->ranks = 0;
+        return launcher;
+    }
+    return NULL;
+}
+
+/* The values of all the variables, joined by dots; NULL if one is unset. */
+static char *joined_values(const char *variables)
+{
+    strings_t names = text_split(variables, " "), values = {0};
+    FOR_EACH (name, names) {
+        const char *value = getenv(*name);
+        if (value)
+            strings_add(&values, value);
+    }
+    char *joined = values.count == names.count ? strings_join(&values, ".") : NULL;
+    strings_free(&names);
+    strings_free(&values);
+    return joined;
+}
+
+/* The nearest ancestor that did not itself start with this process's rank. */
+static pid_t launcher_pid(const struct launcher *launcher, int64_t rank)
+{
+    AUTO_FREE char *assignment = text_format("%s=%" PRId64, launcher->rank, rank);
+    pid_t pid = getppid();
+    for (struct process_status status; pid > 1 && process_status(pid, &status);) {
+        strings_t environment = process_strings(pid, "environ");
+        bool is_rank = strings_contain(&environment, assignment);
+        strings_free(&environment);
+        if (!is_rank)
+            break;
+        pid = status.parent;
+    }
+    return pid;
+}
+
+/* Hydra, MPICH's launcher, names a job only to its proxies: by mpiexec's address and a group. */
+static char *hydra_job(pid_t proxy)
+{
+    strings_t arguments = process_strings(proxy, "cmdline"), values = {0};
+    for (size_t i = 1; i + 1 < arguments.count; i++)
+        if (text_is_one_of(arguments.items[i], "--control-port --pgid --upstream-host "
+                                               "--upstream-port"))
+            strings_add(&values, arguments.items[i + 1]);
+    char *job = values.count > 1 ? strings_join(&values, ".") : NULL;
+    strings_free(&arguments);
+    strings_free(&values);
+    return job;
+}
+
+static char *process_identity(pid_t pid)
+{
+    struct process_status status = {0};
+    process_status(pid, &status);
+    return text_format("%" PRIx64 ".%d.%" PRIu64, pid_space(), (int)pid, status.birth);
+}
+
+static char *job_identity(const struct launcher *launcher, struct launch *launch)
+{
+    char *job = joined_values(launcher->job);
+    if (job && !text_equal(launcher->rank, "PMI_RANK")) {
+        /* Open MPI 4 has only 16 bits for a namespace, but a random key beside it. */
+        const char *key = getenv("OMPI_MCA_orte_precondition_transports");
+        AUTO_FREE char *name = job;
+        return text_format("%s.%" PRIx64, name, key ? hash_text(key) : 0);
+    }
+
+    pid_t parent = launcher_pid(launcher, launch->rank);
+    int64_t local_ranks;
+    if (read_number("MPI_LOCALNRANKS", &local_ranks)) {
+        free(job);
+        if (local_ranks == launch->ranks)
+            return process_identity(parent);
+        job = hydra_job(parent);
+    }
+    launch->may_be_scattered = !job;
+    return job ? job : process_identity(parent);
+}
+
+struct launch launch_detect(void)
+{
+    struct launch launch = {.ranks = 1};
+    const struct launcher *launcher = find_launcher(&launch);
+    launch.has_launcher = launcher != NULL;
+
+    const char *given = setting_text(SETTING_LAUNCH);
+    launch.is_named = given != NULL;
+    AUTO_FREE char *job = NULL;
+    if (given)
+        job = text_copy(given);
+    else if (launcher && launch.ranks != 1)
+        job = job_identity(launcher, &launch);
+    else
+        job = process_identity(getpid());
+
+    /* Hashed, so that the run directory gives away no host or job. */
+    const char *restart = getenv("SLURM_RESTART_COUNT");
+    AUTO_FREE char *all =
+        text_format("%s %" PRId64 " %s", job, launch.ranks, restart ? restart : "");
+    launch.identity = text_format("%016" PRIx64, hash_text(all));
+    launch.label = given ? safe_file_name(given) : text_copy_bytes(launch.identity, 8);
+    return launch;
+}
+
+void launch_free(struct launch *launch)
+{
+    free(launch->identity);
+    free(launch->label);
+}
+
+bool is_launcher(const char *program)
+{
+    const char *name = base_name(program);
+    return text_starts_with(name, "mpirun") || text_starts_with(name, "mpiexec") ||
+           text_is_one_of(name,
+                          "srun salloc orterun prterun prun oshrun aprun jsrun lrun ibrun flux");
+}
+
+const char *application_name(char *const *arguments, size_t count)
+{
+    static const char *const interpreters[] = {"python", "python[23]*", "pypy*", "perl", "ruby",
+                                               "julia",  "Rscript",     "sh",    "bash", "dash"};
+    if (count == 0)
+        return "program";
+    const char *name = base_name(arguments[0]);
+    bool is_interpreter = false;
+    for (size_t i = 0; i < COUNT_OF(interpreters); i++)
+        is_interpreter |= fnmatch(interpreters[i], name, 0) == 0;
+
+    for (size_t i = 1; is_interpreter && i < count; i++) {
+        const char *argument = arguments[i];
+        if (text_is_one_of(argument, "-c -e -ec -lc -"))
+            break;
+        if (text_is_one_of(argument, "-W -X"))
+            i++;
+        else if (argument[0] != '-' && !text_equal(argument, "mpi4py"))
+            return base_name(argument);
+    }
+    return name;
+}
+
+char *safe_file_name(const char *name)
+{
+    static const char safe[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._+-";
+    char *result = text_copy_bytes(name, strnlen(name, 64));
+    for (char *c = result; *c; c++)
+        if (!strchr(safe, *c))
+            *c = '_';
+    return result;
+}

@@ -1,0 +1,26 @@
+/* What a launcher tells a process about the job, before MPI can be asked. */
+#pragma once
+
+#include "support/text.h"
+
+struct launch {
+    int64_t rank, ranks; /* 0 of 1 outside any launcher; ranks is 0 if the launcher does not say */
+    bool has_launcher;
+    /* The same in all processes of one launch, and different in any other launch. */
+    char *identity;
+    bool is_named;         /* by PERIGEE_LAUNCH */
+    bool may_be_scattered; /* the identity is that of a process here, and other hosts have theirs */
+    char *label;           /* a short form of the identity, for a directory name */
+};
+
+struct launch launch_detect(void);
+void launch_free(struct launch *launch);
+
+/* Whether a program of this name starts the ranks of a job, rather than being one. */
+bool is_launcher(const char *program);
+
+/* What to call the program of a command line: the script, if it runs an interpreter. */
+const char *application_name(char *const *arguments, size_t count);
+
+/* `name` with only characters that are harmless in a file name and in a shell. */
+char *safe_file_name(const char *name);

@@ -1,0 +1,20 @@
+/* Loading a library late, so that a program carries it only when it is needed. */
+#pragma once
+
+#include "support/error.h"
+
+struct wanted_symbol {
+    const char *name;
+    void *pointer; /* the address of a function pointer to fill in */
+};
+
+/* Loads a library privately and for good, and finds all the symbols in it. */
+bool library_load(const char *file, const struct wanted_symbol *symbols, size_t count,
+                  struct error *error);
+
+/* The definition that the program would bind to, or NULL. */
+void *symbol_in_program(const char *name);
+/* The definition in the loaded module that holds `address`, or in what that module needs. */
+void *symbol_beside(const void *address, const char *name);
+/* Keeps the module that holds `address` loaded, whatever dlclose follows. */
+void module_pin(const void *address);

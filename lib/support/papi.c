@@ -1,0 +1,171 @@
+#include "support/papi.h"
+
+#include "config.h"
+
+#ifdef PAPI_SONAME
+
+#include "support/loader.h"
+#include "support/text.h"
+
+#include <papi.h>
+#include <pthread.h>
+
+#define PAPI_FUNCTIONS(X)             \
+    X(PAPI_library_init)              \
+    X(PAPI_thread_init)               \
+    X(PAPI_multiplex_init)            \
+    X(PAPI_register_thread)           \
+    X(PAPI_unregister_thread)         \
+    X(PAPI_strerror)                  \
+    X(PAPI_event_name_to_code)        \
+    X(PAPI_get_event_info)            \
+    X(PAPI_get_component_info)        \
+    X(PAPI_create_eventset)           \
+    X(PAPI_assign_eventset_component) \
+    X(PAPI_set_multiplex)             \
+    X(PAPI_add_event)                 \
+    X(PAPI_start)                     \
+    X(PAPI_read)                      \
+    X(PAPI_stop)                      \
+    X(PAPI_cleanup_eventset)          \
+    X(PAPI_destroy_eventset)
+
+static struct {
+#define X(name) __typeof__(name) *name;
+    PAPI_FUNCTIONS(X)
+#undef X
+} papi;
+
+static bool succeeded(int status, struct error *error)
+{
+    if (status == PAPI_OK)
+        return true;
+    const char *reason = papi.PAPI_strerror(status);
+    const char *advice = "";
+    if (status == PAPI_EPERM)
+        advice = " (see /proc/sys/kernel/perf_event_paranoid)";
+    else if (status == PAPI_ECNFLCT || status == PAPI_ECOUNT)
+        advice = " (ask for fewer, or set PERIGEE_MULTIPLEX=on)";
+    return fail(error, "PAPI says \"%s\"%s", reason ? reason : "unknown error", advice);
+}
+
+bool papi_load(bool for_multiplexing, struct error *error)
+{
+#define X(name) {#name, &papi.name},
+    const struct wanted_symbol symbols[] = {PAPI_FUNCTIONS(X)};
+#undef X
+    /* The copy that was found at build time need not be on the loader's path. */
+    struct error ignored;
+    if (!library_load(PAPI_SONAME, symbols, COUNT_OF(symbols), error) &&
+        !library_load(PAPI_DIRECTORY "/" PAPI_SONAME, symbols, COUNT_OF(symbols), &ignored))
+        return false;
+    int version = papi.PAPI_library_init(PAPI_VER_CURRENT);
+    return succeeded(version == PAPI_VER_CURRENT ? PAPI_OK : LESSER(version, PAPI_EINVAL), error) &&
+           succeeded(papi.PAPI_thread_init(pthread_self), error) &&
+           (!for_multiplexing || succeeded(papi.PAPI_multiplex_init(), error));
+}
+
+bool papi_find_event(const char *name, struct papi_event *event, struct error *error)
+{
+    PAPI_event_info_t info;
+    if (papi.PAPI_event_name_to_code(name, &event->code) != PAPI_OK)
+        return fail(error, "PAPI knows no such event here (see papi_avail and papi_native_avail)");
+    if (!succeeded(papi.PAPI_get_event_info(event->code, &info), error))
+        return false;
+    event->component = info.component_index;
+    return info.data_type != PAPI_DATATYPE_FP64 || fail(error, "its values are not whole numbers");
+}
+
+bool papi_open(int component, bool *is_multiplexed, int *event_set, struct error *error)
+{
+    *event_set = PAPI_NULL;
+    if (!succeeded(papi.PAPI_register_thread(), error) ||
+        !succeeded(papi.PAPI_create_eventset(event_set), error))
+        return false;
+    if (!succeeded(papi.PAPI_assign_eventset_component(*event_set, component), error)) {
+        papi.PAPI_destroy_eventset(event_set);
+        return false;
+    }
+    /* Where the kernel cannot multiplex, PAPI would use a timer signal, which harms a program. */
+    const PAPI_component_info_t *info = papi.PAPI_get_component_info(component);
+    *is_multiplexed = *is_multiplexed && info && info->kernel_multiplex &&
+                      papi.PAPI_set_multiplex(*event_set) == PAPI_OK;
+    return true;
+}
+
+bool papi_add(int event_set, struct papi_event event, struct error *error)
+{
+    int status = papi.PAPI_add_event(event_set, event.code);
+    if (status == PAPI_ENOEVNT)
+        return fail(error, "this machine cannot count it (PAPI says \"%s\")",
+                    papi.PAPI_strerror(status));
+    return succeeded(status, error);
+}
+
+bool papi_start(int event_set, struct error *error)
+{
+    return succeeded(papi.PAPI_start(event_set), error);
+}
+
+bool papi_read(int event_set, long long *values)
+{
+    return papi.PAPI_read(event_set, values) == PAPI_OK;
+}
+
+void papi_close(int event_set)
+{
+    papi.PAPI_stop(event_set, NULL);
+    papi.PAPI_cleanup_eventset(event_set);
+    papi.PAPI_destroy_eventset(&event_set);
+}
+
+void papi_forget_thread(void)
+{
+    papi.PAPI_unregister_thread();
+}
+
+#else
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+bool papi_load(bool for_multiplexing, struct error *error)
+{
+    return fail(error, "Perigee was built without PAPI (Debian: libpapi-dev)");
+}
+
+/* The rest is never reached. */
+
+bool papi_find_event(const char *name, struct papi_event *event, struct error *error)
+{
+    return false;
+}
+
+bool papi_open(int component, bool *is_multiplexed, int *event_set, struct error *error)
+{
+    return false;
+}
+
+bool papi_add(int event_set, struct papi_event event, struct error *error)
+{
+    return false;
+}
+
+bool papi_start(int event_set, struct error *error)
+{
+    return false;
+}
+
+bool papi_read(int event_set, long long *values)
+{
+    return false;
+}
+
+void papi_close(int event_set)
+{
+}
+
+void papi_forget_thread(void)
+{
+}
+
+#endif

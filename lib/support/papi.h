@@ -1,0 +1,21 @@
+/* The little of PAPI that Perigee uses. The library is loaded only by papi_load(), which must
+ * succeed before anything else here is called. Errors give the reason in PAPI's words. */
+#pragma once
+
+#include "support/error.h"
+
+struct papi_event {
+    int code, component;
+};
+
+bool papi_load(bool for_multiplexing, struct error *error);
+/* That an event is found does not mean that it can be counted: only papi_add() tells. */
+bool papi_find_event(const char *name, struct papi_event *event, struct error *error);
+
+/* An event set belongs to the calling thread. `is_multiplexed` is cleared if that cannot be had. */
+bool papi_open(int component, bool *is_multiplexed, int *event_set, struct error *error);
+bool papi_add(int event_set, struct papi_event event, struct error *error);
+bool papi_start(int event_set, struct error *error);
+bool papi_read(int event_set, long long *values);
+void papi_close(int event_set);
+void papi_forget_thread(void);

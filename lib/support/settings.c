@@ -1,0 +1,106 @@
+#include "support/settings.h"
+
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+const struct setting_definition setting_definitions[SETTING_COUNT] = {
+#define X(name, option, kind, argument, fallback, help) \
+    {"PERIGEE_" #name, option, SETTING_IS_##kind, argument, fallback, help},
+    SETTINGS(X)
+#undef X
+};
+
+static bool parse_switch(const char *value, bool *is_on)
+{
+    static const char *const words[] = {"off", "on", "0", "1", "no", "yes", "false", "true"};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (strcasecmp(value, words[i]) == 0) {
+            *is_on = i % 2;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_choice(const char *value, const char *choices)
+{
+    strings_t list = text_split(choices, "|");
+    bool found = strings_contain(&list, value);
+    strings_free(&list);
+    return found;
+}
+
+bool setting_accepts(enum setting setting, const char *value, struct error *error)
+{
+    const struct setting_definition *definition = &setting_definitions[setting];
+    bool is_on;
+    uint64_t size;
+    switch (definition->kind) {
+    case SETTING_IS_SWITCH:
+        return parse_switch(value, &is_on) || fail(error, "'%s' is neither on nor off", value);
+    case SETTING_IS_CHOICE:
+        return is_choice(value, definition->argument) ||
+               fail(error, "'%s' is not one of %s", value, definition->argument);
+    case SETTING_IS_SIZE:
+        return (parse_size(value, &size) && size > 0) ||
+               fail(error, "'%s' is not a positive number, such as 500 or 64M", value);
+    default:
+        return true;
+    }
+}
+
+const char *setting_text(enum setting setting)
+{
+    const char *value = getenv(setting_definitions[setting].variable);
+    struct error ignored;
+    bool is_usable = value && *value && setting_accepts(setting, value, &ignored);
+    return is_usable ? value : setting_definitions[setting].fallback;
+}
+
+bool setting_is_on(enum setting setting)
+{
+    bool is_on = false;
+    parse_switch(setting_text(setting), &is_on);
+    return is_on;
+}
+
+uint64_t setting_size(enum setting setting)
+{
+    uint64_t size = 0;
+    parse_size(setting_text(setting), &size);
+    return size;
+}
+
+static char *complain_about(const char *variable, const char *value)
+{
+    /* The last three are what module files commonly set. */
+    if (text_is_one_of(variable, VARIABLE_RUN_ID " " VARIABLE_RUN_PID
+                                                 " PERIGEE_ROOT PERIGEE_HOME PERIGEE_DIR"))
+        return NULL;
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+        const struct setting_definition *definition = &setting_definitions[setting];
+        if (!text_equal(variable, definition->variable))
+            continue;
+        struct error error;
+        if (!*value || setting_accepts(setting, value, &error))
+            return NULL;
+        return text_format("%s: %s; using %s", variable, error.text, definition->fallback);
+    }
+    return text_format("%s is not a setting, and is ignored; perigee(7) lists them", variable);
+}
+
+strings_t settings_complaints(void)
+{
+    strings_t complaints = {0};
+    for (char **entry = environ; entry && *entry; entry++) {
+        const char *equals = strchr(*entry, '=');
+        if (!equals || !text_starts_with(*entry, "PERIGEE_"))
+            continue;
+        AUTO_FREE char *variable = text_copy_bytes(*entry, (size_t)(equals - *entry));
+        AUTO_FREE char *complaint = complain_about(variable, equals + 1);
+        if (complaint)
+            strings_add(&complaints, complaint);
+    }
+    return complaints;
+}

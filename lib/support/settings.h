@@ -1,0 +1,59 @@
+/* The PERIGEE_* environment variables. The library reads them, and `perigee run` has an option for
+ * each; both, and the manual, follow this one table. */
+#pragma once
+
+#include "support/error.h"
+#include "support/text.h"
+
+/* X(name, option, kind, argument or choices, default, help) */
+#define SETTINGS(X)                                                                                \
+    X(OUTPUT, "output", TEXT, "RUN", NULL, "the run directory")                                    \
+    X(COUNTERS, "counters", LIST, "LIST", NULL, "PAPI events to count, separated by commas")       \
+    X(MULTIPLEX, "multiplex", SWITCH, "on|off", "off", "estimate more events than fit at once")    \
+    X(METADATA, "metadata", LIST, "KEY=VALUE", NULL, "terms for the record, separated by commas")  \
+    X(INPUTS, "inputs", LIST, "FILES", NULL, "input files to record, separated by commas")         \
+    X(ENVIRONMENT, "environment", LIST, "PATTERNS", NULL, "more variables to record, as in MY_*")  \
+    X(LAUNCH, "launch", TEXT, "NAME", NULL, "a name that all ranks of this launch share")          \
+    X(IMAGE, "image", CHOICE, "auto|mapped|copied", "auto", "how the live image reaches the disk") \
+    X(HELPER, "helper", SWITCH, "on|off", "on", "the thread that stamps and copies the image")     \
+    X(CLOCK, "clock", CHOICE, "auto|monotonic", "auto", "the clock to read")                       \
+    X(MAX_DEPTH, "max-depth", SIZE, "N", "4096", "the deepest call path")                          \
+    X(MAX_NODES, "max-nodes", SIZE, "N", "2M", "the most call-tree nodes in a thread")             \
+    X(MAX_MEMORY, "max-memory", SIZE, "BYTES", "1G", "the largest live image of a process")
+
+enum setting {
+#define X(name, ...) SETTING_##name,
+    SETTINGS(X)
+#undef X
+    SETTING_COUNT
+};
+
+enum setting_kind {
+    SETTING_IS_TEXT,
+    SETTING_IS_LIST, /* repeating its option adds to it */
+    SETTING_IS_SWITCH,
+    SETTING_IS_CHOICE,
+    SETTING_IS_SIZE,
+};
+
+struct setting_definition {
+    const char *variable, *option;
+    enum setting_kind kind;
+    const char *argument, *fallback, *help;
+};
+
+extern const struct setting_definition setting_definitions[SETTING_COUNT];
+
+/* How `perigee run` marks what it starts. These are not for users. */
+#define VARIABLE_RUN_ID "PERIGEE_RUN_ID"
+#define VARIABLE_RUN_PID "PERIGEE_RUN_PID"
+
+bool setting_accepts(enum setting setting, const char *value, struct error *error);
+
+/* The value in the environment; the default, which may be NULL, if it is unset or malformed. */
+const char *setting_text(enum setting setting);
+bool setting_is_on(enum setting setting);
+uint64_t setting_size(enum setting setting);
+
+/* One sentence for each PERIGEE_* variable that is unknown or malformed. */
+strings_t settings_complaints(void);

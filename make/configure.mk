@@ -1,0 +1,19 @@
+# Runs configure when it has not run, or when MPICC has changed.
+
+-include $(BUILD)/config.mk
+
+MPICC ?= $(or $(CONFIGURED_MPICC),mpicc)
+ifneq ($(MPICC),$(or $(CONFIGURED_MPICC),$(MPICC)))
+.PHONY: another-mpi
+$(BUILD)/config.mk: another-mpi
+endif
+
+configure: configure.ac
+	autoconf --force
+	autoheader --force
+
+$(BUILD)/config.mk: configure config.mk.in
+	@mkdir -p $(BUILD)
+	@options=$$($(BUILD)/config.status --config 2>/dev/null); \
+	eval "./configure --quiet $$options $(CONFIGURE_FLAGS) BUILD='$(BUILD)' MPICC='$(MPICC)'"
+	@touch $@ $(BUILD)/config.h

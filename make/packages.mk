@@ -1,0 +1,14 @@
+# The Debian packages that each goal needs.
+
+PACKAGES := gcc g++ libc6-dev autoconf pkg-config zlib1g-dev libxml2-dev libopenmpi-dev \
+	openmpi-bin libpapi-dev libdw-dev libiberty-dev libjansson-dev
+
+ifneq ($(filter check soak lint fuzz,$(or $(OTHER_GOALS),check)),)
+PACKAGES += libcmocka-dev python3-pytest python3-pytest-xdist python3-mpi4py gfortran \
+	mpich libmpich-dev lammps libxml2-utils cmake git clang libclang-rt-dev libjemalloc2 locales \
+	iproute2 mandoc strace
+endif
+
+ifneq ($(filter lint format,$(or $(OTHER_GOALS),lint)),)
+PACKAGES += clang-format clang-tidy shellcheck flake8 mandoc
+endif

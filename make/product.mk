@@ -1,0 +1,125 @@
+# The libraries, the command, and what is installed with them.
+
+ifeq ($(V),1)
+show =
+else
+show = @printf '  %-8s %s\n' $(1) $(patsubst $(BUILD)/%,%,$@);
+endif
+
+OBJ := $(BUILD)/obj
+objects_of = $(patsubst %.c,$(OBJ)/%.o,$(1))
+
+# Reading XML means linking libxml2, which only the command does.
+READER_SOURCES := $(addprefix lib/format/,xml_reader.c record_read.c record_schema.c)
+SHARED_SOURCES := $(filter-out $(READER_SOURCES),$(wildcard lib/support/*.c lib/metadata/*.c lib/format/*.c))
+RECORDER_SOURCES := $(wildcard lib/measure/*.c lib/bindings/*.c)
+TOOL_SOURCES := $(wildcard tools/*/*.c) $(READER_SOURCES)
+MPI_SPECIAL_SOURCES := $(addprefix wrappers/mpi/,fortran_wrappers.c shared_only.c static_anchor.c)
+MPI_SOURCES := $(filter-out $(MPI_SPECIAL_SOURCES),$(wildcard wrappers/mpi/*.c)) \
+	$(addprefix lib/support/,error.c files.c loader.c memory.c modules.c text.c)
+
+LIBRARY_OBJECTS := $(call objects_of,$(RECORDER_SOURCES) $(SHARED_SOURCES))
+TOOL_OBJECTS := $(call objects_of,$(TOOL_SOURCES) $(SHARED_SOURCES))
+MPI_OBJECTS := $(call objects_of,$(MPI_SOURCES))
+FORTRAN_OBJECT := $(OBJ)/wrappers/mpi/fortran_wrappers.o
+
+INCLUDES := -I$(BUILD) -Iinclude -Ilib -Itools -Iwrappers $(XML_CFLAGS) $(MPI_CFLAGS)
+OWN_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -fPIC -fvisibility=hidden \
+	-fno-semantic-interposition -ffunction-sections -fdata-sections -pthread
+COMPILE = $(CC) $(OWN_CFLAGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(EXTRA_CFLAGS)
+LINK = $(CC) $(CFLAGS) $(EXTRA_CFLAGS) $(LDFLAGS) -pthread -Wl,--gc-sections,--as-needed
+# Bound at once, so that no signal handler has to enter the loader.
+LINK_SHARED = $(LINK) -shared -Wl,-soname,$(@F),-Bsymbolic-functions,-z,now,-z,nodelete
+SYSTEM_LIBS := -lz -lm -ldl
+
+LIBRARIES := perigee $(if $(MPI_FAMILY),perigee-mpi)
+PRODUCTS := $(BUILD)/bin/perigee $(BUILD)/share/perigee/run.xsd \
+	$(foreach name,$(LIBRARIES),$(addprefix $(BUILD)/lib/,lib$(name).so lib$(name).so.1 lib$(name).a pkgconfig/$(name).pc)) \
+	$(addprefix $(BUILD)/,$(wildcard include/*.h)) \
+	$(foreach page,$(wildcard man/*.[137]),$(BUILD)/share/man/man$(subst .,,$(suffix $(page)))/$(notdir $(page)))
+
+all: $(PRODUCTS)
+
+$(OBJ)/%.o: %.c $(BUILD)/config.mk
+	@mkdir -p $(@D)
+	$(call show,CC) $(COMPILE) -MMD -MP -c $< -o $@
+
+-include $(wildcard $(OBJ)/*/*.d $(OBJ)/*/*/*.d)
+
+$(BUILD)/bin/perigee: $(OBJ)/tools/main.o $(TOOL_OBJECTS)
+	@mkdir -p $(@D)
+	$(call show,LINK) $(LINK) $^ $(TOOL_LIBS) $(SYSTEM_LIBS) -o $@
+
+# ---- Shared libraries ----
+
+$(BUILD)/lib/libperigee.so.1: lib/libperigee.map $(LIBRARY_OBJECTS)
+	@mkdir -p $(@D)
+	$(call show,LINK) $(LINK_SHARED) -Wl,--version-script=$^ $(SYSTEM_LIBS) -o $@
+
+$(BUILD)/lib/libperigee-mpi.so.1: wrappers/mpi/libperigee-mpi.map $(MPI_OBJECTS) $(FORTRAN_OBJECT) \
+		$(OBJ)/wrappers/mpi/shared_only.o $(BUILD)/lib/libperigee.so.1
+	$(call show,LINK) $(LINK_SHARED) -Wl,--version-script=$^ -Wl,-rpath,'$$ORIGIN' -ldl -o $@
+
+$(BUILD)/lib/%.so: $(BUILD)/lib/%.so.1
+	@ln -sf $(<F) $@
+
+$(BUILD)/mpi_functions.inc: wrappers/mpi/generate.awk wrappers/mpi/functions.txt $(BUILD)/config.mk
+	$(call show,GENERATE) $(COMPILE) -E -P -x c wrappers/mpi/library.h 2>/dev/null | \
+		$(AWK) -f $< - wrappers/mpi/functions.txt >$@
+
+$(OBJ)/wrappers/mpi/c_wrappers.o $(FORTRAN_OBJECT): $(BUILD)/mpi_functions.inc
+# Thousands of stubs that only pack their arguments.
+$(FORTRAN_OBJECT): EXTRA_CFLAGS += -O1 -g0 -fno-function-sections -fno-data-sections -fno-sanitize=all
+
+# ---- Static libraries ----
+
+# Each member is linked into one object first, so that its inner names can be hidden from the
+# program. The private ones get a prefix, which is how a static copy tells a preloaded one.
+define make_member
+	$(call show,COMBINE) $(CC) -r -nostdlib $^ -o $@.tmp && \
+		$(NM) $@.tmp | $(AWK) '$$NF ~ /^perigee_(core|mpi)_/ { print $$NF, "static_" $$NF }' >$@.names && \
+		$(OBJCOPY) --localize-hidden --redefine-syms=$@.names $@.tmp $@ && rm $@.tmp $@.names
+endef
+
+$(OBJ)/anchor-%.o: wrappers/mpi/static_anchor.c $(BUILD)/config.mk
+	@mkdir -p $(@D)
+	$(call show,CC) $(COMPILE) -DANCHOR=$* -c $< -o $@
+
+$(OBJ)/recorder.o: $(LIBRARY_OBJECTS)
+	$(make_member)
+$(OBJ)/mpi-c.o: $(MPI_OBJECTS) $(OBJ)/anchor-PMPI_Init.o
+	$(make_member)
+$(OBJ)/mpi-fortran.o: $(FORTRAN_OBJECT) $(OBJ)/anchor-pmpi_init_.o
+	$(make_member)
+
+$(BUILD)/lib/libperigee.a: $(OBJ)/recorder.o
+$(BUILD)/lib/libperigee-mpi.a: $(OBJ)/mpi-c.o $(OBJ)/mpi-fortran.o
+$(BUILD)/lib/%.a:
+	@mkdir -p $(@D) && rm -f $@
+	$(call show,AR) $(AR) rcs $@ $^
+
+# ---- The rest ----
+
+$(BUILD)/lib/pkgconfig/%.pc: share/%.pc.in $(BUILD)/config.mk
+	@mkdir -p $(@D) && sed 's/@VERSION@/$(VERSION)/' $< >$@
+
+copy = @mkdir -p $(@D) && cp $< $@
+$(BUILD)/include/%: include/%
+	$(copy)
+$(BUILD)/share/perigee/%: share/perigee/%
+	$(copy)
+$(BUILD)/share/man/man1/%: man/%
+	$(copy)
+$(BUILD)/share/man/man3/%: man/%
+	$(copy)
+$(BUILD)/share/man/man7/%: man/%
+	$(copy)
+
+# A running job may have the old library mapped, so each file is replaced, never rewritten.
+install: all
+	@for file in $(PRODUCTS:$(BUILD)/%=%); do \
+		target="$(DESTDIR)$(prefix)/$$file"; \
+		(umask 022 && mkdir -p "$${target%/*}") && cp -P --remove-destination $(BUILD)/$$file "$$target" && \
+		{ [ -L "$$target" ] || chmod a+rX "$$target"; } || exit; \
+	done
+	@echo "Installed in $(DESTDIR)$(prefix)"
