@@ -1,0 +1,85 @@
+#include "format/gzip.h"
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+enum {
+    GZIP_WRAPPER = 16,
+    STEP = 1 << 28
+};
+
+static size_t plausible_size(size_t packed_size)
+{
+    return ((size_t)16 << 20) + 100 * packed_size;
+}
+
+/* zlib counts in 32 bits, so a large buffer passes in steps. */
+static int pump(z_stream *stream, int (*step)(z_stream *, int), int last_flush,
+                const struct buffer *input, struct buffer *output)
+{
+    size_t left = input->length - stream->total_in;
+    size_t room = LESSER(GREATER(input->length, output->length) + 4096, STEP);
+    stream->next_in = (const Bytef *)input->bytes + stream->total_in;
+    stream->avail_in = (uInt)LESSER(left, STEP);
+    stream->next_out = (Bytef *)buffer_reserve(output, room);
+    stream->avail_out = (uInt)room;
+    int status = step(stream, left <= STEP ? last_flush : Z_NO_FLUSH);
+    output->length = stream->total_out;
+    output->bytes[output->length] = '\0';
+    return status;
+}
+
+static struct buffer pack_with(const struct buffer *text, int strategy)
+{
+    /* A small window is quicker to clear, and a low level quicker on a huge profile. */
+    bool is_small = text->length < 1 << 13;
+    int level = text->length < 1 << 20 ? Z_BEST_COMPRESSION : 3;
+    z_stream stream = {0};
+    if (deflateInit2(&stream, level, Z_DEFLATED, GZIP_WRAPPER + (is_small ? 13 : MAX_WBITS),
+                     is_small ? 5 : 8, strategy) != Z_OK)
+        out_of_memory();
+    struct buffer packed = {0};
+    while (pump(&stream, deflate, Z_FINISH, text, &packed) == Z_OK)
+        continue;
+    deflateEnd(&stream);
+    return packed;
+}
+
+struct buffer gzip_pack(const struct buffer *text)
+{
+    /* Z_FILTERED suits digits, where short matches are chance. */
+    struct buffer packed = pack_with(text, Z_FILTERED);
+    if (text->length <= plausible_size(packed.length))
+        return packed;
+    free(packed.bytes);
+    return pack_with(text, Z_HUFFMAN_ONLY);
+}
+
+bool gzip_unpack(const struct buffer *packed, size_t limit, struct buffer *text,
+                 struct error *error)
+{
+    if (packed->length == 0)
+        return fail(error, "truncated: the file is empty");
+    if (packed->bytes[0] != '\x1f')
+        return fail(error, "corrupt: not in gzip format");
+
+    z_stream stream = {0};
+    if (inflateInit2(&stream, GZIP_WRAPPER + MAX_WBITS) != Z_OK)
+        out_of_memory();
+    limit = LESSER(limit, plausible_size(packed->length));
+    int status = Z_OK;
+    while (status == Z_OK && text->length <= limit)
+        status = pump(&stream, inflate, Z_NO_FLUSH, packed, text);
+
+    bool is_whole = true;
+    if (text->length > limit)
+        is_whole = fail(error, "unpacks to more than the limit of %zu bytes", limit);
+    else if (status == Z_BUF_ERROR)
+        is_whole = fail(error, "truncated: the compressed data ends early");
+    else if (status != Z_STREAM_END)
+        is_whole = fail(error, "corrupt: %s", stream.msg ? stream.msg : zError(status));
+    else if (stream.total_in != packed->length)
+        is_whole = fail(error, "corrupt: bytes follow the compressed data");
+    inflateEnd(&stream);
+    return is_whole;
+}

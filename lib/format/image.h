@@ -1,0 +1,166 @@
+/* The live image: the memory that the recorder works in, laid out so that another process can read
+ * it at any instant, even while it changes or after its writer was killed.
+ *
+ * A header, then blocks; in each block, records. Blocks and records are only ever appended, and
+ * each is published by one store, to `size` or to `used`, once it is whole. Records refer to each
+ * other by number. One may be longer than its struct: the rest is text, or the recorder's own.
+ * A reader skips types that it does not know. */
+#pragma once
+
+#include "format/profile.h"
+
+#define IMAGE_MAGIC "PERIGEE\n"
+#define IMAGE_VERSION 1
+#define IMAGE_ALIGNMENT 64 /* of blocks, so that no two threads share a cache line */
+
+/* One instant on three clocks. */
+struct image_stamp {
+    uint64_t tick;
+    int64_t monotonic_ns, wall_ns;
+};
+
+struct image_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t header_size; /* the offset of the first block */
+    uint64_t size;        /* the offset past the last block */
+
+    uint32_t is_copy; /* the file is a copy of private memory, not a mapping */
+    uint32_t clock;   /* enum clock_kind */
+    int32_t rank, ranks;
+    uint32_t standing;
+    int32_t pid;
+    uint64_t birth, pid_space;
+    char host[72];
+
+    struct image_stamp start, end;
+    /* The next heartbeat goes into the slot that is not the latest, so one is always whole. */
+    struct image_stamp heartbeats[2];
+    uint64_t latest_heartbeat;
+    uint64_t heartbeat_interval_ns; /* until the file is next updated; 0 if nothing updates it */
+
+    uint32_t ending; /* `end` and `code` are valid unless this is ENDING_NONE */
+    int32_t code;
+    uint64_t mpi_state, mpi_from_tick, mpi_to_tick;
+    int64_t paused;        /* an open sum: see struct image_node */
+    uint64_t is_cut_short; /* the file could not grow, so it lacks the later blocks */
+};
+
+#define IMAGE_SHARED UINT32_MAX
+
+struct image_block {
+    uint32_t size, used; /* both count this header */
+    uint32_t thread;     /* whose records it holds, or IMAGE_SHARED */
+    uint32_t reserved;
+};
+
+enum image_record_type {
+    /* In shared blocks */
+    IMAGE_REGION = 1,
+    IMAGE_MODULE,
+    IMAGE_COUNTER,
+    IMAGE_TERMS,
+    IMAGE_USER_TERM,
+    IMAGE_WARNING,
+    /* In a thread's blocks */
+    IMAGE_THREAD = 32,
+    IMAGE_NODE,
+    IMAGE_COUNTS,
+    IMAGE_PEER,
+    IMAGE_SIZES,
+};
+
+struct image_record {
+    uint32_t type;
+    uint32_t size; /* counts this header; a multiple of 8 */
+};
+
+/* A region, module, counter, warning or batch of terms: a number and strings that end with NUL.
+ * Of two with the same type and number, the later one counts. */
+struct image_text {
+    struct image_record record;
+    uint32_t number;
+    uint32_t detail;
+    /* Region:  detail is its kind; name, group.
+     * Module:  path, identity.
+     * Counter: detail is 1 if estimated; name.
+     * Warning: text.
+     * Terms:   detail is the scope; origin digit and key, value, and so on up to an empty string.
+     */
+    char text[];
+};
+
+enum image_term_scope {
+    IMAGE_JOB_TERMS,
+    IMAGE_NODE_TERMS,
+    IMAGE_OWN_TERMS,
+};
+
+/* A key has two of these, overwritten in turn. The higher revision counts; 0 is being written. */
+struct image_user_term {
+    struct image_record record;
+    uint64_t revision;
+    uint64_t type;
+    char text[]; /* key, value */
+};
+
+#define IMAGE_MOST_COUNTERS 32
+
+struct image_thread {
+    struct image_record record;
+    uint64_t start_tick;
+    uint64_t setup; /* ticks to take off the process's clock to get this thread's */
+    int64_t peer;
+    uint64_t counted; /* one bit for each counter that it has measured */
+};
+
+/* `ticks` is an open sum: an enter subtracts the clock and a leave adds it. So it is negative
+ * exactly while a call is open, and one store both ends a call and adds its time. There is no
+ * instant at which a kill could find a call counted twice, or not at all. */
+struct image_node {
+    struct image_record record;
+    int64_t ticks;
+    uint64_t calls; /* counted on entry */
+    uint64_t entered;
+    uint64_t min, max;
+    uint64_t sent, received;
+    uint64_t address; /* the return address, in its module's own terms */
+    uint32_t number;  /* within its thread, from 0 for the root */
+    uint32_t parent;
+    uint32_t region;
+    uint16_t module;  /* plus one; 0 if it has none */
+    uint16_t unended; /* sticks at its greatest value */
+};
+
+/* A root's `total` is the thread's latest reading. */
+struct image_counts {
+    struct image_record record;
+    uint32_t node, counter_count;
+    struct {
+        uint64_t total, at_entry;
+    } counters[];
+};
+
+struct image_peer {
+    struct image_record record;
+    int64_t peer;
+    uint64_t sends, sent, receives, received;
+};
+
+struct image_sizes {
+    struct image_record record;
+    uint64_t region;
+    struct {
+        uint64_t messages, bytes, ticks;
+    } classes[SIZE_CLASSES];
+};
+
+bool image_header_check(const struct image_header *header, size_t file_size, struct error *error);
+/* Fills in what the header alone tells. */
+void image_describe(const struct image_header *header, struct profile_process *process);
+
+/* `image` is 8-byte aligned and does not change. Open calls run up to the last moment known, or up
+ * to `now_ns` (monotonic, on its host) if that is later. The caller frees the profile even after
+ * a failure. */
+bool image_decode(const void *image, size_t size, int64_t now_ns, struct profile *profile,
+                  struct error *error);

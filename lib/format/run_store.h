@@ -1,0 +1,9 @@
+/* Putting a process's profile into its run: the library's last act, and recovery's main one. */
+#pragma once
+
+#include "format/run_directory.h"
+
+/* Writes the profile under its rank's name if it has the best claim to that, else as an extra.
+ * Its job and node terms go into sets that are named by their contents, so that processes with
+ * the same terms share one. Overwrites nothing, and may be repeated. */
+bool run_store(const char *run, struct profile *profile, bool *has_rank, struct error *error);

@@ -1,0 +1,70 @@
+/* Gzipped text tables: the encoding of profiles and of the small files beside them.
+ * A file's contents are a struct of ARRAYs, and a layout says which columns each row has. */
+#pragma once
+
+#include "support/error.h"
+#include "support/text.h"
+
+/* Readers refuse a file larger than this, packed or unpacked. */
+#define TABLE_FILE_LIMIT ((size_t)2 << 30)
+
+enum column_type {
+    COLUMN_UNSIGNED, /* uint64_t */
+    COLUMN_SIGNED,   /* int64_t */
+    COLUMN_TEXT,     /* char *, owned; NULL is written as empty */
+    COLUMN_WORD,     /* an enum, written as one of `words` */
+};
+
+struct column {
+    const char *name;
+    enum column_type type;
+    size_t offset;
+    const char *const *words;
+};
+
+#define COLUMN(row, field, type)                                 \
+    {                                                            \
+#field, COLUMN_##type, offsetof(struct row, field), NULL \
+    }
+#define WORD_COLUMN(row, field, words)                          \
+    {                                                           \
+#field, COLUMN_WORD, offsetof(struct row, field), words \
+    }
+
+struct table {
+    const char *name;
+    size_t offset, row_size;
+    bool has_one_row; /* and is a plain struct, not an ARRAY */
+    const struct column *columns;
+    size_t column_count;
+};
+
+#define TABLE(file, field, row, columns)                                          \
+    {                                                                             \
+#field, offsetof(struct file, field), sizeof(struct row), false, columns, \
+            COUNT_OF(columns)                                                     \
+    }
+#define ONE_ROW_TABLE(file, field, row, columns)                                                   \
+    {                                                                                              \
+#field, offsetof(struct file, field), sizeof(struct row), true, columns, COUNT_OF(columns) \
+    }
+
+struct layout {
+    const char *kind; /* the first word of the file */
+    unsigned version;
+    const struct table *tables;
+    size_t table_count;
+};
+
+struct buffer tables_to_text(const struct layout *layout, const void *contents);
+/* Fills zeroed `contents`, which the caller frees even after a failure. Destroys `text`. */
+bool tables_from_text(const struct layout *layout, struct buffer *text, void *contents,
+                      struct error *error);
+void tables_free(const struct layout *layout, void *contents);
+
+/* The two above, through gzip. Errors in reading name the file. */
+struct buffer tables_pack(const struct layout *layout, const void *contents);
+bool tables_read(const struct layout *layout, const char *path, void *contents,
+                 struct error *error);
+bool tables_replace(const struct layout *layout, const char *path, const void *contents,
+                    struct error *error);

@@ -1,0 +1,387 @@
+#include "metadata/dictionary.h"
+
+#include "support/text.h"
+
+#include <string.h>
+
+const char *const term_type_names[] = {"text", "integer", "number", "boolean",
+                                       "time", "status",  NULL};
+const char *const job_status_names[] = {"running", "completed", "failed",
+                                        "aborted", "killed",    NULL};
+
+/* The order is that of the XML. Terms with a common prefix must stand together. */
+// clang-format off
+#define TERM(pattern, type, privacy, tau, perftrack, meaning) \
+    {pattern, TYPE_##type, privacy, meaning, tau, perftrack}
+
+const struct definition dictionary[] = {
+    TERM("user.name",                     TEXT,    DROP,  "username", "UserName",
+         "login name"),
+    TERM("user.group",                    TEXT,    DROP,  NULL, NULL,
+         "primary group"),
+    TERM("user.real_name",                TEXT,    DROP,  NULL, NULL,
+         "whom to ask for the data; only if the user sets it"),
+    TERM("user.email",                    TEXT,    DROP,  NULL, NULL,
+         "where to ask; only if the user sets it"),
+
+    TERM("application.name",              TEXT,    SCRUB, NULL, "ApplicationName",
+         "the executable's name, or the script's under an interpreter"),
+    TERM("application.version",           TEXT,    SCRUB, NULL, NULL,
+         "set by the user; else the revision; else the build id"),
+    TERM("application.vcs.system",        TEXT,    KEEP,  NULL, NULL,
+         "version control system"),
+    TERM("application.vcs.revision",      TEXT,    KEEP,  NULL, NULL,
+         "commit"),
+    TERM("application.vcs.branch",        TEXT,    DROP,  NULL, NULL,
+         "branch"),
+    TERM("application.vcs.dirty",         BOOLEAN, KEEP,  NULL, NULL,
+         "whether tracked files had changes"),
+    TERM("application.vcs.source",        TEXT,    KEEP,  NULL, NULL,
+         "stamp (at compile time) or work tree (the one holding the executable, at run time)"),
+    TERM("application.languages",         TEXT,    KEEP,  NULL, "ApplicationLanguages",
+         "from the stamp, debug information and libraries"),
+    TERM("application.paradigms",         TEXT,    KEEP,  NULL, "ApplicationParadigms",
+         "MPI, OpenMP, pthreads"),
+    TERM("application.description",       TEXT,    SCRUB, NULL, NULL,
+         "set by the user"),
+
+    TERM("executable.path",               TEXT,    SCRUB, "Executable", "ApplicationExeName",
+         "the file that ran"),
+    TERM("executable.size",               INTEGER, KEEP,  NULL, "ApplicationExeSize",
+         "in bytes"),
+    TERM("executable.modified",           TIME,    KEEP,  NULL, "ApplicationExeTimestamp",
+         "when it was last written"),
+    TERM("executable.owner",              TEXT,    DROP,  NULL, "ApplicationExeUsername",
+         "its owner's login name"),
+    TERM("executable.permissions",        TEXT,    KEEP,  NULL, "ApplicationExePerms",
+         "in octal"),
+    TERM("executable.build_id",           TEXT,    KEEP,  NULL, NULL,
+         "the ELF note, else crc32:CHECKSUM"),
+
+    TERM("build.compiler[].name",         TEXT,    KEEP,  NULL, "CompilerName",
+         "from the stamp, else DW_AT_producer, else .comment"),
+    TERM("build.compiler[].version",      TEXT,    SCRUB, NULL, "CompilerVersion",
+         "its version"),
+    TERM("build.compiler[].flags",        TEXT,    SCRUB, NULL, "CompilerCompileFlags",
+         "its options; each distinct set is one item"),
+    TERM("build.time",                    TIME,    KEEP,  NULL, "BuildDateTime",
+         "the latest stamp's"),
+    TERM("build.host",                    TEXT,    DROP,  NULL, "BuildNode",
+         "where it was compiled"),
+    TERM("build.os",                      TEXT,    KEEP,  NULL, "BuildOSName",
+         "that host's system"),
+    TERM("build.file[]",                  TEXT,    SCRUB, NULL, NULL,
+         "source files, from the stamp or debug information"),
+    TERM("build.library[]",               TEXT,    SCRUB, NULL, "LibraryName",
+         "static libraries, from the stamp"),
+
+    TERM("run.id",                        TEXT,    DROP,  NULL, NULL,
+         "a UUID"),
+    TERM("run.experiment",                TEXT,    SCRUB, NULL, NULL,
+         "the experiment it is filed under; set by the user"),
+    TERM("run.name",                      TEXT,    DROP,  NULL, "ApplicationExeTrialName",
+         "the name it is filed under; by default its directory's"),
+    TERM("run.start",                     TIME,    KEEP,  "UTC Time", "RunDateTime",
+         "when the first rank started"),
+    TERM("run.end",                       TIME,    KEEP,  NULL, NULL,
+         "when the last rank ended, or was last seen"),
+    TERM("run.elapsed_s",                 NUMBER,  KEEP,  NULL, NULL,
+         "seconds from start to end"),
+    TERM("run.command",                   TEXT,    SCRUB, "Command Line", "runCmd",
+         "the command line of a rank, quoted for a shell"),
+    TERM("run.directory",                 TEXT,    DROP,  "CWD", NULL,
+         "the working directory at the start"),
+    TERM("run.launcher",                  TEXT,    SCRUB, NULL, "launcher",
+         "the launcher's command line under perigee run, else its name"),
+    TERM("run.processes",                 INTEGER, KEEP,  NULL, "NumberOfProcesses",
+         "ranks"),
+    TERM("run.threads_per_process",       INTEGER, KEEP,  NULL, "ThreadsPerProcess",
+         "the most measured threads in a rank"),
+    TERM("run.processes_per_node",        INTEGER, KEEP,  NULL, "ProcessesPerNode",
+         "the most ranks on a node"),
+    TERM("run.concurrency",               INTEGER, KEEP,  NULL, NULL,
+         "measured threads, summed over ranks"),
+    TERM("run.job_completion_status",     STATUS,  KEEP,  NULL, NULL,
+         "running, completed, failed, aborted or killed"),
+    TERM("run.exit_code",                 INTEGER, KEEP,  NULL, NULL,
+         "of the command under perigee run, else of the rank that failed first"),
+    TERM("run.signal",                    INTEGER, KEEP,  NULL, NULL,
+         "the signal that ended it, where that was seen"),
+    TERM("run.first_to_end",              INTEGER, KEEP,  NULL, NULL,
+         "the rank that failed first, where that is known"),
+    TERM("run.error_messages[]",          TEXT,    SCRUB, NULL, NULL,
+         "how it ended, and Perigee's own warnings"),
+    TERM("run.input[].path",              TEXT,    SCRUB, NULL, "InputDeckName",
+         "a file named on the command line, on standard input or by the user"),
+    TERM("run.input[].size",              INTEGER, KEEP,  NULL, NULL,
+         "in bytes"),
+    TERM("run.input[].modified",          TIME,    KEEP,  NULL, "InputDeckModTime",
+         "when it was last written"),
+    TERM("run.input[].checksum",          TEXT,    KEEP,  NULL, NULL,
+         "crc32:CHECKSUM, as in gzip"),
+    TERM("run.library[].path",            TEXT,    SCRUB, NULL, "LibraryPath",
+         "a shared library, those opened later too"),
+    TERM("run.library[].version",         TEXT,    KEEP,  NULL, "LibraryVersion",
+         "from its file name"),
+    TERM("run.library[].build_id",        TEXT,    KEEP,  NULL, NULL,
+         "its ELF note"),
+    TERM("run.environment.*",             TEXT,    SCRUB, NULL, "RunEnv",
+         "variables on the allow-list"),
+    TERM("run.modules[]",                 TEXT,    SCRUB, NULL, NULL,
+         "loaded environment modules"),
+    TERM("run.mpi.library",               TEXT,    KEEP,  NULL, NULL,
+         "such as Open MPI or MPICH"),
+    TERM("run.mpi.version",               TEXT,    KEEP,  NULL, NULL,
+         "that library's version"),
+    TERM("run.mpi.standard",              TEXT,    KEEP,  NULL, NULL,
+         "the version of the standard that it implements"),
+    TERM("run.mpi.thread_level",          TEXT,    KEEP,  NULL, NULL,
+         "the level provided, such as MPI_THREAD_SINGLE"),
+    TERM("run.limits.stack",              INTEGER, KEEP,  NULL, NULL,
+         "in bytes; absent if unlimited"),
+    TERM("run.limits.memory",             INTEGER, KEEP,  NULL, NULL,
+         "in bytes: the least of RLIMIT_AS and the control group's; absent if unlimited"),
+
+    TERM("scheduler.name",                TEXT,    KEEP,  NULL, NULL,
+         "Slurm, PBS, LSF, Flux or SGE"),
+    TERM("scheduler.version",             TEXT,    KEEP,  NULL, NULL,
+         "its version"),
+    TERM("scheduler.job_id",              TEXT,    DROP,  NULL, "jobid",
+         "the job"),
+    TERM("scheduler.job_name",            TEXT,    DROP,  NULL, "jobName",
+         "its name"),
+    TERM("scheduler.queue",               TEXT,    DROP,  NULL, NULL,
+         "its queue or partition"),
+    TERM("scheduler.account",             TEXT,    DROP,  NULL, NULL,
+         "the account charged"),
+    TERM("scheduler.scheduler_parameters.*", TEXT, SCRUB, NULL, "pbsResources",
+         "nodes, tasks, time limit and the like"),
+    TERM("scheduler.queue_contents[].job_id", TEXT, DROP, NULL, "batchQueueEntry",
+         "another job at the start"),
+    TERM("scheduler.queue_contents[].status", TEXT, KEEP, NULL, NULL,
+         "its state"),
+    TERM("scheduler.queue_contents[].nodes", INTEGER, KEEP, NULL, NULL,
+         "how many nodes it has or asks for"),
+    TERM("scheduler.queue_contents[].hours_running", NUMBER, KEEP, NULL, NULL,
+         "for how long it had run"),
+
+    TERM("system.machine",                TEXT,    DROP,  NULL, "RunMachine",
+         "the cluster's name, else the first host's"),
+    TERM("system.os.name",                TEXT,    KEEP,  "OS Name", "RunOSName",
+         "uname -s"),
+    TERM("system.os.release",             TEXT,    KEEP,  "OS Release", "RunOSReleaseVersion",
+         "uname -r"),
+    TERM("system.os.version",             TEXT,    SCRUB, "OS Version", "RunOSReleaseType",
+         "uname -v"),
+    TERM("system.os.distribution",        TEXT,    KEEP,  NULL, NULL,
+         "PRETTY_NAME in os-release"),
+    TERM("system.architecture",           TEXT,    KEEP,  "OS Machine", NULL,
+         "uname -m"),
+    TERM("system.cpu.vendor",             TEXT,    KEEP,  "CPU Vendor", NULL,
+         "the processor's maker"),
+    TERM("system.cpu.model",              TEXT,    KEEP,  "CPU Type", NULL,
+         "its model"),
+    TERM("system.cpu.mhz",                INTEGER, KEEP,  "CPU MHz", "MHz",
+         "its greatest frequency, else the one that the kernel reports"),
+    TERM("system.cpu.governor",           TEXT,    KEEP,  NULL, NULL,
+         "its frequency policy"),
+    TERM("system.processors_per_node",    INTEGER, KEEP,  NULL, "NumOfProcs",
+         "hardware threads on line"),
+    TERM("system.sockets",                INTEGER, KEEP,  NULL, NULL,
+         "in a node"),
+    TERM("system.cores",                  INTEGER, KEEP,  "CPU Cores", NULL,
+         "in a node"),
+    TERM("system.numa_nodes",             INTEGER, KEEP,  NULL, NULL,
+         "in a node"),
+    TERM("system.total_processors",       INTEGER, KEEP,  NULL, NULL,
+         "hardware threads, summed over the run's nodes"),
+    TERM("system.cache[].level",          INTEGER, KEEP,  NULL, NULL,
+         "a cache of the first processor"),
+    TERM("system.cache[].type",           TEXT,    KEEP,  NULL, NULL,
+         "Data, Instruction or Unified"),
+    TERM("system.cache[].size",           INTEGER, KEEP,  NULL, "cacheKB",
+         "in bytes"),
+    TERM("system.memory",                 INTEGER, KEEP,  "Memory Size", "mainKB",
+         "of a node, in bytes"),
+    TERM("system.page_size",              INTEGER, KEEP,  NULL, "PageSize",
+         "in bytes"),
+    TERM("system.network[]",              TEXT,    KEEP,  NULL, NULL,
+         "network devices, with their drivers"),
+    TERM("system.accelerator[]",          TEXT,    KEEP,  NULL, NULL,
+         "GPUs and the like, by maker and PCI id"),
+    TERM("system.virtualisation",         TEXT,    KEEP,  NULL, NULL,
+         "the hypervisor, if there is one"),
+
+    TERM("resource.node[].name",          TEXT,    DROP,  "Hostname", "MachineName",
+         "a host of the run"),
+    TERM("resource.node[].ranks",         TEXT,    KEEP,  NULL, NULL,
+         "the ranks on it"),
+    TERM("resource.rank[].pid",           INTEGER, DROP,  "pid", NULL,
+         "process id; left to the profiles above 16,384 ranks"),
+    TERM("resource.rank[].cpus_allowed",  TEXT,    KEEP,  "CPUs Allowed List", NULL,
+         "the CPUs that it is bound to"),
+    TERM("resource.rank[].memories_allowed", TEXT, KEEP,  "Memories Allowed List", NULL,
+         "the NUMA nodes that it may use"),
+    TERM("resource.file_system[].mount",  TEXT,    DROP,  NULL, "FileSystemName",
+         "a mount that holds the working, input or output directory"),
+    TERM("resource.file_system[].type",   TEXT,    KEEP,  NULL, NULL,
+         "such as ext4 or lustre"),
+
+    TERM("data.tool.name",                TEXT,    KEEP,  NULL, NULL,
+         "what measured the run"),
+    TERM("data.tool.version",             TEXT,    KEEP,  "TAU Version", NULL,
+         "its version"),
+    TERM("data.settings.*",               TEXT,    SCRUB, NULL, NULL,
+         "Perigee's settings, by the name of their option"),
+    TERM("data.metrics[]",                TEXT,    KEEP,  "Metric Name", NULL,
+         "time, and each counter that some thread counted"),
+    TERM("data.clock",                    TEXT,    KEEP,  NULL, NULL,
+         "tsc, cntvct or monotonic"),
+    TERM("data.location",                 TEXT,    DROP,  NULL, NULL,
+         "where the profiles are"),
+    TERM("data.contact",                  TEXT,    DROP,  NULL, NULL,
+         "whom to ask for them; set by the user"),
+    TERM("data.trial_id",                 TEXT,    DROP,  NULL, NULL,
+         "their identifier there; set by the user"),
+    TERM("data.note",                     TEXT,    SCRUB, NULL, NULL,
+         "what the record lacks, and how to complete it"),
+
+    TERM("custom.*",                      TEXT,    SCRUB, NULL, NULL,
+         "the user's own; an entry may name its type"),
+};
+// clang-format on
+
+const size_t dictionary_size = COUNT_OF(dictionary);
+
+static bool matches(const char *pattern, const char *text, struct key *key)
+{
+    bool has_index = !text_starts_with(pattern, RANK_LIST);
+    *key = (struct key){0};
+    for (; *pattern != '*'; pattern++, text++) {
+        if (*pattern == ']' && has_index) {
+            size_t digits = strspn(text, "0123456789");
+            if (digits == 0 || digits > 8 || (digits > 1 && *text == '0'))
+                return false;
+            key->index = (uint32_t)strtoul(text, NULL, 10);
+            text += digits;
+        }
+        if (*pattern != *text)
+            return false;
+        if (!*pattern)
+            return true;
+    }
+    key->name = text;
+    return *text != '\0';
+}
+
+bool key_parse(const char *text, struct key *key)
+{
+    for (size_t i = 0; i < dictionary_size; i++) {
+        if (dictionary[i].pattern[0] == text[0] && matches(dictionary[i].pattern, text, key)) {
+            key->definition = &dictionary[i];
+            return true;
+        }
+    }
+    return false;
+}
+
+size_t list_prefix_length(const char *key)
+{
+    size_t length = strcspn(key, "[");
+    return key[length] ? length + 1 : 0;
+}
+
+int key_compare(const struct key *a, const struct key *b)
+{
+    size_t prefix = list_prefix_length(a->definition->pattern);
+    bool in_one_list = prefix && !strncmp(a->definition->pattern, b->definition->pattern, prefix);
+    if (in_one_list && a->index != b->index)
+        return ORDER_OF(a->index, b->index);
+    if (a->definition != b->definition)
+        return ORDER_OF(a->definition, b->definition);
+    return a->name ? strcmp(a->name, b->name) : 0;
+}
+
+bool key_follows_nodes(const struct key *key)
+{
+    const struct definition *nodes = dictionary;
+    while (!text_starts_with(nodes->pattern, NODE_LIST))
+        nodes++;
+    return key->definition > nodes;
+}
+
+static size_t skip_digits(const char **text)
+{
+    size_t count = strspn(*text, "0123456789");
+    *text += count;
+    return count;
+}
+
+/* The lexical form of xs:double. */
+static bool is_number(const char *text)
+{
+    if (text_is_one_of(text, "NaN INF -INF"))
+        return true;
+    text += *text == '-' || *text == '+';
+    size_t digits = skip_digits(&text);
+    if (*text == '.') {
+        text++;
+        digits += skip_digits(&text);
+    }
+    if (digits && (*text == 'e' || *text == 'E')) {
+        text += 1 + (text[1] == '-' || text[1] == '+');
+        digits = skip_digits(&text);
+    }
+    return digits && !*text;
+}
+
+/* YYYY-MM-DDThh:mm:ss[.fraction]Z, on a day that exists. */
+static bool is_time(const char *text)
+{
+    static const unsigned long month_lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    enum {
+        YEAR,
+        MONTH,
+        DAY,
+        HOUR,
+        MINUTE,
+        SECOND,
+        FIELDS
+    };
+    unsigned long field[FIELDS];
+    for (int i = YEAR; i < FIELDS; i++) {
+        field[i] = strtoul(text, NULL, 10);
+        if (skip_digits(&text) != (i == YEAR ? 4 : 2) || (i < SECOND && *text++ != "--T::"[i]))
+            return false;
+    }
+    if (*text == '.') {
+        text++;
+        if (!skip_digits(&text))
+            return false;
+    }
+    if (!text_equal(text, "Z") || !field[YEAR] || field[MONTH] < 1 || field[MONTH] > 12)
+        return false;
+    bool is_leap = field[YEAR] % 4 == 0 && (field[YEAR] % 100 != 0 || field[YEAR] % 400 == 0);
+    unsigned long days = month_lengths[field[MONTH] - 1] + (is_leap && field[MONTH] == 2);
+    return field[DAY] >= 1 && field[DAY] <= days && field[HOUR] < 24 && field[MINUTE] < 60 &&
+           field[SECOND] < 60;
+}
+
+bool type_accepts(enum term_type type, const char *value)
+{
+    int64_t integer;
+    switch (type) {
+    case TYPE_INTEGER:
+        return parse_signed(value, &integer);
+    case TYPE_NUMBER:
+        return is_number(value);
+    case TYPE_BOOLEAN:
+        return text_is_one_of(value, "true false");
+    case TYPE_TIME:
+        return is_time(value);
+    case TYPE_STATUS:
+        return word_number(value, job_status_names) >= 0;
+    default:
+        return true;
+    }
+}

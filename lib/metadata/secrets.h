@@ -1,0 +1,13 @@
+/* Keeps credentials out of the record. Each function returns new text with "***" in their place. */
+#pragma once
+
+#include "support/text.h"
+
+/* Free text: passwords in URLs, name=value pairs with a telling name, and well-known tokens. */
+char *mask_text(const char *text);
+/* The value of a variable or key: all of it if the name is telling, else as free text. */
+char *mask_value(const char *name, const char *value);
+/* A command line, quoted for a shell. The word after an option such as --password goes too. */
+char *mask_command(char *const *arguments, size_t count);
+/* The words of such a command line. */
+strings_t command_words(const char *command);
