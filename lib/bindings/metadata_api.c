@@ -1,0 +1,93 @@
+/* The metadata calls of <perigee.h> and <TAU.h>. */
+#include <TAU.h>
+
+#include "bindings/forward.h"
+#include "measure/describe.h"
+#include "measure/thread.h"
+#include "measure/warn.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+struct request {
+    const char *key;
+    enum term_type type;
+    enum overwriting overwriting;
+    const char *text;
+    int64_t integer;
+    double number;
+};
+
+/* The fewest digits that read back as the same number, in the spelling of XML Schema. */
+static char *number_text(double number)
+{
+    if (!isfinite(number))
+        return text_copy(isnan(number) ? "NaN" : number > 0 ? "INF" : "-INF");
+    char text[32];
+    for (int digits = 15; digits <= 17; digits++) {
+        snprintf(text, sizeof text, "%.*g", digits, number);
+        if (strtod(text, NULL) == number)
+            break;
+    }
+    return text_copy(text);
+}
+
+static void carry_out(void *argument)
+{
+    const struct request *request = argument;
+    AUTO_FREE char *written = NULL;
+    if (request->type == TYPE_INTEGER)
+        written = text_format("%" PRId64, request->integer);
+    else if (request->type == TYPE_NUMBER)
+        written = number_text(request->number);
+    const char *value = written ? written : request->text;
+    if (request->key && value)
+        describe_user_term(request->key, value, request->type, request->overwriting);
+    else
+        warn("metadata is ignored: its key or value is NULL");
+}
+
+/* False if this thread is not recorded. */
+static bool set_term(struct request request)
+{
+    struct thread_state *thread = thread_attach();
+    if (!thread)
+        return false;
+    struct setup setup;
+    setup_begin(&setup, thread);
+    guard_memory(carry_out, &request);
+    setup_end(&setup);
+    return true;
+}
+
+void perigee_metadata(const char *key, const char *value)
+{
+    if (!set_term((struct request){.key = key, .text = value}))
+        FORWARD(perigee_metadata, (void)0, key, value);
+}
+
+void perigee_metadata_integer(const char *key, int64_t value)
+{
+    if (!set_term((struct request){.key = key, .type = TYPE_INTEGER, .integer = value}))
+        FORWARD(perigee_metadata_integer, (void)0, key, value);
+}
+
+void perigee_metadata_number(const char *key, double value)
+{
+    if (!set_term((struct request){.key = key, .type = TYPE_NUMBER, .number = value}))
+        FORWARD(perigee_metadata_number, (void)0, key, value);
+}
+
+void perigee_metadata_boolean(const char *key, int value)
+{
+    const char *text = value ? "true" : "false";
+    if (!set_term((struct request){.key = key, .type = TYPE_BOOLEAN, .text = text}))
+        FORWARD(perigee_metadata_boolean, (void)0, key, value);
+}
+
+void Tau_metadata(const char *name, const char *value)
+{
+    if (!set_term((struct request){.key = name, .text = value, .overwriting = FIRST_VALUE_WINS}))
+        FORWARD(Tau_metadata, (void)0, name, value);
+}

@@ -1,0 +1,48 @@
+/* The live image as its writer sees it: chunks of memory that never move, handed out in blocks.
+ * The chunks map the image's file, or are private and copied to it. */
+#pragma once
+
+#include "format/image.h"
+
+/* Valid once arena_open() has succeeded. */
+extern struct image_header *image_header;
+
+/* `path` is NULL if there is nowhere to write. A file that cannot be mapped is copied to instead.
+ * False only if there is no memory at all. */
+bool arena_open(const char *path, bool wants_mapping, uint64_t size_limit);
+/* Makes the file visible, once the image holds a call tree. */
+void arena_publish(void);
+/* Removes the file; later changes stay in memory. */
+void arena_remove(void);
+
+/* Where one thread, or whoever holds the lock on the shared records, appends. */
+struct cursor {
+    struct image_block *block;
+    uint32_t thread;
+};
+
+enum urgency {
+    WITHIN_LIMIT,
+    FROM_RESERVE, /* for the records that say that the limit was reached */
+};
+
+/* A zeroed record, which readers see after record_publish(). NULL past the limit. */
+void *record_create(struct cursor *cursor, enum image_record_type type, size_t size,
+                    enum urgency urgency);
+void record_publish(struct cursor *cursor, const void *record);
+
+/* Creates and publishes a shared struct image_text, from strings that each end with NUL. */
+bool arena_add_text(enum image_record_type type, uint32_t number, uint32_t detail,
+                    const char *first, size_t first_length, const char *second);
+/* For other shared records: lock, create, publish, unlock. */
+struct cursor *arena_lock_shared(void);
+void arena_unlock_shared(void);
+
+/* The cause, once, if the file could not grow or be replaced; else NULL. */
+const char *arena_take_trouble(void);
+
+/* The image as it is now, in heap memory. */
+struct buffer arena_snapshot(void);
+/* Replaces the file with such a snapshot, if the image is a copied one. Safe in a signal handler.
+ */
+void arena_copy(void);

@@ -1,0 +1,302 @@
+#include "measure/counters.h"
+
+#include "measure/thread.h"
+#include "measure/warn.h"
+#include "support/modules.h"
+#include "support/papi.h"
+#include "support/settings.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static struct {
+    struct counter {
+        char *name;
+        struct papi_event event;
+    } list[IMAGE_MOST_COUNTERS];
+    uint32_t count;
+    bool is_multiplexed;
+    /* One bit for each counter */
+    uint64_t usable, was_started, was_read;
+    bool has_broken_down;
+    pthread_mutex_t lock; /* for opening and closing */
+} counters = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* ---- The list ---- */
+
+static void refuse(uint32_t number, const char *reason)
+{
+    warn("counter %s is not measured: %s", counters.list[number].name, reason);
+}
+
+static void list_counters(void *unused)
+{
+    (void)unused;
+    strings_t names = text_split(setting_text(SETTING_COUNTERS), ","), distinct = {0};
+    FOR_EACH (name, names)
+        strings_add_once(&distinct, *name);
+    counters.is_multiplexed = setting_is_on(SETTING_MULTIPLEX);
+    FOR_EACH (name, distinct) {
+        if (counters.count == IMAGE_MOST_COUNTERS) {
+            warn("counter %s is not measured: the limit is %d counters", *name,
+                 IMAGE_MOST_COUNTERS);
+            continue;
+        }
+        arena_add_text(IMAGE_COUNTER, counters.count, false, *name, strlen(*name), "");
+        counters.list[counters.count++].name = text_copy(*name);
+    }
+    strings_free(&distinct);
+    strings_free(&names);
+}
+
+void counters_prepare(void)
+{
+    struct error error;
+    guard_memory(list_counters, NULL);
+    /* A static program has been told already. */
+    if (counters.count == 0 || executable_is_static())
+        return;
+    if (library_is_loaded("libpapi.so*")) {
+        warn("counters are not measured: the program uses PAPI itself, and Perigee gives way");
+        return;
+    }
+    if (!papi_load(counters.is_multiplexed, &error)) {
+        warn("counters are not measured: %s", error.text);
+        return;
+    }
+    for (uint32_t i = 0; i < counters.count; i++) {
+        if (papi_find_event(counters.list[i].name, &counters.list[i].event, &error))
+            counters.usable |= UINT64_C(1) << i;
+        else
+            refuse(i, error.text);
+    }
+}
+
+/* ---- PAPI's descriptors ---- */
+
+/* PAPI takes the lowest free descriptors. A program that closes all it does not know would get
+ * those numbers for its own files, and PAPI would read them. So the low ones are held meanwhile. */
+enum {
+    HIGH_DESCRIPTOR = 512
+};
+
+struct held_descriptors {
+    int16_t numbers[HIGH_DESCRIPTOR];
+    size_t count;
+    int floor;
+};
+
+static void hold_low_descriptors(struct held_descriptors *held)
+{
+    struct rlimit limit;
+    held->count = 0;
+    held->floor =
+        getrlimit(RLIMIT_NOFILE, &limit) ? 0 : (int)LESSER(limit.rlim_cur / 2, HIGH_DESCRIPTOR);
+    int number = open("/", O_PATH | O_CLOEXEC);
+    for (; number >= 0 && number < held->floor; number = fcntl(number, F_DUPFD_CLOEXEC, 0))
+        held->numbers[held->count++] = (int16_t)number;
+    if (number >= 0)
+        close(number);
+    held->floor = GREATER(number, held->floor);
+}
+
+static void close_on_exec_if_counter(int number)
+{
+    static const char wanted[] = "anon_inode:[perf_event]";
+    char path[48], target[sizeof wanted] = "";
+    snprintf(path, sizeof path, "/proc/thread-self/fd/%d", number);
+    if (readlink(path, target, sizeof target - 1) > 0 && text_equal(target, wanted))
+        fcntl(number, F_SETFD, FD_CLOEXEC);
+}
+
+static void release_low_descriptors(const struct held_descriptors *held)
+{
+    for (int number = held->floor, flags; (flags = fcntl(number, F_GETFD)) >= 0; number++)
+        if (!(flags & FD_CLOEXEC))
+            close_on_exec_if_counter(number);
+    for (size_t i = 0; i < held->count; i++)
+        close(held->numbers[i]);
+}
+
+/* ---- A thread's counters ---- */
+
+static void open_group(struct thread_counters *own, int component)
+{
+    struct counter_group *group = &(struct counter_group){0};
+    struct error error;
+    bool is_estimated = counters.is_multiplexed;
+    bool is_open = own->group_count < MOST_COUNTER_GROUPS
+                       ? papi_open(component, &is_estimated, &group->event_set, &error)
+                       : fail(&error, "the limit is %d components", MOST_COUNTER_GROUPS);
+    for (uint32_t i = 0; i < counters.count; i++) {
+        if (!(counters.usable >> i & 1) || counters.list[i].event.component != component)
+            continue;
+        if (is_open && papi_add(group->event_set, counters.list[i].event, &error))
+            group->counters[group->count++] = (uint8_t)i;
+        else
+            refuse(i, error.text);
+    }
+    if (!is_open)
+        return;
+    bool is_started = group->count && papi_start(group->event_set, &error);
+    for (uint32_t i = 0; i < group->count; i++) {
+        const char *name = counters.list[group->counters[i]].name;
+        if (!is_started)
+            refuse(group->counters[i], error.text);
+        else if (is_estimated && !(LOAD(counters.was_started) >> group->counters[i] & 1))
+            arena_add_text(IMAGE_COUNTER, group->counters[i], true, name, strlen(name), "");
+        counters.was_started |= (uint64_t)is_started << group->counters[i];
+    }
+    if (is_started)
+        own->groups[own->group_count++] = *group;
+    else
+        papi_close(group->event_set);
+}
+
+static bool is_first_of_component(uint32_t number)
+{
+    for (uint32_t i = 0; i < number; i++)
+        if (counters.usable >> i & 1 &&
+            counters.list[i].event.component == counters.list[number].event.component)
+            return false;
+    return counters.usable >> number & 1;
+}
+
+void counters_start(struct thread_state *thread)
+{
+    struct thread_counters *own = &thread->counters;
+    if (!counters.usable || LOAD(counters.has_broken_down) || own->group_count)
+        return;
+    *own = (struct thread_counters){0};
+    struct held_descriptors held;
+    pthread_mutex_lock(&counters.lock);
+    hold_low_descriptors(&held);
+    for (uint32_t i = 0; i < counters.count; i++)
+        if (is_first_of_component(i))
+            open_group(own, counters.list[i].event.component);
+    release_low_descriptors(&held);
+    pthread_mutex_unlock(&counters.lock);
+
+    counters_add_node(thread, thread->root);
+    counters_add_node(thread, thread->last_resort);
+    own->is_suspended = true;
+    counters_resume(thread);
+}
+
+void counters_stop(struct thread_state *thread)
+{
+    struct thread_counters *own = &thread->counters;
+    if (!counters.usable || LOAD(counters.has_broken_down)) {
+        own->group_count = 0;
+        return;
+    }
+    pthread_mutex_lock(&counters.lock);
+    while (own->group_count)
+        papi_close(own->groups[--own->group_count].event_set);
+    papi_forget_thread();
+    pthread_mutex_unlock(&counters.lock);
+}
+
+void counters_add_node(struct thread_state *thread, struct node *node)
+{
+    if (!thread->counters.group_count)
+        return;
+    struct image_counts *counts =
+        record_create(&thread->cursor, IMAGE_COUNTS,
+                      sizeof *counts + counters.count * sizeof *counts->counters, FROM_RESERVE);
+    if (counts) {
+        counts->node = node->stored.number;
+        counts->counter_count = counters.count;
+        record_publish(&thread->cursor, counts);
+    } else {
+        /* A node without counts would pass for one that counted nothing. */
+        thread->counters.group_count = 0;
+        STORE(thread->core.stored->counted, 0);
+    }
+    node->counts = counts;
+}
+
+/* The descriptors may be the program's by now, so they are neither read again nor closed. */
+static void break_down(struct thread_state *thread)
+{
+    STORE(counters.has_broken_down, true);
+    STORE(thread->core.stored->counted, 0);
+    thread->counters.group_count = 0;
+}
+
+void counters_read(struct thread_state *thread)
+{
+    struct thread_counters *own = &thread->counters;
+    int saved_errno = errno;
+    uint64_t was_read = 0;
+    for (uint32_t g = 0; g < own->group_count; g++) {
+        const struct counter_group *group = &own->groups[g];
+        long long readings[IMAGE_MOST_COUNTERS];
+        if (UNLIKELY(LOAD(counters.has_broken_down) || !papi_read(group->event_set, readings))) {
+            break_down(thread);
+            errno = saved_errno;
+            return;
+        }
+        for (uint32_t i = 0; i < group->count; i++) {
+            uint32_t c = group->counters[i];
+            /* A software-defined event reads -1 until the program registers it, and an estimate
+             * may fall a little. */
+            was_read |= (uint64_t)(readings[i] >= 0) << c;
+            if (readings[i] <= (long long)own->raw[c])
+                continue;
+            own->values[c] += own->is_suspended ? 0 : (uint64_t)readings[i] - own->raw[c];
+            own->raw[c] = (uint64_t)readings[i];
+            STORE(thread->root->counts->counters[c].total, own->values[c]);
+        }
+    }
+    if (UNLIKELY(was_read & ~thread->core.stored->counted)) {
+        STORE(thread->core.stored->counted, thread->core.stored->counted | was_read);
+        __atomic_fetch_or(&counters.was_read, was_read, __ATOMIC_RELAXED);
+    }
+    errno = saved_errno;
+}
+
+void counters_enter(struct thread_state *thread, struct node *node)
+{
+    counters_read(thread);
+    for (uint32_t c = 0; c < counters.count; c++)
+        STORE(node->counts->counters[c].at_entry, thread->counters.values[c]);
+}
+
+void counters_leave(struct thread_state *thread, struct node *node)
+{
+    counters_read(thread);
+    for (uint32_t c = 0; c < counters.count; c++) {
+        uint64_t added = thread->counters.values[c] - node->counts->counters[c].at_entry;
+        STORE(node->counts->counters[c].total, node->counts->counters[c].total + added);
+    }
+}
+
+void counters_suspend(struct thread_state *thread)
+{
+    counters_read(thread);
+    thread->counters.is_suspended = true;
+}
+
+void counters_resume(struct thread_state *thread)
+{
+    counters_read(thread);
+    thread->counters.is_suspended = false;
+}
+
+void counters_warn(void)
+{
+    if (LOAD(counters.has_broken_down)) {
+        warn("counters are not measured: PAPI could no longer read them, perhaps because the "
+             "program closed their descriptors");
+        return;
+    }
+    for (uint32_t i = 0; i < counters.count; i++)
+        if ((LOAD(counters.was_started) & ~LOAD(counters.was_read)) >> i & 1)
+            refuse(i, "it never gave a value; a software-defined event must be registered");
+}

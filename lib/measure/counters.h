@@ -1,0 +1,42 @@
+/* Counters through PAPI, for each thread on its own. */
+#pragma once
+
+#include "format/image.h"
+
+struct node;
+struct thread_state;
+
+/* The events of one PAPI component, which are read together. */
+struct counter_group {
+    int event_set;
+    uint32_t count;
+    uint8_t counters[IMAGE_MOST_COUNTERS]; /* their places in the process's list */
+};
+
+#define MOST_COUNTER_GROUPS 8
+
+struct thread_counters {
+    uint32_t group_count; /* 0 if the thread counts nothing */
+    struct counter_group groups[MOST_COUNTER_GROUPS];
+    /* Running totals, without what the recorder's own set-up added. They never go down. */
+    uint64_t values[IMAGE_MOST_COUNTERS];
+    uint64_t raw[IMAGE_MOST_COUNTERS]; /* the highest that PAPI has given */
+    bool is_suspended;
+};
+
+/* Set-up work. Reads PERIGEE_COUNTERS, and loads PAPI if that names any. */
+void counters_prepare(void);
+/* Set-up work, on the thread itself. */
+void counters_start(struct thread_state *thread);
+void counters_stop(struct thread_state *thread);
+void counters_add_node(struct thread_state *thread, struct node *node);
+/* Set-up work. Warns of the counters that no thread could read, and of any that broke down. */
+void counters_warn(void);
+
+/* Brings the thread's totals up to date. */
+void counters_read(struct thread_state *thread);
+void counters_enter(struct thread_state *thread, struct node *node);
+void counters_leave(struct thread_state *thread, struct node *node);
+/* What happens between these two is counted nowhere. */
+void counters_suspend(struct thread_state *thread);
+void counters_resume(struct thread_state *thread);

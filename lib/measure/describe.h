@@ -1,0 +1,19 @@
+/* Puts terms for the record into the live image, so that a crash keeps them. All is set-up work. */
+#pragma once
+
+#include "measure/core.h"
+#include "measure/placement.h"
+
+void describe_start(const strings_t *arguments, const char *directory,
+                    const struct placement *placement);
+/* MPI_Init loads libraries, and may bind the process. */
+void describe_mpi(const struct mpi_description *mpi);
+
+enum overwriting {
+    LAST_VALUE_WINS,
+    FIRST_VALUE_WINS,
+};
+
+/* Setting a key again takes no more memory, unless the value is longer than ever. */
+void describe_user_term(const char *key, const char *value, enum term_type type,
+                        enum overwriting overwriting);

@@ -1,0 +1,201 @@
+#include "measure/helper.h"
+
+#include "measure/process.h"
+#include "measure/thread.h"
+#include "support/modules.h"
+#include "support/settings.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define HEARTBEAT_NS (200 * NS_PER_MS)
+#define FIRST_COPY_NS NS_PER_SECOND
+#define LONGEST_COPY_INTERVAL_NS (30 * NS_PER_SECOND)
+/* How long an exit waits for a helper that gets nothing done. A mapped image is safe already. */
+#define PATIENCE_IF_MAPPED_NS (3 * NS_PER_SECOND)
+#define PATIENCE_IF_COPIED_NS (60 * NS_PER_SECOND)
+
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t change;
+    pthread_t thread;
+    clockid_t cpu_clock;
+    sigset_t program_mask;
+    bool is_wanted, is_running, has_task, is_done;
+    struct finish task;
+} helper = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+void helper_stamp(void)
+{
+    static bool is_stamping;
+    if (__atomic_exchange_n(&is_stamping, true, __ATOMIC_ACQUIRE))
+        return;
+    uint64_t next = image_header->latest_heartbeat + 1;
+    image_header->heartbeats[next % 2] = stamp_of(instant_now());
+    STORE_RELEASE(image_header->latest_heartbeat, next);
+    STORE_RELEASE(is_stamping, false);
+}
+
+/* ---- Copies ---- */
+
+/* With a descriptor table of its own, this thread cannot take a number that the program counts on,
+ * nor write to a file that the program opened after closing ours. */
+static void *copy_in_private(void *unused)
+{
+    enum {
+        CLOSE_RANGE = 436,
+        WITH_UNSHARE = 2
+    }; /* Linux 5.9; the same on every architecture */
+    if (syscall(CLOSE_RANGE, 0, ~0U, WITH_UNSHARE))
+        unshare(CLONE_FILES);
+    arena_copy();
+    return unused;
+}
+
+/* Not on the helper itself, which needs the program's descriptors if it is the last to end. */
+static void copy_image(void)
+{
+    pthread_t copier;
+    if (pthread_create(&copier, NULL, copy_in_private, NULL) == 0)
+        pthread_join(copier, NULL);
+    else
+        arena_copy();
+}
+
+/* ---- The thread ---- */
+
+/* After main has called pthread_exit, the process ends only when its last thread does. The first
+ * thread is then a zombie, with no /proc/self/exe, which still counts among the tasks. */
+static bool is_last_thread(void)
+{
+    enum {
+        DOTS = 2,
+        ZOMBIE_AND_HELPER = 2
+    };
+    char ignored;
+    struct stat tasks;
+    return readlink("/proc/self/exe", &ignored, 1) < 0 && errno == ENOENT &&
+           stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink <= DOTS + ZOMBIE_AND_HELPER;
+}
+
+static bool wait_for(const bool *flag, int64_t ns)
+{
+    struct timespec deadline = timespec_from_ns(clock_ns(CLOCK_MONOTONIC) + ns);
+    pthread_mutex_lock(&helper.lock);
+    while (!*flag && pthread_cond_timedwait(&helper.change, &helper.lock, &deadline) == 0)
+        continue;
+    bool is_set = *flag;
+    pthread_mutex_unlock(&helper.lock);
+    return is_set;
+}
+
+static void announce(bool *flag)
+{
+    pthread_mutex_lock(&helper.lock);
+    *flag = true;
+    pthread_cond_broadcast(&helper.change);
+    pthread_mutex_unlock(&helper.lock);
+}
+
+static void *run_helper(void *unused)
+{
+    int64_t interval_ns = FIRST_COPY_NS, next_copy_ns = clock_ns(CLOCK_MONOTONIC) + interval_ns;
+    while (!wait_for(&helper.has_task, HEARTBEAT_NS)) {
+        struct setup setup;
+        setup_begin(&setup, NULL);
+        helper_stamp();
+        int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+        if (image_header->is_copy && now_ns + HEARTBEAT_NS / 2 >= next_copy_ns) {
+            interval_ns = LESSER(2 * interval_ns, LONGEST_COPY_INTERVAL_NS);
+            next_copy_ns = now_ns + interval_ns;
+            STORE(image_header->heartbeat_interval_ns, (uint64_t)interval_ns);
+            copy_image();
+        }
+        setup_end(&setup);
+        if (is_last_thread()) {
+            /* The C library now runs the program's exit handlers on this thread. */
+            STORE(helper.is_running, false);
+            pthread_sigmask(SIG_SETMASK, &helper.program_mask, NULL);
+            return unused;
+        }
+    }
+    finish_process(&helper.task);
+    announce(&helper.is_done);
+    return unused;
+}
+
+void helper_prepare(void)
+{
+    helper.is_wanted = process_run() && setting_is_on(SETTING_HELPER);
+    int64_t interval_ns = image_header->is_copy ? FIRST_COPY_NS : HEARTBEAT_NS;
+    helper_stamp();
+    STORE(image_header->heartbeat_interval_ns, helper.is_wanted ? (uint64_t)interval_ns : 0);
+}
+
+static void add_thread_local_size(const struct module *module, void *size)
+{
+    for (size_t i = 0; i < module->segment_count; i++)
+        if (module->segments[i].p_type == PT_TLS)
+            *(size_t *)size += module->segments[i].p_memsz;
+}
+
+void helper_start(void)
+{
+    if (!helper.is_wanted)
+        return;
+    pthread_condattr_t condition;
+    pthread_condattr_init(&condition);
+    pthread_condattr_setclock(&condition, CLOCK_MONOTONIC);
+    pthread_cond_init(&helper.change, &condition);
+
+    /* Jobs raise the stack limit, which is the default size, to gigabytes. A stack under 2 MiB is
+     * never backed by a huge page. Thread-local variables come out of it too. */
+    size_t stack_size = (size_t)1 << 20;
+    modules_visit(add_thread_local_size, &stack_size);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, stack_size);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &helper.program_mask);
+    STORE(helper.is_running, true);
+    if (pthread_create(&helper.thread, &attributes, run_helper, NULL) == 0) {
+        pthread_setname_np(helper.thread, "perigee");
+        pthread_getcpuclockid(helper.thread, &helper.cpu_clock);
+    } else {
+        STORE(helper.is_running, false);
+        STORE(image_header->heartbeat_interval_ns, 0);
+    }
+    pthread_sigmask(SIG_SETMASK, &helper.program_mask, NULL);
+    pthread_attr_destroy(&attributes);
+}
+
+/* exit may have been called from a signal handler, inside malloc or the loader, or the file system
+ * may hang. Another thread can be waited for only as long as it makes progress. */
+void helper_finish(const struct finish *finish)
+{
+    if (!LOAD(helper.is_running)) {
+        if (finish->may_lock)
+            finish_process(finish);
+        else
+            arena_copy();
+        return;
+    }
+    helper.task = *finish;
+    announce(&helper.has_task);
+    int64_t patience_ns = image_header->is_copy ? PATIENCE_IF_COPIED_NS : PATIENCE_IF_MAPPED_NS;
+    for (int64_t idle_ns = 0, worked_ns = 0; idle_ns < patience_ns;) {
+        if (wait_for(&helper.is_done, HEARTBEAT_NS))
+            return;
+        int64_t before_ns = worked_ns;
+        worked_ns = clock_ns(helper.cpu_clock);
+        idle_ns = worked_ns == before_ns ? idle_ns + HEARTBEAT_NS : 0;
+    }
+}

@@ -1,0 +1,15 @@
+/* The one thread that Perigee adds. It stamps the heartbeat, copies an image that is not mapped,
+ * and writes the profile at the end. It blocks all signals and never calls MPI. */
+#pragma once
+
+#include "measure/finish.h"
+
+/* Says in the image when its next update is due. */
+void helper_prepare(void);
+void helper_start(void);
+
+/* Notes the present time in the image. Safe in a signal handler. */
+void helper_stamp(void);
+
+/* Runs finish_process() on the helper, or here if there is none. */
+void helper_finish(const struct finish *finish);

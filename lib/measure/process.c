@@ -1,0 +1,274 @@
+#include "measure/process.h"
+
+#include "measure/describe.h"
+#include "measure/finish.h"
+#include "measure/helper.h"
+#include "measure/placement.h"
+#include "measure/regions.h"
+#include "measure/signals.h"
+#include "measure/tree.h"
+#include "measure/warn.h"
+#include "support/loader.h"
+#include "support/modules.h"
+#include "support/settings.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum stage {
+    UNSTARTED,
+    CHANGING, /* one thread is on its way to the next stage */
+    PASSIVE,  /* perigee run started this program, which has made no call yet */
+    ACTIVE,
+    OFF,
+};
+
+static struct {
+    enum stage stage;
+    pid_t pid;
+    /* Noted on loading, because the program may change them before its first call */
+    bool has_noted_start;
+    struct instant start;
+    char directory[PATH_MAX];
+
+    struct placement placement;
+    const void *other_recorder;
+    bool is_unloading;
+} process;
+
+static void on_last_exit_handler(int status, void *unused);
+
+const char *process_run(void)
+{
+    return process.placement.run;
+}
+
+const struct placement *process_placement(void)
+{
+    return &process.placement;
+}
+
+/* The pid catches a child that was made without the fork handlers. */
+bool process_is_recording(void)
+{
+    enum stage stage = LOAD_ACQUIRE(process.stage);
+    return (stage == ACTIVE || stage == PASSIVE) && process.pid == getpid();
+}
+
+const void *process_other_recorder(void)
+{
+    return LOAD(process.other_recorder);
+}
+
+static bool find_other_recorder(void)
+{
+    /* The static library has other names for these symbols, so this finds only a shared one. */
+    const void *found = symbol_in_program("perigee_core_attach");
+    STORE(process.other_recorder, found == (const void *)perigee_core_attach ? NULL : found);
+    return process_other_recorder() != NULL;
+}
+
+/* ---- Start ---- */
+
+static void leave_to_parent(void)
+{
+    if (process.stage != UNSTARTED)
+        process.stage = OFF;
+    thread_forget();
+}
+
+static void note_start(void)
+{
+    if (process.has_noted_start)
+        return;
+    process.has_noted_start = true;
+    process.start = instant_now();
+    if (!getcwd(process.directory, sizeof process.directory))
+        process.directory[0] = '\0';
+    warn_note_standard_error();
+    pthread_atfork(NULL, NULL, leave_to_parent);
+}
+
+static bool open_image(const struct profile_process *self)
+{
+    const char *run = process.placement.run, *mode = setting_text(SETTING_IMAGE);
+    AUTO_FREE char *path = run ? image_path(run, self) : NULL;
+    AUTO_FREE char *folder = path ? text_copy_bytes(path, (size_t)(base_name(path) - path)) : NULL;
+    struct error ignored;
+    if (folder)
+        make_directories(folder, &ignored);
+    bool wants_mapping = run && (text_equal(mode, "auto") ? file_system_suits_mapping(run)
+                                                          : text_equal(mode, "mapped"));
+    if (!arena_open(path, wants_mapping, setting_size(SETTING_MAX_MEMORY)))
+        return false;
+
+    struct image_header *header = image_header;
+    header->clock = chosen_clock;
+    header->rank = (int32_t)self->rank;
+    header->ranks = (int32_t)self->ranks;
+    header->standing = STANDING_STARTED;
+    header->pid = (int32_t)self->pid;
+    header->birth = self->birth;
+    header->pid_space = pid_space();
+    snprintf(header->host, sizeof header->host, "%s", self->host);
+    header->start = header->heartbeats[0] = stamp_of(process.start);
+    return regions_start() && threads_start();
+}
+
+static void warn_of_settings(void)
+{
+    strings_t complaints = settings_complaints();
+    FOR_EACH (complaint, complaints)
+        warn("%s", *complaint);
+    strings_free(&complaints);
+    if (executable_is_static())
+        warn("a fully static program cannot load PAPI or libxml2: counters are not measured, and "
+             "run.xml is left to `perigee run` or `perigee recover`");
+}
+
+static bool start(bool is_passive)
+{
+    STORE(process.pid, getpid());
+    strings_t arguments = process_strings(getpid(), "cmdline");
+    bool is_started = placement_find(&process.placement, &arguments, process.directory,
+                                     process.start.wall_ns, is_passive);
+    if (is_started) {
+        clock_choose();
+        tree_read_limits();
+        is_started = open_image(&process.placement.self);
+    }
+    if (is_started) {
+        module_pin(&process);
+        placement_warn(&process.placement);
+        warn_of_settings();
+        describe_start(&arguments, process.directory, &process.placement);
+        counters_prepare();
+        helper_stamp();
+    }
+    strings_free(&arguments);
+    return is_started;
+}
+
+static void start_passively(void *stage)
+{
+    if (!start(true))
+        return;
+    struct thread_state *thread = thread_if_unattached_first();
+    if (thread)
+        counters_start(thread);
+    arena_publish();
+    *(enum stage *)stage = PASSIVE;
+}
+
+static void activate(void *argument)
+{
+    enum stage *stage = argument, before = *stage;
+    *stage = OFF;
+    if (before == UNSTARTED && !start(false))
+        return;
+    STORE(image_header->standing, placement_claim_rank(&process.placement, before == PASSIVE));
+    helper_prepare();
+    if (before == UNSTARTED)
+        arena_publish();
+    else
+        arena_copy();
+    helper_start();
+    signals_hook();
+    if (process.is_unloading && before == UNSTARTED)
+        on_exit(on_last_exit_handler, NULL);
+    *stage = ACTIVE;
+}
+
+bool process_activate(void)
+{
+    for (;;) {
+        enum stage stage = LOAD_ACQUIRE(process.stage);
+        bool is_a_child = stage != UNSTARTED && LOAD(process.pid) && LOAD(process.pid) != getpid();
+        if (stage == ACTIVE || stage == OFF || is_a_child)
+            return stage == ACTIVE && !is_a_child;
+        if (stage == CHANGING ||
+            !__atomic_compare_exchange_n(&process.stage, &stage, CHANGING, false, __ATOMIC_ACQUIRE,
+                                         __ATOMIC_RELAXED)) {
+            sched_yield();
+            continue;
+        }
+        struct setup setup;
+        setup_begin(&setup, NULL);
+        note_start();
+        if (find_other_recorder())
+            stage = OFF;
+        else
+            guard_memory(activate, &stage);
+        setup_end(&setup);
+        STORE_RELEASE(process.stage, stage);
+    }
+}
+
+/* In any process but the one that perigee run started, this reads the clock and little else. */
+__attribute__((constructor)) static void on_load(void)
+{
+    int saved_errno = errno;
+    note_start();
+    int64_t started_pid;
+    if (process.stage == UNSTARTED && parse_signed(getenv(VARIABLE_RUN_PID), &started_pid) &&
+        started_pid == getpid() && !find_other_recorder()) {
+        struct setup setup;
+        enum stage stage = UNSTARTED;
+        setup_begin(&setup, NULL);
+        guard_memory(start_passively, &stage);
+        setup_end(&setup);
+        STORE_RELEASE(process.stage, stage == UNSTARTED && image_header ? OFF : stage);
+    }
+    errno = saved_errno;
+}
+
+/* ---- End ---- */
+
+void process_note_ending(enum ending ending, int code)
+{
+    /* MPI_Abort may end in exit, or in a signal. */
+    if (LOAD(image_header->ending) == ENDING_ABORT)
+        return;
+    image_header->end = stamp_of(instant_now());
+    image_header->code = code;
+    STORE_RELEASE(image_header->ending, ending);
+}
+
+void perigee_core_ending(enum ending ending, int code)
+{
+    if (!process_is_recording())
+        return;
+    process_note_ending(ending, code);
+    arena_copy();
+}
+
+static void on_last_exit_handler(int status, void *unused)
+{
+    (void)unused;
+    if (!process_is_recording())
+        return;
+    struct thread_state *thread = thread_if_attached();
+    thread = thread || is_in_setup() ? thread : thread_if_unattached_first();
+    if (thread)
+        counters_read(thread);
+    process_note_ending(ENDING_EXIT, status & 0xff);
+    /* Only perigee run knows whether a program that made no call was more than a wrapper. */
+    if (LOAD(process.stage) == PASSIVE)
+        arena_copy();
+    else
+        helper_finish(&(struct finish){&process.placement, thread, !is_in_setup()});
+}
+
+/* A handler that is registered during exit runs next, and so after all destructors. */
+__attribute__((destructor)) static void on_unload(void)
+{
+    /* A later destructor may yet make the first call. But a copy that has recorded nothing may
+     * be going by dlclose, and must leave no handler behind. */
+    process.is_unloading = true;
+    if (process_is_recording())
+        on_exit(on_last_exit_handler, NULL);
+}

@@ -1,0 +1,240 @@
+#include "measure/thread.h"
+
+#include "measure/process.h"
+#include "measure/tree.h"
+#include "measure/warn.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static struct thread_state unrecorded;
+THREAD_LOCAL struct thread *perigee_core_thread = &unrecorded.core;
+static THREAD_LOCAL bool in_setup;
+
+static struct {
+    pthread_mutex_t lock;
+    struct thread_state *all, *free, *first;
+    uint32_t next_number;
+    pthread_key_t exit_key;
+    bool has_exit_key, is_paused;
+} threads = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* ---- Set-up work ---- */
+
+bool is_in_setup(void)
+{
+    return in_setup;
+}
+
+void setup_begin(struct setup *setup, struct thread_state *thread)
+{
+    in_setup = true;
+    *setup = (struct setup){.thread = thread, .saved_errno = errno};
+    if (thread) {
+        STORE(thread->core.is_fast, false);
+        IN_ORDER();
+        setup->start = clock_ticks();
+        counters_suspend(thread);
+    }
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &setup->cancel_state);
+    feholdexcept(&setup->floating_point);
+    /* glibc returns its built-in object for "C", and allocates nothing. */
+    setup->locale = uselocale(newlocale(LC_ALL_MASK, "C", NULL));
+}
+
+void setup_end(struct setup *setup)
+{
+    warn_of_trouble();
+    uselocale(setup->locale);
+    fesetenv(&setup->floating_point);
+    pthread_setcancelstate(setup->cancel_state, NULL);
+    struct thread_state *thread = setup->thread;
+    if (thread) {
+        counters_resume(thread);
+        uint64_t now = clock_ticks();
+        thread->core.setup += GREATER(now, setup->start) - setup->start;
+        STORE(thread->core.stored->setup, thread->core.setup);
+    }
+    errno = setup->saved_errno;
+    in_setup = false;
+    if (thread)
+        thread_choose_path(thread);
+}
+
+/* ---- The fast path, and pausing ---- */
+
+bool is_paused(void)
+{
+    return LOAD(threads.is_paused);
+}
+
+void thread_choose_path(struct thread_state *thread)
+{
+    bool may_be_fast = chosen_clock != CLOCK_KIND_MONOTONIC && !thread->counters.group_count &&
+                       !thread->skipped_count && !is_paused() && !in_setup;
+    if (may_be_fast == LOAD(thread->core.is_fast))
+        return;
+    /* Either this sees a pause that has just begun, or the pausing thread's store comes later. */
+    __atomic_store_n(&thread->core.is_fast, may_be_fast, __ATOMIC_SEQ_CST);
+    if (__atomic_load_n(&threads.is_paused, __ATOMIC_SEQ_CST))
+        STORE(thread->core.is_fast, false);
+}
+
+void perigee_core_pause(bool pause)
+{
+    struct thread_state *self = thread_attach();
+    if (!self)
+        return;
+    struct setup setup;
+    setup_begin(&setup, self);
+    pthread_mutex_lock(&threads.lock);
+    if (__atomic_exchange_n(&threads.is_paused, pause, __ATOMIC_SEQ_CST) != pause) {
+        int64_t now = (int64_t)clock_ticks();
+        STORE(image_header->paused, image_header->paused + (pause ? -now : now));
+    }
+    for (struct thread_state *thread = threads.all; pause && thread; thread = thread->next_of_all)
+        __atomic_store_n(&thread->core.is_fast, false, __ATOMIC_SEQ_CST);
+    pthread_mutex_unlock(&threads.lock);
+    setup_end(&setup);
+}
+
+/* ---- Beginning and end ---- */
+
+/* Private memory is never freed, so a thread that has ended leaves its state to the next. */
+static struct thread_state *take_state(void)
+{
+    pthread_mutex_lock(&threads.lock);
+    struct thread_state *thread = threads.free;
+    if (thread) {
+        threads.free = thread->next_free;
+    } else if ((thread = perigee_core_allocate(sizeof *thread))) {
+        thread->next_of_all = threads.all;
+        threads.all = thread;
+    }
+    if (thread)
+        thread->cursor = (struct cursor){.thread = threads.next_number++};
+    pthread_mutex_unlock(&threads.lock);
+    return thread;
+}
+
+static void release_state(struct thread_state *thread)
+{
+    thread->is_live = false;
+    STORE(thread->core.is_fast, false);
+    perigee_core_map_clear(&thread->core.routes);
+    perigee_core_map_clear(&thread->peers);
+    perigee_core_map_clear(&thread->sizes);
+    pthread_mutex_lock(&threads.lock);
+    thread->next_free = threads.free;
+    threads.free = thread;
+    pthread_mutex_unlock(&threads.lock);
+}
+
+static struct thread_state *create_thread(uint64_t start_tick)
+{
+    struct thread_state *thread = take_state();
+    if (!thread)
+        return NULL;
+    struct image_thread *stored =
+        record_create(&thread->cursor, IMAGE_THREAD, sizeof *stored, FROM_RESERVE);
+    if (stored) {
+        stored->start_tick = start_tick;
+        stored->peer = PEER_NONE;
+        record_publish(&thread->cursor, stored);
+    }
+    thread->core.stored = stored;
+    thread->core.setup = thread->core.mpi_frame = 0;
+    thread->other_peer = NULL;
+    thread->exit_rounds = 0;
+    thread->is_live = stored && tree_plant(thread, start_tick);
+    if (thread->is_live)
+        return thread;
+    release_state(thread);
+    return NULL;
+}
+
+static void end_thread(void *state)
+{
+    struct thread_state *thread = state;
+    if (!process_is_recording() || in_setup)
+        return;
+    /* Other keys' destructors may still use regions. The last round is left to sanitizers. */
+    if (++thread->exit_rounds < 3 && pthread_setspecific(threads.exit_key, thread) == 0)
+        return;
+    tree_close(thread);
+    perigee_core_thread = &unrecorded.core;
+    struct setup setup;
+    setup_begin(&setup, NULL);
+    counters_stop(thread);
+    release_state(thread);
+    setup_end(&setup);
+}
+
+bool threads_start(void)
+{
+    threads.has_exit_key = pthread_key_create(&threads.exit_key, end_thread) == 0;
+    threads.first = create_thread(image_header->start.tick);
+    return threads.first != NULL;
+}
+
+struct thread_state *thread_if_unattached_first(void)
+{
+    return syscall(SYS_gettid) == getpid() ? threads.first : NULL;
+}
+
+static NEVER_INLINE struct thread_state *attach_new_thread(void)
+{
+    static THREAD_LOCAL bool was_refused;
+    if (was_refused || !process_activate())
+        return NULL;
+    struct setup setup;
+    setup_begin(&setup, NULL);
+    struct thread_state *thread = thread_if_unattached_first();
+    if (thread)
+        threads.first = NULL;
+    else
+        thread = create_thread(clock_ticks());
+    was_refused = !thread;
+    if (thread) {
+        if (threads.has_exit_key)
+            pthread_setspecific(threads.exit_key, thread);
+        counters_start(thread);
+        perigee_core_thread = &thread->core;
+    } else {
+        warn("out of memory, or past PERIGEE_MAX_MEMORY: new threads are not measured");
+    }
+    setup_end(&setup);
+    return thread;
+}
+
+struct thread_state *thread_if_attached(void)
+{
+    struct thread_state *thread = state_of(perigee_core_thread);
+    return thread->is_live && !in_setup ? thread : NULL;
+}
+
+struct thread_state *thread_attach(void)
+{
+    struct thread_state *thread = state_of(perigee_core_thread);
+    if (UNLIKELY(in_setup))
+        return NULL;
+    return LIKELY(thread->is_live) ? thread : attach_new_thread();
+}
+
+struct thread *perigee_core_attach(void)
+{
+    struct thread_state *thread = thread_attach();
+    return thread ? &thread->core : NULL;
+}
+
+void thread_forget(void)
+{
+    struct thread_state *thread = state_of(perigee_core_thread);
+    /* A wrapper further up the stack may still hold this one. */
+    if (thread != &unrecorded)
+        memset(thread, 0, sizeof *thread);
+    perigee_core_thread = &unrecorded.core;
+}

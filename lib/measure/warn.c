@@ -1,0 +1,102 @@
+#include "measure/warn.h"
+
+#include "format/run_directory.h"
+#include "measure/arena.h"
+#include "measure/process.h"
+#include "measure/thread.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MOST_WARNINGS = 50,
+    LONGEST_WARNING = 1024
+};
+
+static struct stat standard_error;
+static uint64_t given[MOST_WARNINGS]; /* hashes */
+static uint32_t given_count;
+
+void warn_note_standard_error(void)
+{
+    fstat(STDERR_FILENO, &standard_error);
+}
+
+static void say_text(void *text)
+{
+    say("%s", (const char *)text);
+}
+
+void tell(const char *text)
+{
+    struct stat now;
+    if (fstat(STDERR_FILENO, &now) == 0 && now.st_dev == standard_error.st_dev &&
+        now.st_ino == standard_error.st_ino)
+        guard_memory(say_text, (void *)text);
+}
+
+/* Ranks agree through the run directory on who speaks. Where that fails, rank 0 does. */
+static void tell_once_in_job(void *text)
+{
+    const char *run = process_run();
+    enum creation claim = run ? run_claim_message(run, text) : NOT_CREATED;
+    if (claim == CREATED || (claim == NOT_CREATED && LOAD(image_header->rank) == 0))
+        tell(text);
+}
+
+static void give(const char *text)
+{
+    uint64_t hash = hash_text(text);
+    for (size_t i = 0; i < MOST_WARNINGS; i++)
+        if (LOAD(given[i]) == hash)
+            return;
+    if (LOAD(given_count) > MOST_WARNINGS)
+        return;
+    uint32_t number = __atomic_fetch_add(&given_count, 1, __ATOMIC_RELAXED);
+    if (number < MOST_WARNINGS)
+        STORE(given[number], hash);
+    else
+        text = "there are more warnings, which are left out";
+    arena_add_text(IMAGE_WARNING, number, 0, text, strlen(text), "");
+    guard_memory(tell_once_in_job, (void *)text);
+}
+
+void warn(const char *pattern, ...)
+{
+    char text[LONGEST_WARNING];
+    va_list arguments;
+    va_start(arguments, pattern);
+    vsnprintf(text, sizeof text, pattern, arguments);
+    va_end(arguments);
+    give(text);
+}
+
+void warn_of_disk(const char *cause, const char *consequence)
+{
+    static bool has_warned;
+    if (!__atomic_exchange_n(&has_warned, true, __ATOMIC_RELAXED))
+        warn("%s; %s", cause, consequence);
+}
+
+void warn_of_trouble(void)
+{
+    const char *cause = arena_take_trouble();
+    if (!cause)
+        return;
+    struct error error;
+    fail(&error, "cannot write the live image in %s: %s", process_run(), cause);
+    warn_of_disk(error.text, "measuring goes on in memory, which a crash would lose");
+}
+
+void perigee_core_warn(const char *text)
+{
+    struct thread_state *thread = thread_attach();
+    if (!thread)
+        return;
+    struct setup setup;
+    setup_begin(&setup, thread);
+    give(text);
+    setup_end(&setup);
+}

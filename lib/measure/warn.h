@@ -1,0 +1,17 @@
+/* Telling the user of trouble: one line on standard error for the whole job, and in the record. */
+#pragma once
+
+#include "support/compiler.h"
+
+/* Notes which file standard error is. Nothing is written to any other that takes its number. */
+void warn_note_standard_error(void);
+
+/* Set-up work. The same text is given only once. */
+void warn(const char *pattern, ...) PRINTF_LIKE(1, 2);
+/* For trouble with the disk: only the first in a process is told, since one cause has many
+ * effects. */
+void warn_of_disk(const char *cause, const char *consequence);
+/* Tells of any that the live image has met. */
+void warn_of_trouble(void);
+/* Only on standard error. */
+void tell(const char *text);
