@@ -1,0 +1,191 @@
+/* One MPI call, in any binding, and how to read its arguments.
+ *
+ * Every MPI argument is an integer or a pointer, and x86-64 and AArch64 pass each in one register
+ * or stack slot. So a wrapper takes plain words and hands them on untouched. One piece of code then
+ * serves C and Fortran, and a program of another MPI passes through unharmed. */
+#pragma once
+
+#include "measure/core.h"
+#include "mpi/library.h"
+
+typedef uintptr_t word;
+
+enum binding {
+    BINDING_C,
+    BINDING_MPIF,      /* mpif.h and `use mpi`: everything by reference, then ierror */
+    BINDING_MPIF_BARE, /* the same without an underscore, a name that others may use too */
+    BINDING_F08,       /* the same, but ierror may be NULL */
+    BINDING_F08_TS,    /* and buffers are descriptors */
+};
+
+/* What is recorded of a function besides its time. docs/mpi.md has the conventions. */
+enum kind {
+    KIND_TIMED,
+    /* Point to point */
+    KIND_MESSAGE, /* sends if it has a dest, and receives if it has a source */
+    KIND_PROBE,
+    KIND_MATCH,
+    KIND_MATCHED,
+    /* Requests */
+    KIND_COMPLETE,
+    KIND_START,
+    KIND_RELEASE,
+    /* Moves bytes to no single peer */
+    KIND_BCAST,
+    KIND_REDUCE,
+    KIND_ALLREDUCE,
+    KIND_EXSCAN,
+    KIND_REDUCE_SCATTER,
+    KIND_GATHER,
+    KIND_SCATTER,
+    KIND_ALLGATHER,
+    KIND_ALLTOALL,
+    KIND_NEIGHBOR_ALLGATHER,
+    KIND_NEIGHBOR_ALLTOALL,
+    KIND_PUT,
+    KIND_GET,
+    KIND_FETCH,
+    KIND_WRITE,
+    KIND_READ,
+    /* Changes what the profiler knows */
+    KIND_COMM_FREE,
+    KIND_INIT,
+    KIND_FINALIZE,
+    KIND_SESSION_INIT,
+    KIND_SESSION_FINALIZE,
+    KIND_ABORT,
+    KIND_PCONTROL,
+};
+
+/* The parameters that the kinds look at, spelt as in functions.txt. */
+// clang-format off
+enum role {
+    ARG_sendbuf, ARG_recvbuf, ARG_count, ARG_datatype,
+    ARG_sendcount, ARG_sendcounts, ARG_sendtype, ARG_sendtypes,
+    ARG_recvcount, ARG_recvcounts, ARG_recvtype, ARG_recvtypes,
+    ARG_partitions, ARG_dest, ARG_source, ARG_root, ARG_comm, ARG_op,
+    ARG_origin_count, ARG_origin_datatype, ARG_result_count, ARG_result_datatype, ARG_target_rank,
+    ARG_status, ARG_statuses, ARG_request, ARG_requests, ARG_message,
+    ARG_flag, ARG_index, ARG_indices, ARG_outcount,
+    ARG_newcomm, ARG_old_comm, ARG_session, ARG_level, ARG_errorcode,
+    ROLE_COUNT,
+};
+// clang-format on
+
+struct function {
+    char name[40];
+    uint16_t region;
+    uint8_t kind;
+    uint8_t parameter_count; /* in C */
+    bool is_large, is_persistent;
+    uint8_t at[ROLE_COUNT]; /* the position of each role, plus one; 0 if it has none */
+};
+
+struct call {
+    const struct function *function;
+    enum binding binding;
+    word *arguments;
+    struct thread *thread;
+    struct node *node; /* NULL during a pause, when requests are followed but nothing is counted */
+    uint64_t ticks;    /* once it has returned */
+};
+
+ALWAYS_INLINE bool has(const struct call *call, enum role role)
+{
+    return call->function->at[role] != 0;
+}
+
+ALWAYS_INLINE enum role either(const struct call *call, enum role first, enum role second)
+{
+    return has(call, first) ? first : second;
+}
+
+ALWAYS_INLINE bool is_fortran(const struct call *call)
+{
+    return call->binding != BINDING_C;
+}
+
+ALWAYS_INLINE word *argument(const struct call *call, enum role role)
+{
+    return &call->arguments[call->function->at[role] - 1];
+}
+
+/* An array, or a result: a pointer in every binding. */
+ALWAYS_INLINE void *pointer_of(const struct call *call, enum role role)
+{
+    return (void *)*argument(call, role);
+}
+
+ALWAYS_INLINE int int_of(const struct call *call, enum role role)
+{
+    return is_fortran(call) ? *(const int *)pointer_of(call, role) : (int)*argument(call, role);
+}
+
+ALWAYS_INLINE int int_at(const struct call *call, enum role role, size_t i)
+{
+    return ((const int *)pointer_of(call, role))[i];
+}
+
+ALWAYS_INLINE int64_t count_at(const struct call *call, enum role role, size_t i)
+{
+    return call->function->is_large ? ((const MPI_Count *)pointer_of(call, role))[i]
+                                    : int_at(call, role, i);
+}
+
+ALWAYS_INLINE int64_t count_of(const struct call *call, enum role role)
+{
+    if (is_fortran(call))
+        return count_at(call, role, 0);
+    bool is_wide = call->function->is_large || has(call, ARG_partitions);
+    return is_wide ? (int64_t)*argument(call, role) : int_of(call, role);
+}
+
+/* A handle that C passes by value, and one in an array or passed by address. */
+#define HANDLE(type, call, role)                                  \
+    (is_fortran(call) ? FROM_FORTRAN(type, int_at(call, role, 0)) \
+                      : HANDLE_OF(*argument(call, role)))
+#define HANDLE_AT(type, call, role, i)                            \
+    (is_fortran(call) ? FROM_FORTRAN(type, int_at(call, role, i)) \
+                      : HANDLE_OF((word)((const MPI_Comm *)pointer_of(call, role))[i]))
+
+ALWAYS_INLINE handle_t comm_of(const struct call *call)
+{
+    return HANDLE(Comm, call, ARG_comm);
+}
+
+ALWAYS_INLINE handle_t type_of(const struct call *call, enum role role)
+{
+    return HANDLE(Type, call, role);
+}
+
+ALWAYS_INLINE handle_t request_at(const struct call *call, size_t i)
+{
+    return HANDLE_AT(Request, call, either(call, ARG_request, ARG_requests), i);
+}
+
+ALWAYS_INLINE bool is_in_place(const struct call *call, enum role role)
+{
+    const void *buffer = pointer_of(call, role);
+    if (!is_fortran(call))
+        return buffer == MPI_IN_PLACE;
+    /* A descriptor starts with the address. */
+    buffer = call->binding == BINDING_F08_TS ? *(const void *const *)buffer : buffer;
+    return buffer && (buffer == mpi.fortran_in_place[0] || buffer == mpi.fortran_in_place[1]);
+}
+
+/* What arrived is told only in the status, so one is lent to a caller that wants none. */
+ALWAYS_INLINE void lend_status(struct call *call, enum role role, MPI_Status *room)
+{
+    const void *given = pointer_of(call, role);
+    bool is_ignored = !is_fortran(call) && given == MPI_STATUS_IGNORE;
+    for (size_t i = 0; is_fortran(call) && i < COUNT_OF(mpi.fortran_ignore); i++)
+        is_ignored |= given == mpi.fortran_ignore[i];
+    if (is_ignored)
+        *argument(call, role) = (word)room;
+}
+
+ALWAYS_INLINE struct arrival arrival_at(const struct call *call, size_t i)
+{
+    const char *statuses = pointer_of(call, either(call, ARG_status, ARG_statuses));
+    return arrival_from(statuses + i * sizeof(MPI_Status));
+}

@@ -1,0 +1,39 @@
+#include "mpi/completion.h"
+
+/* Some of several requests may have succeeded, and one that failed may be gone all the same. */
+void after_failed_completion(const struct call *call, const struct completion *completion,
+                             int error)
+{
+    for (int i = 0; i < completion->count; i++)
+        is_noted(&completion->requests[i]);
+    int error_class = MPI_ERR_OTHER;
+    mpi.Error_class(error, &error_class);
+    bool has_verdicts = error_class == MPI_ERR_IN_STATUS && has(call, ARG_statuses);
+    for (int i = 0; has_verdicts && i < completed_count(call, completion); i++) {
+        struct awaited *request = completed_request(call, completion, i);
+        struct arrival arrival = arrival_at(call, (size_t)i);
+        if (request && request->note.place && arrival.error == MPI_SUCCESS) {
+            settle(call, &request->note, arrival, 0);
+            request->note.place = NULL;
+        }
+    }
+    for (int i = 0; i < completion->count; i++) {
+        struct awaited *request = &completion->requests[i];
+        if (request->note.place && request_at(call, (size_t)i) != request->handle)
+            note_retire(&request->note);
+    }
+}
+
+void after_start(const struct call *call)
+{
+    int count = has(call, ARG_count) ? int_of(call, ARG_count) : 1;
+    for (int i = 0; i < count; i++) {
+        const struct note *note = map_find(&notes, request_at(call, (size_t)i), 0);
+        uint64_t ticks = call->ticks / (uint64_t)count;
+        if (note && kind_of(note) == NOTE_SEND)
+            credit_send(call, route(call->thread, mpi.world, (int)note->peer), note->traffic.sent,
+                        ticks);
+        else if (note && kind_of(note) == NOTE_TRAFFIC)
+            credit(call, note->traffic, ticks);
+    }
+}

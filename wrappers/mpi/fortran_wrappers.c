@@ -1,0 +1,22 @@
+/* The Fortran bindings. Each wrapper calls the library's own, so no argument is translated. */
+#include "mpi/wrapper.h"
+
+#define C_WRAPPER(...)
+#define HOT_C_WRAPPER(...)
+#define MPIF_WRAPPER(...) WRAPPER(BINDING_MPIF, __VA_ARGS__)
+#define MPIF_BARE_WRAPPER(...) WRAPPER(BINDING_MPIF_BARE, __VA_ARGS__)
+#define F08_WRAPPER(...) WRAPPER(BINDING_F08, __VA_ARGS__)
+#ifdef OPEN_MPI
+#define F08_TS_WRAPPER(...)
+#else
+#define F08_TS_WRAPPER(...) WRAPPER(BINDING_F08_TS, __VA_ARGS__)
+#endif
+
+/* Other compilers' spellings. */
+#define ALIAS(name, spelling, symbol) \
+    EXPORTED __typeof__(wrapper_of_##symbol) name __asm__(spelling) __attribute__((alias(#symbol)));
+#define MPIF_ALIASES(symbol, with_two_underscores, in_capitals)   \
+    ALIAS(second_name_of_##symbol, #with_two_underscores, symbol) \
+    ALIAS(third_name_of_##symbol, #in_capitals, symbol)
+
+#include "mpi_functions.inc"

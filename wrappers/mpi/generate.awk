@@ -1,0 +1,86 @@
+# Makes the wrappers' list from functions.txt.
+# usage: awk -f generate.awk PREPROCESSED_MPI_H functions.txt
+#
+# It writes one macro call for each function and each symbol. The macros are in wrapper.h.
+
+BEGIN {
+    split("sendbuf recvbuf count datatype sendcount sendcounts sendtype sendtypes " \
+          "recvcount recvcounts recvtype recvtypes partitions dest source root comm op " \
+          "origin_count origin_datatype result_count result_datatype target_rank " \
+          "status statuses request requests message flag index indices outcount " \
+          "newcomm old_comm session level errorcode", names)
+    for (i in names)
+        is_role[names[i]] = 1
+    print "/* Generated from functions.txt. */"
+}
+
+# The first file tells which functions this MPI has.
+NR == FNR {
+    while (match($0, /PMPI_[A-Za-z0-9_]+/)) {
+        is_declared[substr($0, RSTART + 5, RLENGTH - 5)] = 1
+        $0 = substr($0, RSTART + RLENGTH)
+    }
+    next
+}
+
+NF && $1 !~ /^#/ && $2 != "omit" {
+    lines[++line_count] = $0
+    is_listed[$1] = 1
+}
+
+# A function's number does not depend on the MPI, only on the table.
+END {
+    for (number = 1; number <= line_count; number++) {
+        $0 = lines[number]
+        is_hot = sub(/!$/, "", $2)
+        if ($1 in is_declared)
+            emit($1, 2 * number, is_hot)
+        if (($1 "_c") in is_declared && !(($1 "_c") in is_listed))
+            emit($1 "_c", 2 * number + 1, 0)
+    }
+}
+
+function emit(name, number, is_hot,    i, parameter, roles, strings, is_large, count, stem) {
+    count = NF - 2
+    is_large = name ~ /_c$/
+    for (i = 3; i <= NF; i++) {
+        parameter = $i
+        strings += sub(/\$$/, "", parameter)
+        if (parameter in is_role && ($2 != "timed" || parameter ~ /^(request|newcomm)$/))
+            roles = roles ", AT(" parameter ", " i - 3 ")"
+    }
+    printf "\nFUNCTION(%s, %d, %s, %d, .is_large = %d, .is_persistent = %d%s)\n", name, number,
+           toupper($2), count, is_large, $1 ~ /_init$/ && $2 != "session_init",
+           roles
+
+    # MPI_Pcontrol takes any arguments, and a function that is called mpi_init may not be MPI's.
+    wrapper(is_hot ? "HOT_C" : "C", "MPI_" name, name, name == "Pcontrol" ? 6 : count)
+    if (name ~ /^T_/)
+        return
+    count += 1 + strings
+    stem = "mpi_" tolower($1)
+    if (is_large) {
+        sub(/_c$/, "", stem)
+    } else {
+        mpif_wrappers(stem, name, count)
+        if (name ~ /^(Alloc_mem|Win_allocate|Win_allocate_shared|Win_shared_query)$/)
+            mpif_wrappers(stem "_cptr", name, count)
+    }
+    wrapper("F08", stem (is_large ? "_f08_large_" : "_f08_"), name, count)
+    wrapper("F08_TS", stem (is_large ? "_f08ts_large_" : "_f08ts_"), name, count)
+}
+
+function mpif_wrappers(stem, name, count) {
+    wrapper("MPIF", stem "_", name, count)
+    print "MPIF_ALIASES(" stem "_, " stem "__, " toupper(stem) ")"
+    wrapper("MPIF_BARE", stem, name, count > 6 ? count : 6)
+}
+
+function wrapper(binding, symbol, name, count,    i, parameters, arguments) {
+    for (i = 0; i < count; i++) {
+        parameters = parameters (i ? ", " : "") "word a" i
+        arguments = arguments (i ? ", " : "") "a" i
+    }
+    printf "%s_WRAPPER(%s, %s, %d, (%s), %s)\n", binding, symbol, name, count,
+           count ? parameters : "void", count ? arguments : "0"
+}

@@ -1,0 +1,190 @@
+/* What every wrapper does: look at the arguments, time the real function, and count what moved.
+ *
+ * measure() is written once for all functions and bindings. A hot wrapper inlines it with constant
+ * descriptions, and the compiler drops all that its function does not need; the others share the
+ * copy in perigee_mpi_intercept(). */
+#pragma once
+
+#include "mpi/completion.h"
+#include "mpi/lifecycle.h"
+#include "mpi/messages.h"
+#include "mpi/traffic.h"
+
+/* Where one symbol's calls go. At most one of these is set, at its first call. */
+struct target {
+    void *measured;
+    void *unmeasured;
+};
+
+/* The arguments of a wrapper, padded to one of three lengths. The callee ignores the rest. */
+#define PADDED(count) ((count) <= 6 ? 6 : (count) <= 10 ? 10 : 16)
+
+struct invocation {
+    const struct function *function;
+    enum binding binding;
+    int padded_count;
+    word *arguments;
+    uintptr_t site, frame; /* the return address, and the caller's stack pointer */
+};
+
+EXPORTED word perigee_mpi_intercept(const struct invocation *invocation, const char *symbol,
+                                    struct target *target);
+
+ALWAYS_INLINE word invoke(void *real, const word *a, int padded_count)
+{
+    typedef word w;
+    if (padded_count == 6)
+        return ((w(*)(w, w, w, w, w, w))real)(a[0], a[1], a[2], a[3], a[4], a[5]);
+    if (padded_count == 10)
+        return ((w(*)(w, w, w, w, w, w, w, w, w, w))real)(a[0], a[1], a[2], a[3], a[4], a[5], a[6],
+                                                          a[7], a[8], a[9]);
+    return ((w(*)(w, w, w, w, w, w, w, w, w, w, w, w, w, w, w, w))real)(
+        a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12], a[13],
+        a[14], a[15]);
+}
+
+/* What a wrapper keeps across the real call. */
+struct kept {
+    union {
+        struct completion completion;
+        struct {
+            MPI_Status status;
+            struct taken_note note;
+        };
+    };
+    int fortran_error;
+};
+
+ALWAYS_INLINE bool is_lifecycle(enum kind kind)
+{
+    return kind >= KIND_INIT;
+}
+
+/* Fortran has no argc and argv, and MPI_Pcontrol no ierror. */
+ALWAYS_INLINE word *fortran_error_argument(const struct call *call)
+{
+    const struct function *function = call->function;
+    bool needs_none =
+        function->kind == KIND_PCONTROL ||
+        (function->kind == KIND_TIMED && !has(call, ARG_request) && !has(call, ARG_newcomm));
+    if (!is_fortran(call) || needs_none)
+        return NULL;
+    return &call->arguments[function->parameter_count - (function->kind == KIND_INIT ? 2 : 0)];
+}
+
+ALWAYS_INLINE void before(struct call *call, struct kept *kept)
+{
+    enum kind kind = call->function->kind;
+    word *error = fortran_error_argument(call);
+    if (error && !*error)
+        *error = (word)&kept->fortran_error;
+
+    if (kind == KIND_COMPLETE) {
+        before_completion(call, &kept->completion);
+        if (!has(call, ARG_flag) && !has(call, ARG_outcount))
+            expect_sender(call, &kept->completion);
+    } else if (kind == KIND_MATCHED || kind == KIND_RELEASE) {
+        kept->note.place = NULL;
+        if (kind == KIND_RELEASE && pointer_of(call, ARG_request))
+            note_take(&kept->note, request_at(call, 0));
+        else if (kind == KIND_MATCHED && pointer_of(call, ARG_message))
+            note_take(&kept->note, HANDLE_AT(Message, call, ARG_message, 0));
+    }
+    bool reads_status =
+        kind == KIND_MESSAGE || kind == KIND_MATCH || kind == KIND_MATCHED || kind == KIND_READ;
+    if (reads_status && has(call, ARG_status))
+        lend_status(call, ARG_status, &kept->status);
+    if (blocks_on_a_peer(call))
+        expect_peer(call);
+}
+
+ALWAYS_INLINE void after_read(const struct call *call)
+{
+    if (has(call, ARG_status)) {
+        credit(call, (struct traffic){.received = arrival_at(call, 0).bytes}, call->ticks);
+        return;
+    }
+    struct note *note = note_for(request_at(call, 0));
+    if (note) {
+        note->peer = PEER_NONE;
+        note_set_kind(note, NOTE_READ, false);
+    }
+}
+
+ALWAYS_INLINE void after_success(const struct call *call, struct kept *kept)
+{
+    enum kind kind = call->function->kind;
+    bool makes_request = has(call, ARG_request) && kind != KIND_COMPLETE && kind != KIND_START &&
+                         kind != KIND_RELEASE;
+    if (makes_request && mpi.has_threads)
+        note_supersede(request_at(call, 0));
+    if (has(call, ARG_newcomm))
+        communicator_created(HANDLE_AT(Comm, call, ARG_newcomm, 0));
+
+    if (kind == KIND_MESSAGE)
+        after_message(call);
+    else if (kind == KIND_COMPLETE)
+        after_completion(call, &kept->completion);
+    else if (kind == KIND_MATCH)
+        after_match(call);
+    else if (kind == KIND_MATCHED)
+        after_matched(call, &kept->note);
+    else if (kind == KIND_START)
+        after_start(call);
+    else if (kind == KIND_RELEASE && kept->note.place)
+        note_retire(&kept->note);
+    else if (kind == KIND_READ)
+        after_read(call);
+    else if (kind >= KIND_BCAST && kind <= KIND_WRITE && call->function->is_persistent)
+        note_persistent(call, NOTE_TRAFFIC, PEER_NONE, traffic_of(call));
+    else if (kind >= KIND_BCAST && kind <= KIND_WRITE)
+        credit(call, traffic_of(call), call->ticks);
+    else if (is_lifecycle(kind))
+        after_lifecycle(call);
+}
+
+ALWAYS_INLINE word measure(const struct invocation *invocation, void *real, struct thread *thread,
+                           struct node *node, bool is_fast)
+{
+    struct call call = {
+        invocation->function, invocation->binding, invocation->arguments, thread, node, 0};
+    const enum kind kind = call.function->kind;
+    struct kept kept;
+    before(&call, &kept);
+
+    thread->mpi_frame = invocation->frame;
+    if (is_fast)
+        node_enter(thread, node);
+    else if (node)
+        perigee_core_enter(thread, node);
+    if (is_lifecycle(kind))
+        before_lifecycle(&call);
+    word result = invoke(real, call.arguments, invocation->padded_count);
+    if (LIKELY(LOAD(thread->is_fast) && thread->current == node))
+        call.ticks = node_leave(thread, node);
+    else if (!thread->stored) /* this is a child that a callback forked */
+        return result;
+    else if (node)
+        call.ticks = perigee_core_leave(thread, node);
+    thread->mpi_frame = 0;
+
+    if (blocks_on_a_peer(&call) || (kind == KIND_COMPLETE && !has(&call, ARG_flag)))
+        STORE(thread->stored->peer, PEER_NONE);
+    const word *error = fortran_error_argument(&call);
+    int code = error ? *(const int *)*error : is_fortran(&call) ? MPI_SUCCESS : (int)result;
+    if (LIKELY(code == MPI_SUCCESS))
+        after_success(&call, &kept);
+    else if (kind == KIND_COMPLETE)
+        after_failed_completion(
+            &(struct call){call.function, call.binding, call.arguments, thread, node, 0},
+            &kept.completion, code);
+    return result;
+}
+
+/* The call's node, if it can be entered inline. A nested call never has one. */
+ALWAYS_INLINE struct node *known_node(const struct thread *thread, const struct function *function,
+                                      uintptr_t site)
+{
+    return LIKELY(LOAD(thread->is_fast)) ? node_find(thread, site_key(function->region, site))
+                                         : NULL;
+}

@@ -1,0 +1,254 @@
+#include "mpi/library.h"
+
+#include "config.h"
+#include "measure/map.h"
+#include "support/loader.h"
+#include "support/modules.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+
+struct mpi_library mpi;
+
+#ifdef OPEN_MPI
+#define BUILT_FOR "Open MPI"
+#else
+#define BUILT_FOR "MPICH"
+#endif
+
+static void *find_in(void *library, const char *name)
+{
+    void *symbol = dlsym(library, name);
+    if (!symbol)
+        dlerror();
+    return symbol;
+}
+
+static bool in_one_module(const void *a, const void *b)
+{
+    struct module first, second;
+    return module_at((uintptr_t)a, &first) && module_at((uintptr_t)b, &second) &&
+           first.segments == second.segments;
+}
+
+struct search {
+    const char *name;
+    void *found;
+};
+
+static void note_path(const struct module *module, void *paths)
+{
+    if (strstr(base_name(module->path), "mpi") && !strstr(base_name(module->path), "perigee"))
+        strings_add(paths, module->path);
+}
+
+/* Python loads an extension, and libmpi with it, where the global search does not reach. */
+static void search_local_scopes(void *argument)
+{
+    struct search *search = argument;
+    strings_t paths = {0};
+    modules_visit(note_path, &paths);
+    for (size_t i = 0; i < paths.count && !search->found; i++) {
+        void *library = dlopen(paths.items[i], RTLD_LAZY | RTLD_NOLOAD);
+        void *symbol = library ? find_in(library, search->name) : NULL;
+        if (symbol && !in_one_module(symbol, &mpi))
+            search->found = symbol;
+        else if (library)
+            dlclose(library);
+    }
+    strings_free(&paths);
+}
+
+static void *find_loaded(const char *name)
+{
+    struct search search = {name, find_in(RTLD_NEXT, name)};
+    if (!search.found)
+        guard_memory(search_local_scopes, &search);
+    return search.found;
+}
+
+/* An executable holds its own copy of a variable that it uses, and the library's is then dead. */
+static void *find_variable(const char *name)
+{
+    void *variable = find_in(RTLD_DEFAULT, name);
+    return variable ? variable : find_loaded(name);
+}
+
+static bool is_our_family(void)
+{
+    bool is_open_mpi = find_variable("ompi_mpi_comm_world") != NULL;
+#ifdef OPEN_MPI
+    return is_open_mpi;
+#else
+    /* The standard ABI, and stubs for serial builds, have handles of their own. */
+    return !is_open_mpi && find_loaded("MPIR_Dup_fn");
+#endif
+}
+
+void *library_next(const char *name)
+{
+    static const char *const configured[] = {MPI_LIBRARY_FILES};
+    void *definition = find_loaded(name);
+    /* When the wrappers give a program all its MPI symbols, the linker leaves out the library. */
+    for (size_t i = 0; i < COUNT_OF(configured) && !definition; i++) {
+        if (find_loaded("PMPI_Init") && !is_our_family())
+            break;
+        if (dlopen(configured[i], RTLD_LAZY | RTLD_GLOBAL))
+            definition = find_loaded(name);
+    }
+    return definition;
+}
+
+bool library_defines(const void *definition, const char *name)
+{
+    char twin[80];
+    snprintf(twin, sizeof twin, "p%s", name);
+    const void *found = symbol_beside(definition, twin);
+    return found && in_one_module(found, definition);
+}
+
+static bool is_library_file(const char *path)
+{
+    static const char *const prefixes[] = {"libmpi.",   "libmpi_", "libmpich", "libmpifort",
+                                           "libmpicxx", "libmca_", "mca_",     "libopen-"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (text_starts_with(base_name(path), prefixes[i]))
+            return true;
+    return false;
+}
+
+/* A callback that ends in a tail call seems to come from the library too. But the library calls
+ * MPI by name, and a callback through a register. */
+static bool follows_call_by_name(uintptr_t site)
+{
+#if defined(__x86_64__)
+    const uint8_t *next = (const uint8_t *)site;
+    return next[-5] == 0xe8 || (next[-6] == 0xff && next[-5] == 0x15); /* the PLT, or the GOT */
+#else
+    return ((const uint32_t *)site)[-1] >> 26 == 0x25; /* BL */
+#endif
+}
+
+/* Remembered for each site, because MPICH's Fortran binding calls C every time. */
+bool library_holds(uintptr_t site)
+{
+    static bool yes = true, no = false;
+    static struct map verdicts;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    bool *verdict = map_find(&verdicts, site, 0);
+    if (LIKELY(verdict))
+        return *verdict;
+    struct module module;
+    bool is_inside = module_at(site, &module) && is_library_file(module.path);
+    verdict = is_inside && follows_call_by_name(site) ? &yes : &no;
+    pthread_mutex_lock(&lock);
+    if (!map_find(&verdicts, site, 0))
+        perigee_core_map_add(&verdicts, site, 0, verdict);
+    pthread_mutex_unlock(&lock);
+    return *verdict;
+}
+
+/* "Open MPI v4.1.4, package: ...", "MPICH Version:\t4.0.2\n...". */
+static void read_name_and_version(void)
+{
+    /* Room for either family's answer, since the call takes no size. */
+    static char text[32 << 10];
+    int length;
+    snprintf(mpi.name, sizeof mpi.name, "an MPI that does not name itself");
+    if (!mpi.Get_library_version || mpi.Get_library_version(text, &length) != MPI_SUCCESS)
+        return;
+    const char *version = text + strcspn(text, "0123456789\n");
+    size_t name_length = (size_t)(version - text);
+    const char *word = strstr(text, " Version");
+    if (word && word < version)
+        name_length = (size_t)(word - text);
+    else if (name_length >= 2 && text_starts_with(version - 2, " v"))
+        name_length -= 2;
+    snprintf(mpi.name, sizeof mpi.name, "%.*s", (int)name_length, text);
+    snprintf(mpi.version, sizeof mpi.version, "%.*s", (int)strcspn(version, ", \t\n"), version);
+    text_trim(mpi.name);
+}
+
+static bool is_usable;
+
+static void identify(void)
+{
+    bool is_complete = true;
+#define X(name)                            \
+    mpi.name = find_loaded("PMPI_" #name); \
+    is_complete = is_complete && mpi.name;
+    MPI_SERVICES(X)
+    MPI_CONVERSIONS(X)
+#undef X
+    read_name_and_version();
+    is_usable = is_complete && is_our_family();
+#ifdef OPEN_MPI
+    mpi.world = (handle_t)find_variable("ompi_mpi_comm_world");
+    mpi.no_op = (handle_t)find_variable("ompi_mpi_op_no_op");
+#else
+    mpi.world = HANDLE_OF(MPI_COMM_WORLD);
+    mpi.no_op = HANDLE_OF(MPI_NO_OP);
+#endif
+}
+
+bool library_identify(char *complaint, size_t size)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static bool has_complained;
+    pthread_once(&once, identify);
+    *complaint = '\0';
+    if (!is_usable && !__atomic_exchange_n(&has_complained, true, __ATOMIC_RELAXED))
+        snprintf(complaint, size,
+                 "MPI calls are not measured: this Perigee was built for " BUILT_FOR
+                 ", but the program uses %s %s; build one with its MPICC",
+                 mpi.name, mpi.version);
+    return is_usable;
+}
+
+#ifdef OPEN_MPI
+
+static void find_fortran_constants(void)
+{
+    mpi.fortran_in_place[0] = find_variable("mpi_fortran_in_place_");
+    mpi.fortran_ignore[0] = find_variable("mpi_fortran_status_ignore_");
+    mpi.fortran_ignore[1] = find_variable("mpi_fortran_statuses_ignore_");
+}
+
+#else
+
+static const void *pointed_at_by(const char *name)
+{
+    const void *const *pointer = find_variable(name);
+    return pointer ? *pointer : NULL;
+}
+
+static void find_fortran_constants(void)
+{
+    /* The binding would run this in its first call, which is too late for the wrapper. */
+    void (*initialize)(void) = find_loaded("mpirinitf_");
+    if (initialize)
+        initialize();
+    mpi.fortran_in_place[0] = pointed_at_by("MPIR_F_MPI_IN_PLACE");
+    mpi.fortran_in_place[1] = find_variable("MPIR_F08_MPI_IN_PLACE");
+    mpi.fortran_ignore[0] = pointed_at_by("MPI_F_STATUS_IGNORE");
+    mpi.fortran_ignore[1] = pointed_at_by("MPI_F_STATUSES_IGNORE");
+    mpi.fortran_ignore[2] = find_variable("MPIR_F08_MPI_STATUS_IGNORE_OBJ");
+    mpi.fortran_ignore[3] = find_variable("MPIR_F08_MPI_STATUSES_IGNORE_OBJ");
+}
+
+#endif
+
+void library_find_fortran_constants(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_fortran_constants);
+}
+
+bool library_was_initialized(void)
+{
+    int (*initialized)(int *) =
+        library_is_loaded("libmpi*") ? find_loaded("PMPI_Initialized") : NULL;
+    int flag = 0;
+    return initialized && initialized(&flag) == MPI_SUCCESS && flag;
+}

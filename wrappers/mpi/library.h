@@ -1,0 +1,107 @@
+/* The program's MPI library, found at the first call and never linked.
+ *
+ * Linking it would load it into every shell that inherits the preload, and ahead of another MPI.
+ * So nothing here may name one of its functions or variables directly: all go through `mpi`. */
+#pragma once
+
+#define OMPI_OMIT_MPI1_COMPAT_DECLS 0
+#include <mpi.h>
+
+#include "support/compiler.h"
+
+#include <string.h>
+
+#if !defined(OPEN_MPI) && !defined(MPICH_VERSION)
+#error "Perigee's MPI wrappers know Open MPI, MPICH, and the libraries derived from them"
+#endif
+
+#define MPI_SERVICES(X)      \
+    X(Initialized)           \
+    X(Get_version)           \
+    X(Get_library_version)   \
+    X(Query_thread)          \
+    X(Error_class)           \
+    X(Type_size_x)           \
+    X(Type_get_envelope)     \
+    X(Comm_rank)             \
+    X(Comm_size)             \
+    X(Comm_remote_size)      \
+    X(Comm_test_inter)       \
+    X(Comm_group)            \
+    X(Comm_remote_group)     \
+    X(Group_rank)            \
+    X(Group_size)            \
+    X(Group_translate_ranks) \
+    X(Group_free)            \
+    X(Topo_test)             \
+    X(Cartdim_get)           \
+    X(Cart_shift)            \
+    X(Graph_neighbors_count) \
+    X(Dist_graph_neighbors_count)
+
+#ifdef OPEN_MPI
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
+#define SESSION_CONVERSION(X) X(Session_f2c)
+#else
+#define SESSION_CONVERSION(X)
+#endif
+#define MPI_CONVERSIONS(X) \
+    X(Comm_f2c) X(Type_f2c) X(Op_f2c) X(Request_f2c) X(Message_f2c) SESSION_CONVERSION(X)
+#define FROM_FORTRAN(type, handle) ((uintptr_t)mpi.type##_f2c(handle))
+#define HANDLE_OF(word) (word)
+#else
+#define MPI_CONVERSIONS(X)
+#define FROM_FORTRAN(type, handle) ((uintptr_t)(uint32_t)(handle))
+#define HANDLE_OF(word) ((uintptr_t)(uint32_t)(word))
+#endif
+
+/* Any handle, as a key: a pointer in Open MPI, an int in MPICH. */
+typedef uintptr_t handle_t;
+
+extern struct mpi_library {
+#define X(name) __typeof__(PMPI_##name) *name;
+    MPI_SERVICES(X)
+    MPI_CONVERSIONS(X)
+#undef X
+    handle_t world, no_op;
+    /* Fortran's constants are the addresses of variables. */
+    const void *fortran_in_place[2], *fortran_ignore[4];
+    bool has_threads; /* MPI_THREAD_MULTIPLE */
+    char name[64], version[64];
+} mpi;
+
+/* The definition that a wrapper of this name stands in front of, or NULL. */
+void *library_next(const char *name);
+/* Whether `definition`, of a Fortran symbol, has the profiling twin that MPI's would. */
+bool library_defines(const void *definition, const char *name);
+/* Fills in `mpi`, once. False if the program has another MPI than this was built for; the first
+ * caller then gets a sentence in `complaint`, which has `size` bytes. */
+bool library_identify(char *complaint, size_t size);
+/* Whether a call comes from the MPI library itself, or from one of its plug-ins. */
+bool library_holds(uintptr_t site);
+void library_find_fortran_constants(void);
+/* Whether the program has started MPI, asked without loading anything. */
+bool library_was_initialized(void);
+
+/* A status, in C or Fortran, which lay it out alike. MPI_Get_count would cost as much as the rest
+ * of a wrapper, so this reads the fields that each family's mpi.h, and its ABI, fix. */
+struct arrival {
+    int source, error;
+    bool is_cancelled;
+    uint64_t bytes;
+};
+
+_Static_assert(sizeof(MPI_Fint) == sizeof(int), "Fortran's INTEGER must be C's int");
+
+ALWAYS_INLINE struct arrival arrival_from(const void *place)
+{
+    MPI_Status status;
+    memcpy(&status, place, sizeof status);
+#ifdef OPEN_MPI
+    return (struct arrival){status.MPI_SOURCE, status.MPI_ERROR, status._cancelled, status._ucount};
+#else
+    uint32_t high = (uint32_t)status.count_hi_and_cancelled;
+    return (struct arrival){status.MPI_SOURCE, status.MPI_ERROR, high & 1,
+                            (uint64_t)(high >> 1) << 32 | (uint32_t)status.count_lo};
+#endif
+}

@@ -1,0 +1,116 @@
+#include "mpi/lifecycle.h"
+
+#include "mpi/peers.h"
+
+#include <stdio.h>
+
+bool is_mpi_accounted_for;
+
+/* The world model and each session. MPI is over when the last of them ends. */
+static int open_instances;
+
+static void start_instance(MPI_Group world, int thread_level)
+{
+    static const char *const levels[] = {
+        [MPI_THREAD_SINGLE] = "MPI_THREAD_SINGLE",
+        [MPI_THREAD_FUNNELED] = "MPI_THREAD_FUNNELED",
+        [MPI_THREAD_SERIALIZED] = "MPI_THREAD_SERIALIZED",
+        [MPI_THREAD_MULTIPLE] = "MPI_THREAD_MULTIPLE",
+    };
+    int major = 0, minor = 0;
+    char standard[24];
+    mpi.Get_version(&major, &minor);
+    snprintf(standard, sizeof standard, "%d.%d", major, minor);
+    struct mpi_description description = {
+        .library = mpi.name,
+        .version = mpi.version,
+        .standard = standard,
+        .thread_level = (size_t)thread_level < COUNT_OF(levels) ? levels[thread_level] : NULL,
+    };
+    mpi.Group_rank(world, &description.rank);
+    mpi.Group_size(world, &description.ranks);
+    peers_set_world(world);
+    perigee_core_mpi_started(&description);
+}
+
+static void after_init(void)
+{
+    int level = MPI_THREAD_MULTIPLE;
+    mpi.Query_thread(&level);
+    if (level == MPI_THREAD_MULTIPLE)
+        mpi.has_threads = true;
+    start_instance(peers_group(mpi.world), level);
+}
+
+static void after_session_init(const struct call *call)
+{
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
+    int (*group_of)(MPI_Session, const char *, MPI_Group *) =
+        library_next("PMPI_Group_from_session_pset");
+    MPI_Session session = (MPI_Session)HANDLE_AT(Session, call, ARG_session, 0);
+    /* Each session has a thread level of its own. */
+    mpi.has_threads = true;
+    MPI_Group world;
+    if (group_of && group_of(session, "mpi://WORLD", &world) == MPI_SUCCESS)
+        start_instance(world, -1);
+#else
+    (void)call;
+#endif
+}
+
+void before_lifecycle(const struct call *call)
+{
+    switch (call->function->kind) {
+    case KIND_INIT:
+    case KIND_SESSION_INIT:
+        STORE(is_mpi_accounted_for, true);
+        if (LOAD(open_instances) == 0)
+            perigee_core_mpi_starting();
+        break;
+    case KIND_FINALIZE:
+    case KIND_SESSION_FINALIZE:
+        if (LOAD(open_instances) == 1) {
+            peers_drop_world();
+            perigee_core_mpi_finalizing();
+        }
+        break;
+    case KIND_ABORT:
+        perigee_core_ending(ENDING_ABORT, int_of(call, ARG_errorcode));
+        break;
+    default:
+        break;
+    }
+}
+
+void after_lifecycle(const struct call *call)
+{
+    switch (call->function->kind) {
+    case KIND_INIT:
+    case KIND_SESSION_INIT:
+        if (__atomic_fetch_add(&open_instances, 1, __ATOMIC_RELAXED))
+            mpi.has_threads = true;
+        else if (call->function->kind == KIND_INIT)
+            after_init();
+        else
+            after_session_init(call);
+        break;
+    case KIND_FINALIZE:
+    case KIND_SESSION_FINALIZE:
+        if (__atomic_sub_fetch(&open_instances, 1, __ATOMIC_RELAXED) == 0)
+            perigee_core_mpi_finalized();
+        break;
+    case KIND_PCONTROL:
+        if (int_of(call, ARG_level) == 0)
+            perigee_core_pause(true);
+        break;
+    default:
+        break;
+    }
+}
+
+__attribute__((destructor)) static void report_bypass(void)
+{
+    if (!LOAD(is_mpi_accounted_for) && library_was_initialized())
+        perigee_core_warn("MPI calls were not measured: they did not pass through Perigee, because "
+                          "another tool is in front of it or the program looks them up itself");
+}

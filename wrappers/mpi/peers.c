@@ -1,0 +1,106 @@
+#include "mpi/peers.h"
+
+#include <pthread.h>
+
+uint64_t communicator_epoch;
+
+static MPI_Group world_group;
+static bool has_world_group;
+
+/* From a handle to whether it is a live communicator that the program made. */
+static struct map communicators;
+static pthread_mutex_t communicators_lock = PTHREAD_MUTEX_INITIALIZER;
+
+void peers_set_world(MPI_Group world)
+{
+    world_group = world;
+    STORE_RELEASE(has_world_group, true);
+}
+
+void peers_drop_world(void)
+{
+    if (__atomic_exchange_n(&has_world_group, false, __ATOMIC_ACQUIRE))
+        mpi.Group_free(&world_group);
+}
+
+static void set_liveness(handle_t comm, bool is_live)
+{
+    pthread_mutex_lock(&communicators_lock);
+    bool *flag = map_find(&communicators, comm, 0);
+    if (!flag && is_live && (flag = perigee_core_allocate(sizeof *flag)) &&
+        !perigee_core_map_add(&communicators, comm, 0, flag))
+        flag = NULL;
+    /* One that is made while it still seems live was freed behind the wrappers' back. */
+    if (!is_live || (flag && LOAD(*flag)))
+        __atomic_fetch_add(&communicator_epoch, 1, __ATOMIC_RELAXED);
+    if (flag)
+        STORE(*flag, is_live);
+    pthread_mutex_unlock(&communicators_lock);
+}
+
+void communicator_created(handle_t comm)
+{
+    set_liveness(comm, true);
+}
+
+void communicator_freed(handle_t comm)
+{
+    set_liveness(comm, false);
+}
+
+MPI_Group peers_group(handle_t comm)
+{
+    int is_inter = 0;
+    MPI_Group group;
+    mpi.Comm_test_inter((MPI_Comm)comm, &is_inter);
+    (is_inter ? mpi.Comm_remote_group : mpi.Comm_group)((MPI_Comm)comm, &group);
+    return group;
+}
+
+int64_t world_rank_in(MPI_Group group, int rank)
+{
+    int in_world = MPI_UNDEFINED, size = 0;
+    mpi.Group_size(group, &size);
+    if (rank >= size)
+        return PEER_NONE;
+    if (LOAD_ACQUIRE(has_world_group))
+        mpi.Group_translate_ranks(group, 1, &rank, world_group, &in_world);
+    return in_world < 0 ? PEER_OUTSIDE : in_world;
+}
+
+static int64_t translate(handle_t comm, int rank)
+{
+    if (comm == mpi.world)
+        return rank;
+    MPI_Group group = peers_group(comm);
+    int64_t peer = world_rank_in(group, rank);
+    mpi.Group_free(&group);
+    return peer;
+}
+
+struct image_peer *route_add(struct thread *thread, handle_t comm, int rank, int64_t peer,
+                             uint64_t epoch)
+{
+    if (thread->routes_epoch != epoch) {
+        perigee_core_map_clear(&thread->routes);
+        thread->routes_epoch = epoch;
+    }
+    struct image_peer *record = perigee_core_peer(thread, peer);
+    perigee_core_map_add(&thread->routes, comm, (uint32_t)rank, record);
+    return record;
+}
+
+struct image_peer *route_slowly(struct thread *thread, handle_t comm, int rank)
+{
+    uint64_t epoch = LOAD(communicator_epoch);
+    return route_add(thread, comm, rank, translate(comm, rank), epoch);
+}
+
+int64_t expected_peer_slowly(struct thread *thread, handle_t comm, int rank)
+{
+    const bool *is_live = map_find(&communicators, comm, 0);
+    int64_t peer = is_live && LOAD(*is_live) ? translate(comm, rank) : PEER_NONE;
+    if (peer != PEER_NONE)
+        route_add(thread, comm, rank, peer, LOAD(communicator_epoch));
+    return peer;
+}
