@@ -1,0 +1,45 @@
+#include "commands/commands.h"
+
+#include "model/join.h"
+#include "model/recovery.h"
+
+static int recover_main(const struct arguments *arguments)
+{
+    struct run run;
+    struct error error;
+    if (arguments->operands.count > 1 && !option_is_set(arguments, "join"))
+        return usage_error(arguments, "several runs are only for --join");
+    if (!run_open(operand(arguments, 0), &run, &error))
+        return failure(&error);
+    AUTO_FREE char *path = text_copy(run.path);
+    run_close(&run);
+
+    for (size_t i = 1; i < arguments->operands.count; i++)
+        if (!run_join(path, operand(arguments, i), &error))
+            return failure(&error);
+    struct recovery recovery = {.assumes_others_gone = option_is_set(arguments, "force")};
+    if (!recover_run(path, &recovery, &error))
+        return failure(&error);
+    if (recovery.still_running) {
+        say("%s is still running (%zu ranks), and is left alone%s", path, recovery.still_running,
+            recovery.is_guessing ? "; if it has ended on its other hosts, use --force" : "");
+        return EXIT_FAILURE;
+    }
+    say("%s is complete; profiles made from live images: %zu", path, recovery.images_converted);
+    return EXIT_SUCCESS;
+}
+
+static const struct command_option options[] = {
+    {"join", 0, NULL, "first copy in the other directories that this job wrote"},
+    {"force", 0, NULL, "take processes on other hosts for dead, whatever their heartbeat says"},
+    {0},
+};
+
+const struct command recover_command = {
+    .name = "recover",
+    .summary = "Finish a run whose job died: write its profiles and complete its record",
+    .operands = "[RUN [OTHER...]]",
+    .most_operands = SIZE_MAX,
+    .options = options,
+    .main = recover_main,
+};

@@ -1,0 +1,311 @@
+#include "commands/commands.h"
+
+#include "config.h"
+#include "format/outcome.h"
+#include "metadata/secrets.h"
+#include "model/recovery.h"
+#include "support/settings.h"
+#include "support/system.h"
+#include "system/launcher.h"
+#include "system/program.h"
+#include "system/queue.h"
+#include "system/supervise.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct job {
+    char *const *command;
+    size_t word_count;
+    bool has_launcher; /* the command starts one */
+    bool is_one_rank;  /* a launcher started this perigee run, and others like it */
+    struct launch launch;
+    char *id;
+    char *wanted, *run, *signpost;
+};
+
+/* ---- Settings ---- */
+
+static char *with_commas_escaped(const char *value)
+{
+    struct buffer escaped = {0};
+    for (; *value; value++)
+        buffer_printf(&escaped, *value == ',' || *value == '\\' ? "\\%c" : "%c", *value);
+    return buffer_take(&escaped);
+}
+
+static void add_to_list(enum setting setting, const char *item)
+{
+    const char *old = setting_text(setting);
+    AUTO_FREE char *list = text_format("%s%s%s", old ? old : "", old ? "," : "", item);
+    setenv(setting_definitions[setting].variable, list, true);
+}
+
+static bool apply_option(enum setting setting, const char *value, struct error *error)
+{
+    if (!setting_accepts(setting, value, error))
+        return false;
+    if (setting == SETTING_METADATA) {
+        terms_t trial = {0};
+        AUTO_FREE char *item = with_commas_escaped(value);
+        bool is_valid = terms_add_assignment(&trial, value, error);
+        terms_free(&trial);
+        add_to_list(setting, item);
+        return is_valid;
+    }
+    if (setting_definitions[setting].kind == SETTING_IS_LIST)
+        add_to_list(setting, value);
+    else
+        setenv(setting_definitions[setting].variable, value, true);
+    return true;
+}
+
+static int apply_options(const struct arguments *arguments)
+{
+    /* Counters on the command line stand instead of those in the environment. */
+    if (option_is_set(arguments, "counters"))
+        unsetenv(setting_definitions[SETTING_COUNTERS].variable);
+    FOR_EACH (given, arguments->options) {
+        enum setting setting = (enum setting)(given->option - arguments->command->options);
+        struct error error;
+        if (!apply_option(setting, given->value, &error))
+            return usage_error(arguments, "--%s: %s", given->option->name, error.text);
+    }
+    return EXIT_SUCCESS;
+}
+
+/* ---- Before the command ---- */
+
+static void claim_directory(struct job *job)
+{
+    AUTO_FREE char *here = getcwd(NULL, 0);
+    const char *output = setting_text(SETTING_OUTPUT);
+    struct launch naming = job->launch;
+    struct applicant applicant = {getenv(VARIABLE_RUN_ID), job->launch.identity, job->launch.rank,
+                                  true};
+    AUTO_FREE char *label = text_copy_bytes(job->id, 8);
+    if (!job->is_one_rank) {
+        naming = (struct launch){.ranks = 1, .label = label};
+        applicant = (struct applicant){.outer_id = job->id};
+        setenv(VARIABLE_RUN_ID, job->id, true);
+    }
+    const char *program = launched_program(job->command, job->word_count);
+    job->wanted = output ? absolute_path(here ? here : ".", output)
+                         : run_default_path(here ? here : ".", program, &naming, &job->signpost);
+    setenv(setting_definitions[SETTING_OUTPUT].variable, job->wanted, true);
+
+    /* The program's own processes will fail in the same way, and say so. */
+    bool is_new;
+    struct error ignored;
+    job->run = run_claim(job->wanted, &applicant, &is_new, &ignored);
+    if (job->run && is_new && !text_equal(job->run, job->wanted)) {
+        AUTO_FREE char *text = run_moved_text(job->wanted, job->run);
+        say("%s", text);
+    }
+}
+
+static void mark_as_started(void *job)
+{
+    AUTO_FREE char *pid = text_format("%d", (int)getpid());
+    if (((const struct job *)job)->has_launcher)
+        unsetenv(VARIABLE_RUN_PID);
+    else
+        setenv(VARIABLE_RUN_PID, pid, true);
+}
+
+static char *wrapper_library(void)
+{
+    char *path = installed_file("lib/libperigee-mpi.so");
+    if (file_exists(path))
+        return path;
+    free(path);
+    return installed_file("lib/libperigee.so");
+}
+
+/* What is true only at the start, found while the job gets going. */
+static void note_circumstances(const struct job *job)
+{
+    terms_t terms = {0};
+    struct error ignored;
+    if (job->has_launcher)
+        terms_take(&terms, "run.launcher", mask_command(job->command, job->word_count));
+    if (!job->is_one_rank || job->launch.rank == 0)
+        collect_queue(&terms);
+    if (terms.count)
+        run_keep_terms(job->run, &terms, FROM_COMMAND, &ignored);
+    terms_free(&terms);
+}
+
+/* ---- After it ---- */
+
+static void say_where(const char *run)
+{
+    AUTO_FREE char *here = getcwd(NULL, 0);
+    size_t length = here ? strlen(here) : 0;
+    bool is_below = length > 1 && strncmp(run, here, length) == 0 && run[length] == '/';
+    char *shown = (char *)(is_below ? run + length + 1 : run);
+    AUTO_FREE char *quoted = mask_command(&shown, 1);
+    say("the profile is in %s; to read it: perigee report %s", shown, quoted);
+}
+
+static void explain_emptiness(const struct job *job, const char *run)
+{
+    const char *reason =
+        job->has_launcher
+            ? "no process called MPI or Perigee. The launcher may have failed, or have dropped "
+              "LD_PRELOAD; or the program is not an MPI program, or holds its MPI statically"
+            : "the program did not load Perigee: it is statically linked, or set-user-ID";
+    terms_t terms = {0};
+    struct error ignored;
+    terms_take(&terms, "run.command", mask_command(job->command, job->word_count));
+    terms_take(&terms, "data.note", text_format("nothing was recorded: %s", reason));
+    run_keep_terms(run, &terms, FROM_COMMAND, &ignored);
+    terms_free(&terms);
+    say("nothing was recorded: %s (try perigee doctor PROGRAM)", reason);
+}
+
+static bool has_members(const char *run)
+{
+    run_files_t files = run_list(run);
+    bool has_any = files.count > 0;
+    run_files_free(&files);
+    return has_any;
+}
+
+static void finish_whole(const struct job *job, const char *run, struct recovery recovery)
+{
+    /* A launcher may be gone a moment before the ranks that it brought down. */
+    enum {
+        PATIENCE_MS = 3000,
+        STEP_MS = 20
+    };
+    bool has_profile = has_members(run);
+    if (!has_profile)
+        explain_emptiness(job, run);
+    struct error error;
+    for (int waited_ms = 0;; waited_ms += STEP_MS) {
+        if (!recover_run(run, &recovery, &error))
+            say("%s", error.text);
+        if (!recovery.still_running || waited_ms >= PATIENCE_MS || !recovery.wait_status)
+            break;
+        usleep(STEP_MS * 1000);
+    }
+    if (recovery.still_running)
+        say("%zu processes are still running; when they have ended, run perigee recover",
+            recovery.still_running);
+    if (has_profile)
+        say_where(run);
+}
+
+/* Each rank's perigee run sees to its own rank. The rest falls to one that finds all others gone,
+ * and only those look that have a reason to. */
+static void finish_rank(const struct job *job, struct recovery recovery)
+{
+    struct error error;
+    AUTO_FREE char *record = record_path(job->run);
+    bool is_done = recover_child(job->run, job->launch.rank, &recovery, &error);
+    bool may_be_last = recovery.images_converted || recovery.wait_status || file_exists(record);
+    if (is_done && may_be_last && job->launch.ranks && job->launch.ranks <= RANKS_PER_FOLDER &&
+        has_members(job->run))
+        is_done = recover_run(job->run, &recovery, &error);
+    if (!is_done)
+        say("%s", error.text);
+    if (job->signpost && (may_be_last || job->launch.rank == 0))
+        unlink(job->signpost);
+    if (job->launch.rank == 0 && has_members(job->run))
+        say_where(job->run);
+    else if (job->launch.rank == 0)
+        explain_emptiness(job, job->run);
+}
+
+static void finish(const struct job *job, struct recovery recovery)
+{
+    if (job->is_one_rank) {
+        finish_rank(job, recovery);
+        return;
+    }
+    recovery.assumes_others_gone = job->has_launcher;
+    strings_t runs = runs_of(job->wanted, job->id);
+    /* Of several launches, none is the one whose status the command's is. */
+    recovery.child_is_the_job = runs.count == 1;
+    FOR_EACH (run, runs)
+        finish_whole(job, *run, recovery);
+    strings_free(&runs);
+}
+
+static void give_up_directory(const struct job *job)
+{
+    AUTO_FREE char *claim = job->run ? launch_path(job->run) : NULL;
+    if (claim && !job->is_one_rank && unlink(claim) == 0)
+        rmdir(job->run);
+    if (job->signpost)
+        unlink(job->signpost);
+}
+
+static int run_main(const struct arguments *arguments)
+{
+    if (apply_options(arguments))
+        return EXIT_USAGE;
+    static struct job job;
+    job =
+        (struct job){.command = arguments->operands.items, .word_count = arguments->operands.count};
+    job.has_launcher = launcher_position(job.command, job.word_count) < job.word_count;
+    job.launch = launch_detect();
+    job.is_one_rank = !job.has_launcher && job.launch.has_launcher && job.launch.ranks != 1;
+    AUTO_FREE char *seed = text_format("%" PRIx64 " %d %" PRId64, pid_space(), (int)getpid(),
+                                       clock_ns(CLOCK_REALTIME));
+    job.id = text_format("%016" PRIx64, hash_text(seed));
+
+    AUTO_FREE char *library = wrapper_library();
+    if (!file_exists(library) || strchr(library, ':')) {
+        say("cannot preload %s: %s", library,
+            strchr(library, ':') ? "its path has a colon" : "it is missing");
+        return EXIT_FAILURE;
+    }
+    claim_directory(&job);
+    AUTO_FREE char *input = job.has_launcher ? standard_input_file() : NULL;
+    if (input && !strchr(input, ','))
+        add_to_list(SETTING_INPUTS, input);
+    AUTO_FREE char *entry = preload(library);
+    strings_t command = command_with_forwarding(job.command, job.word_count, entry);
+    ARRAY_ADD(command);
+
+    struct child child;
+    int cause = child_start(&child, command.items, mark_as_started, &job);
+    strings_free(&command);
+    if (cause) {
+        say("cannot run %s: %s", job.command[0], strerror(cause));
+        give_up_directory(&job);
+        return status_of_failed_exec(cause);
+    }
+    unsetenv("LD_PRELOAD");
+    if (job.run)
+        note_circumstances(&job);
+    struct recovery recovery = {.child = child.pid, .wait_status = child_wait(&child)};
+    recovery.ended_ns = clock_ns(CLOCK_MONOTONIC);
+    if (job.run)
+        finish(&job, recovery);
+    end_like(recovery.wait_status);
+}
+
+static const struct command_option options[] = {
+#define X(name, option, kind, argument, fallback, help) \
+    {option, SETTING_##name == SETTING_OUTPUT ? 'o' : 0, argument, help},
+    SETTINGS(X)
+#undef X
+        {0},
+};
+
+const struct command run_command = {
+    .name = "run",
+    .summary = "Profile a command, from outside the launcher or inside it",
+    .operands = "-- COMMAND...",
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .runs_a_program = true,
+    .options = options,
+    .main = run_main,
+};

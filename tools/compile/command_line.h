@@ -1,0 +1,25 @@
+/* What a command line of a GCC-like compiler does. */
+#pragma once
+
+#include "support/text.h"
+
+enum compile_step {
+    STEP_NOTHING, /* it preprocesses, checks, or answers a question */
+    STEP_COMPILE, /* to objects */
+    STEP_LINK,
+};
+
+struct compilation {
+    enum compile_step step;
+    char *output; /* of -o, or NULL */
+    strings_t sources, libraries, flags;
+};
+
+/* `words` are those after the compiler's name. Follows @FILE. */
+struct compilation compilation_of(char *const *words, size_t count);
+void compilation_free(struct compilation *compilation);
+
+/* "C", "C++" or "Fortran" by its suffix; NULL for any other file. */
+const char *language_of_file(const char *path);
+/* The object file that a compile step makes of a source. */
+char *object_of(const struct compilation *compilation, const char *source);

@@ -1,0 +1,43 @@
+/* Rows on their way to CSV or JSON. */
+#pragma once
+
+#include "support/error.h"
+#include "support/text.h"
+
+#include <stdio.h>
+
+enum cell_type {
+    CELL_NONE, /* not measured, or not known: empty in CSV, null in JSON */
+    CELL_TEXT,
+    CELL_COUNT,
+    CELL_SECONDS,
+};
+
+struct cell {
+    enum cell_type type;
+    union {
+        const char *text;
+        uint64_t count;
+        double seconds;
+    };
+};
+
+#define NO_CELL ((struct cell){.type = CELL_NONE})
+#define TEXT_CELL(value) ((struct cell){.type = CELL_TEXT, .text = (value)})
+#define COUNT_CELL(value) ((struct cell){.type = CELL_COUNT, .count = (uint64_t)(value)})
+#define SECONDS_CELL(value) ((struct cell){.type = CELL_SECONDS, .seconds = (value)})
+
+struct sink {
+    FILE *out;
+    bool is_json;
+    strings_t columns;
+    size_t table_count, row_count;
+};
+
+/* CSV holds one table. JSON is one object, with an array of row objects for each. */
+bool sink_open(struct sink *sink, FILE *out, bool is_json, struct error *error);
+/* Takes over the list of columns. */
+void sink_table(struct sink *sink, const char *name, strings_t columns);
+/* One cell for each column. */
+void sink_row(struct sink *sink, const struct cell *cells);
+void sink_close(struct sink *sink, bool is_partial);

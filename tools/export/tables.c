@@ -1,0 +1,227 @@
+#include "export/tables.h"
+
+#include "analysis/traffic.h"
+#include "analysis/whereabouts.h"
+#include "model/paths.h"
+
+struct export
+{
+    struct run *run;
+    struct sink *sink;
+    strings_t counters; /* of all ranks */
+    void (*write_rank)(struct export *, const struct profile *, const struct member *);
+};
+
+#define ROW(export, ...) sink_row((export)->sink, (const struct cell[]){__VA_ARGS__})
+
+/* ---- regions ---- */
+
+static void note_counters(const struct profile *profile, const struct member *member, void *names)
+{
+    FOR_EACH (counter, profile->counters)
+        if (!member->is_extra)
+            strings_add_once(names, counter->name);
+}
+
+typedef ARRAY(struct cell) cells_t;
+
+static void add_counter_cells(cells_t *cells, const struct export *export,
+                              const struct profile *profile, const struct path_count *counts)
+{
+    FOR_EACH (name, export->counters) {
+        const struct path_count *count = NULL;
+        for (size_t c = 0; c < profile->counters.count; c++)
+            if (counts[c].is_measured && text_equal(profile->counters.items[c].name, *name))
+                count = &counts[c];
+        *ARRAY_ADD(*cells) = count ? COUNT_CELL(count->inclusive) : NO_CELL;
+        *ARRAY_ADD(*cells) = count ? COUNT_CELL(count->exclusive) : NO_CELL;
+    }
+}
+
+static void add_cells(cells_t *cells, const struct cell *more, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        *ARRAY_ADD(*cells) = more[i];
+}
+
+static void write_regions(struct export *export, const struct profile *profile,
+                          const struct member *member)
+{
+    const struct profile_process *process = &profile->process;
+    struct call_paths paths = paths_of(profile);
+    cells_t cells = {0};
+    FOR_EACH (path, paths.paths) {
+        const struct profile_node *node = &path->node;
+        if (node->parent < 0)
+            continue;
+        AUTO_FREE char *names = profile_path(profile, path->first);
+        const struct cell first[] = {
+            COUNT_CELL(member->rank),
+            COUNT_CELL(node->thread),
+            TEXT_CELL(names),
+            TEXT_CELL(path->region->name),
+            TEXT_CELL(path->region->group),
+            COUNT_CELL(node->calls),
+            SECONDS_CELL(profile_seconds(process, node->ticks)),
+            SECONDS_CELL(profile_seconds(process, path->exclusive)),
+            COUNT_CELL(node->sent),
+            COUNT_CELL(node->received),
+        };
+        const struct cell last[] = {
+            SECONDS_CELL(profile_seconds(process, node->min)),
+            SECONDS_CELL(profile_seconds(process, node->max)),
+            node->open ? SECONDS_CELL(profile_seconds(process, node->open)) : NO_CELL,
+            COUNT_CELL(node->unended),
+        };
+        cells.count = 0;
+        add_cells(&cells, first, COUNT_OF(first));
+        add_counter_cells(&cells, export, profile, counts_of(&paths, path));
+        add_cells(&cells, last, COUNT_OF(last));
+        sink_row(export->sink, cells.items);
+    }
+    ARRAY_FREE(cells);
+    paths_free(&paths);
+}
+
+/* ---- The other tables ---- */
+
+static void write_sites(struct export *export, const struct profile *profile,
+                        const struct member *member)
+{
+    struct site_sums sums = {0};
+    site_sums_add(&sums, &export->run->sites, profile);
+    site_sums_finish(&sums);
+    FOR_EACH (site, sums.sites)
+        ROW(export, COUNT_CELL(member->rank), TEXT_CELL(site->name), TEXT_CELL(site->function),
+            *site->file ? TEXT_CELL(site->file) : NO_CELL,
+            site->line > 0 ? COUNT_CELL(site->line) : NO_CELL, COUNT_CELL(site->calls),
+            SECONDS_CELL(site->time.spread.sum), COUNT_CELL(site->sent),
+            COUNT_CELL(site->received));
+    site_sums_free(&sums);
+}
+
+static int compare_peers(const void *a, const void *b)
+{
+    return ORDER_OF((uint64_t)((const struct profile_peer *)a)->peer,
+                    (uint64_t)((const struct profile_peer *)b)->peer);
+}
+
+static void write_peers(struct export *export, const struct profile *profile, bool wants_sends)
+{
+    ARRAY(struct profile_peer) peers = {0};
+    FOR_EACH (peer, profile->peers)
+        if (wants_sends ? peer->sends : peer->receives)
+            *ARRAY_ADD(peers) = *peer;
+    ARRAY_SORT(peers, compare_peers);
+    FOR_EACH (peer, peers) {
+        AUTO_FREE char *label = peer_text(peer->peer);
+        ROW(export, COUNT_CELL(profile->process.rank),
+            peer->peer >= 0 ? COUNT_CELL(peer->peer) : TEXT_CELL(label),
+            COUNT_CELL(wants_sends ? peer->sends : peer->receives),
+            COUNT_CELL(wants_sends ? peer->sent : peer->received));
+    }
+    ARRAY_FREE(peers);
+}
+
+static void write_messages(struct export *export, const struct profile *profile,
+                           const struct member *member)
+{
+    (void)member;
+    write_peers(export, profile, true);
+}
+
+static void write_receives(struct export *export, const struct profile *profile,
+                           const struct member *member)
+{
+    (void)member;
+    write_peers(export, profile, false);
+}
+
+static void write_sizes(struct export *export, const struct profile *profile,
+                        const struct member *member)
+{
+    FOR_EACH (size, profile->sizes)
+        ROW(export, COUNT_CELL(member->rank), TEXT_CELL(profile->regions.items[size->region].name),
+            COUNT_CELL(size_class_least(size->size_class)),
+            COUNT_CELL(size_class_greatest(size->size_class)), COUNT_CELL(size->messages),
+            COUNT_CELL(size->bytes), SECONDS_CELL(profile_seconds(&profile->process, size->ticks)));
+}
+
+static void write_threads(struct export *export, const struct profile *profile,
+                          const struct member *member)
+{
+    const struct profile_process *process = &profile->process;
+    AUTO_FREE struct thread_time *times = thread_times(profile);
+    struct fate fate = fate_of(process, member->state.liveness);
+    for (size_t i = 0; i < profile->threads.count; i++)
+        ROW(export, COUNT_CELL(member->rank), COUNT_CELL(i), TEXT_CELL(process->host),
+            TEXT_CELL(job_status_names[fate.status]),
+            SECONDS_CELL(profile_seconds(process, profile->threads.items[i].start)),
+            SECONDS_CELL(profile_seconds(process, times[i].whole)),
+            process->mpi == MPI_STATE_UNUSED
+                ? NO_CELL
+                : SECONDS_CELL(profile_seconds(process, times[i].in_mpi)),
+            SECONDS_CELL(profile_seconds(process, profile->threads.items[i].setup)));
+}
+
+static void write_term(int64_t rank, const char *key, const struct term *term, void *export)
+{
+    ROW((struct export *)export, rank < 0 ? NO_CELL : COUNT_CELL(rank), TEXT_CELL(key),
+        TEXT_CELL(term->value));
+}
+
+static const struct {
+    const char *name, *columns;
+    void (*write_rank)(struct export *, const struct profile *, const struct member *);
+} tables[] = {
+    {"regions",
+     "rank,thread,path,name,group,calls,inclusive_s,exclusive_s,bytes_sent,bytes_received,*,min_s,"
+     "max_s,open_s,unended",
+     write_regions},
+    {"sites", "rank,name,function,file,line,calls,time_s,bytes_sent,bytes_received", write_sites},
+    {"messages", "rank,peer,messages,bytes", write_messages},
+    {"receives", "rank,peer,messages,bytes", write_receives},
+    {"sizes", "rank,name,least_bytes,greatest_bytes,messages,bytes,time_s", write_sizes},
+    {"threads", "rank,thread,host,status,start_s,elapsed_s,mpi_s,setup_s", write_threads},
+    {"metadata", "rank,key,value", NULL},
+};
+
+/* A "*" stands for two columns for each counter. */
+static strings_t list_columns(struct export *export, const char *names)
+{
+    strings_t given = text_split(names, ","), columns = {0};
+    FOR_EACH (name, given) {
+        if (!text_equal(*name, "*")) {
+            strings_add(&columns, *name);
+            continue;
+        }
+        run_visit(export->run, note_counters, &export->counters);
+        FOR_EACH (counter, export->counters) {
+            *ARRAY_ADD(columns) = text_format("%s_inclusive", *counter);
+            *ARRAY_ADD(columns) = text_format("%s_exclusive", *counter);
+        }
+    }
+    strings_free(&given);
+    return columns;
+}
+
+static void write_process(const struct profile *profile, const struct member *member, void *context)
+{
+    struct export *export = context;
+    if (!member->is_extra)
+        export->write_rank(export, profile, member);
+}
+
+void export_table(struct run *run, const char *name, struct sink *sink)
+{
+    size_t number = 0;
+    while (!text_equal(tables[number].name, name))
+        number++;
+    struct export export = {.run = run, .sink = sink, .write_rank = tables[number].write_rank};
+    sink_table(sink, name, list_columns(&export, tables[number].columns));
+    if (export.write_rank)
+        run_visit(run, write_process, &export);
+    else
+        record_visit_rows(run_record(run), write_term, &export);
+    strings_free(&export.counters);
+}

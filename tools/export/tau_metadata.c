@@ -1,0 +1,96 @@
+/* The file that perfdmf_loadtrial takes beside a TAU profile. A term has TAU's name where TAU has
+ * one, the user's own have theirs, and the rest keep their keys. */
+#include "export/record_exports.h"
+
+#include "format/xml_writer.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct attribute {
+    int64_t rank;
+    size_t order;
+    char *name, *value;
+};
+
+typedef ARRAY(struct attribute) attributes_t;
+
+static void add_attribute(attributes_t *attributes, int64_t rank, const char *name, char *value)
+{
+    size_t order = attributes->count;
+    *ARRAY_ADD(*attributes) = (struct attribute){rank, order, text_copy(name), value};
+}
+
+static void note_row(int64_t rank, const char *flat_key, const struct term *term, void *attributes)
+{
+    struct key key;
+    if (!key_parse(term->key, &key) || text_starts_with(term->key, NODE_LIST_PREFIX))
+        return;
+    const char *name = key.definition->tau && key.index == 0 ? key.definition->tau : flat_key;
+    if (text_starts_with(flat_key, "custom."))
+        name = key.name;
+    int64_t bytes;
+    bool is_memory = text_equal(flat_key, "system.memory") && parse_signed(term->value, &bytes);
+    add_attribute(attributes, rank, name,
+                  is_memory ? text_format("%" PRId64 " kB", bytes / 1024) : text_copy(term->value));
+}
+
+static int compare_attributes(const void *left, const void *right)
+{
+    const struct attribute *a = left, *b = right;
+    return a->rank != b->rank ? ORDER_OF(a->rank, b->rank) : ORDER_OF(a->order, b->order);
+}
+
+/* Writes those of one rank, and returns the position after them. */
+static size_t write_attributes(struct xml_writer *xml, const attributes_t *attributes, size_t at,
+                               int64_t rank)
+{
+    for (; at < attributes->count && attributes->items[at].rank <= rank; at++) {
+        xml_open(xml, "tau:attribute");
+        xml_element(xml, "tau:name", attributes->items[at].name);
+        xml_element(xml, "tau:value", attributes->items[at].value);
+        xml_close(xml);
+    }
+    xml_close(xml);
+    return at;
+}
+
+bool record_to_tau_metadata(struct record *record, struct buffer *result, struct error *error)
+{
+    struct xml_writer xml;
+    if (!xml_start(&xml, error))
+        return false;
+    attributes_t attributes = {0};
+    record_visit_rows(record, note_row, &attributes);
+    FOR_EACH (node, record->nodes) {
+        if (record->nodes.count == 1) {
+            add_attribute(&attributes, -1, "Hostname", text_copy(node->name));
+            break;
+        }
+        FOR_EACH_RANK (rank, node->ranks)
+            add_attribute(&attributes, rank, "Hostname", text_copy(node->name));
+    }
+    ARRAY_SORT(attributes, compare_attributes);
+
+    xml_open(&xml, "tau:metadata");
+    xml_attribute(&xml, "xmlns:tau", TAU_NAMESPACE);
+    xml_open(&xml, "tau:CommonProfileAttributes");
+    size_t at = write_attributes(&xml, &attributes, 0, -1);
+    /* PerfDMF pairs these with threads by position, so every rank has one. */
+    rank_set_t ranks = record_ranks(record);
+    FOR_EACH_RANK (rank, ranks) {
+        AUTO_FREE char *number = text_format("%u", rank);
+        xml_open(&xml, "tau:ProfileAttributes");
+        xml_attribute(&xml, "node", number);
+        xml_attribute(&xml, "context", "0");
+        xml_attribute(&xml, "thread", "0");
+        at = write_attributes(&xml, &attributes, at, rank);
+    }
+    ARRAY_FREE(ranks);
+    FOR_EACH (attribute, attributes) {
+        free(attribute->name);
+        free(attribute->value);
+    }
+    ARRAY_FREE(attributes);
+    return xml_finish(&xml, result, error);
+}

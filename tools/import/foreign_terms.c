@@ -1,0 +1,223 @@
+#include "import/foreign_terms.h"
+
+#include "support/index.h"
+
+#include <string.h>
+
+/* ---- Names and values ---- */
+
+/* The key that one of TAU's or PerfTrack's names stands for; else the name itself. */
+static char *key_for(const char *name, bool is_tau)
+{
+    for (size_t i = 0; i < dictionary_size; i++) {
+        const char *pattern = dictionary[i].pattern;
+        if (!text_equal(name, is_tau ? dictionary[i].tau : dictionary[i].perftrack))
+            continue;
+        if (text_starts_with(pattern, RANK_LIST) || !strpbrk(pattern, "[*"))
+            return text_copy(pattern);
+        if (list_prefix_length(pattern) && !text_starts_with(pattern, NODE_LIST))
+            return item_key(pattern, 0);
+    }
+    return text_copy(name);
+}
+
+/* "24681184 kB" and "2445.406" for integers, and "2007-03-01T12:00:00" for times. */
+static char *in_our_notation(const char *key_text, const char *value)
+{
+    struct key key;
+    if (!key_parse(key_text, &key) || type_accepts(key.definition->type, value))
+        return text_copy(value);
+    char *unit;
+    double number = strtod(value, &unit);
+    bool is_plausible = unit != value && number >= 0 && number < 1e15;
+    if (key.definition->type == TYPE_INTEGER && is_plausible &&
+        (!*unit || !strcasecmp(unit, " kB")))
+        return text_format("%.0f", *unit ? number * 1024 : number);
+    return text_format("%s%s", value, key.definition->type == TYPE_TIME ? "Z" : "");
+}
+
+/* Another tool's value that does not fit our type is kept under its own name. */
+static bool add_term(terms_t *terms, const char *key, const char *name, const char *value,
+                     const xmlNode *element, struct error *error)
+{
+    AUTO_FREE char *trimmed = text_trim(text_copy(value));
+    AUTO_FREE char *ours = in_our_notation(key, trimmed);
+    AUTO_FREE char *custom = text_format("custom.%s", name);
+    return terms_add_user(terms, key, ours, TYPE_TEXT, error) ||
+           (*name && terms_add_user(terms, custom, trimmed, TYPE_TEXT, error)) ||
+           xml_fail(error, element, "%s", error->text);
+}
+
+/* ---- TAU ---- */
+
+static bool add_tau_attributes(xmlNode *parent, int64_t rank, terms_t *terms, struct error *error)
+{
+    FOR_EACH_ELEMENT (attribute, parent) {
+        if (!text_equal(xml_name(attribute), "attribute"))
+            continue;
+        AUTO_FREE char *name = xml_content(xml_child(attribute, "name"));
+        AUTO_FREE char *value = xml_content(xml_child(attribute, "value"));
+        if (!name || !value)
+            return xml_fail(error, attribute, "an attribute has no %s", name ? "value" : "name");
+        AUTO_FREE char *key = key_for(text_trim(name), true);
+        if (!add_term(terms, key, name, value, attribute, error))
+            return false;
+        if (rank >= 0)
+            rank_set_add(&terms->items[terms->count - 1].ranks, (uint32_t)rank);
+    }
+    return true;
+}
+
+bool import_tau_metadata(xmlNode *root, terms_t *terms, struct error *error)
+{
+    bool is_read = add_tau_attributes(root, -1, terms, error);
+    for (xmlNode *child = xmlFirstElementChild(root); is_read && child;
+         child = xmlNextElementSibling(child)) {
+        AUTO_FREE char *node = xml_property(child, "node");
+        int64_t rank;
+        if (text_equal(xml_name(child), "CommonProfileAttributes"))
+            is_read = add_tau_attributes(child, -1, terms, error);
+        else if (!text_equal(xml_name(child), "ProfileAttributes"))
+            continue;
+        else if (node && parse_signed(text_trim(node), &rank) && rank >= 0 && rank < RANK_LIMIT)
+            is_read = add_tau_attributes(child, rank, terms, error);
+        else
+            is_read =
+                xml_fail(error, child, "ProfileAttributes needs a rank in its node attribute");
+    }
+    return is_read;
+}
+
+/* ---- PERI ---- */
+
+/* By the last elements of the path, and an attribute after "@". */
+static const struct {
+    const char *path, *pattern;
+} peri_places[] = {
+    {"/run/time@value", "run.start"},
+    {"/program/name", "application.name"},
+    {"/program/version@number", "application.version"},
+    {"/person/user", "user.name"},
+    {"/person/realName", "user.real_name"},
+    {"/person/email", "user.email"},
+    {"/person/group", "user.group"},
+    {"/operatingSystem/name", "system.os.name"},
+    {"/operatingSystem/version", "system.os.release"},
+    {"/schedulerJob/jobid@id", "scheduler.queue_contents[].job_id"},
+    {"/schedulerJob/hoursRunning", "scheduler.queue_contents[].hours_running"},
+    {"/schedulerJob/status", "scheduler.queue_contents[].status"},
+    {"/fileSystem/name", "resource.file_system[].mount"},
+    {"/library/file@filename", "run.library[].path"},
+    {"/library/version", "run.library[].version"},
+    {"/inputs/file@abspath", "run.input[].path"},
+    {"/transformation/time@value", "build.time"},
+    {"/outputs/file@abspath", "executable.path"},
+    {"/transformation/resource/name", "build.compiler[].name"},
+    {"/nodeList@concurrency", "run.concurrency"},
+    {"/cpu/MHz", "system.cpu.mhz"},
+    {"/memory/mainKB", "system.memory"},
+};
+
+struct list_state {
+    size_t count;
+    const xmlNode *item; /* the element that the last item came from */
+};
+
+struct peri_reader {
+    terms_t *terms;
+    struct error *error;
+    ARRAY(struct list_state) lists;
+    struct index list_index;
+    bool has_seen_node;
+};
+
+static char *key_at(struct peri_reader *reader, const char *pattern, const xmlNode *element)
+{
+    size_t prefix = list_prefix_length(pattern);
+    if (!prefix)
+        return text_copy(pattern);
+    struct list_state *list =
+        indexed_item(&reader->lists, sizeof *list, index_add(&reader->list_index, pattern, prefix));
+    const xmlNode *item =
+        text_equal(xml_name(element->parent), "inputs") ? element : element->parent;
+    list->count += item != list->item;
+    list->item = item;
+    return item_key(pattern, list->count - 1);
+}
+
+static char *value_at(const xmlNode *element, const char *attribute)
+{
+    AUTO_FREE char *value = attribute ? xml_property(element, attribute + 1) : xml_content(element);
+    AUTO_FREE char *folder =
+        text_equal(attribute, "@filename") ? xml_property(element, "path") : NULL;
+    if (!value || !*text_trim(value))
+        return NULL;
+    const char *unit = text_equal(xml_name(element), "mainKB") ? " kB" : "";
+    return text_format("%s%s%s%s", folder ? folder : "", folder && *folder ? "/" : "", value, unit);
+}
+
+static bool add_peri_pair(struct peri_reader *reader, xmlNode *element, const char *path)
+{
+    AUTO_FREE char *name = xml_property(element, "name");
+    AUTO_FREE char *value = xml_content(element);
+    if (!name || !value)
+        return xml_fail(reader->error, element, "an nvp has no name");
+    if (text_ends_with(path, "/node/nvp") && text_equal(name, "ranks"))
+        return true;
+    /* Perigee's own export says which ranks have a value that is not common. */
+    rank_set_t ranks = {0};
+    char *holders = text_ends_with(name, ")") ? strstr(name, " (ranks ") : NULL;
+    AUTO_FREE char *list = holders ? text_copy_bytes(holders + 8, strlen(holders) - 9) : NULL;
+    if (list && rank_set_parse(list, &ranks))
+        *holders = '\0';
+
+    AUTO_FREE char *known = key_for(name, false);
+    struct key parsed;
+    const char *prefix = "";
+    if (text_ends_with(path, "/run/environment/nvp"))
+        prefix = "run.environment.";
+    else if (text_ends_with(path, "/settings/nvp") && !key_parse(known, &parsed))
+        prefix = "scheduler.scheduler_parameters.";
+    AUTO_FREE char *key = text_format("%s%s", prefix, *prefix ? name : known);
+    bool is_added = add_term(reader->terms, key, name, value, element, reader->error);
+    if (is_added)
+        reader->terms->items[reader->terms->count - 1].ranks = ranks;
+    else
+        ARRAY_FREE(ranks);
+    return is_added;
+}
+
+static bool read_peri_element(struct peri_reader *reader, xmlNode *element, const char *parent_path)
+{
+    AUTO_FREE char *path = text_format("%s/%s", parent_path, xml_name(element));
+    if (text_equal(xml_name(element), "nvp"))
+        return add_peri_pair(reader, element, path);
+    /* The node list is the run's own, so only the first node's description is taken. */
+    if (text_ends_with(path, "/nodeList/node")) {
+        if (reader->has_seen_node)
+            return true;
+        reader->has_seen_node = true;
+    }
+    for (size_t i = 0; i < COUNT_OF(peri_places); i++) {
+        const char *attribute = strchr(peri_places[i].path, '@');
+        AUTO_FREE char *place =
+            text_copy_bytes(peri_places[i].path, strcspn(peri_places[i].path, "@"));
+        AUTO_FREE char *value = text_ends_with(path, place) ? value_at(element, attribute) : NULL;
+        AUTO_FREE char *key = value ? key_at(reader, peri_places[i].pattern, element) : NULL;
+        if (value && !add_term(reader->terms, key, key, value, element, reader->error))
+            return false;
+    }
+    FOR_EACH_ELEMENT (child, element)
+        if (!read_peri_element(reader, child, path))
+            return false;
+    return true;
+}
+
+bool import_peri(xmlNode *root, terms_t *terms, struct error *error)
+{
+    struct peri_reader reader = {.terms = terms, .error = error};
+    bool is_read = read_peri_element(&reader, root, "");
+    ARRAY_FREE(reader.lists);
+    index_free(&reader.list_index);
+    return is_read;
+}

@@ -1,0 +1,144 @@
+#include "model/anonymise.h"
+
+#include "format/record_xml.h"
+#include "format/run_store.h"
+#include "model/scrubber.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+struct anonymiser {
+    struct run *run;
+    const char *target;
+    struct scrubber scrubber;
+    struct index hosts;
+    bool has_failed;
+    struct error *error;
+};
+
+static void replace(char **text, char *replacement)
+{
+    free(*text);
+    *text = replacement;
+}
+
+static void scrub_in_place(const struct anonymiser *anonymiser, char **text)
+{
+    replace(text, scrub(&anonymiser->scrubber, *text));
+}
+
+static void rename_host(struct anonymiser *anonymiser, char **host)
+{
+    AUTO_FREE char *name = safe_file_name(*host);
+    replace(host, text_format("node%zu", index_add_text(&anonymiser->hosts, name)));
+}
+
+/* Of the variables, only plain settings stay: the rest may hold anything. */
+static bool is_dropped(const struct term *term, const void *unused)
+{
+    (void)unused;
+    struct key key;
+    key_parse(term->key, &key);
+    if (text_starts_with(term->key, "run.environment."))
+        return strpbrk(term->value, "/@") || strstr(key.name, "USER") || strstr(key.name, "HOST") ||
+               strstr(key.name, "host") || strstr(key.name, "JOB");
+    return key.definition->privacy == DROP ||
+           text_is_one_of(term->key, "scheduler.scheduler_parameters.node_list "
+                                     "scheduler.scheduler_parameters.qos data.settings.launch");
+}
+
+static void anonymise_terms(const struct anonymiser *anonymiser, terms_t *terms)
+{
+    terms_remove_if(terms, is_dropped, NULL);
+    FOR_EACH (term, *terms) {
+        struct key key;
+        key_parse(term->key, &key);
+        /* A launcher's options hold lists of hosts, in forms that no scrubber knows. */
+        if (text_equal(term->key, "run.launcher"))
+            term->value[strcspn(term->value, " ")] = '\0';
+        bool is_number =
+            type_accepts(TYPE_NUMBER, term->value) && !text_starts_with(term->key, "custom.");
+        if (key.definition->privacy == SCRUB && term->type == TYPE_TEXT && !is_number)
+            scrub_in_place(anonymiser, &term->value);
+    }
+}
+
+static void copy_process(const struct profile *original, const struct member *member, void *context)
+{
+    struct anonymiser *anonymiser = context;
+    struct profile *profile = (struct profile *)original;
+    struct profile_process *process = &profile->process;
+    FOR_EACH (node, profile->nodes)
+        site_of(&anonymiser->run->sites, profile, node);
+
+    rename_host(anonymiser, &process->host);
+    process->pid = member - anonymiser->run->roster.members.items;
+    process->birth = 0;
+    if (member->is_extra)
+        process->standing = STANDING_EXTRA;
+    /* The record holds all the terms. */
+    replace(&process->job_terms, NULL);
+    replace(&process->node_terms, NULL);
+    terms_free(&profile->job_terms);
+    terms_free(&profile->node_terms);
+    terms_free(&profile->terms);
+    FOR_EACH (module, profile->modules)
+        scrub_in_place(anonymiser, &module->path);
+    FOR_EACH (warning, profile->warnings)
+        scrub_in_place(anonymiser, &warning->text);
+    bool has_rank;
+    if (!anonymiser->has_failed)
+        anonymiser->has_failed =
+            !run_store(anonymiser->target, profile, &has_rank, anonymiser->error);
+}
+
+static bool write_copy(struct anonymiser *anonymiser)
+{
+    struct run *run = anonymiser->run;
+    struct record *record = run_record(run);
+    anonymiser->scrubber = scrubber_for(record);
+    FOR_EACH (node, record->nodes)
+        rename_host(anonymiser, &node->name);
+    run_visit(run, copy_process, anonymiser);
+    anonymise_terms(anonymiser, &record->terms);
+    record->is_complete = true;
+    FOR_EACH (site, run->sites.known.sites)
+        scrub_in_place(anonymiser, &site->file);
+
+    AUTO_FREE char *path = record_path(anonymiser->target);
+    return !anonymiser->has_failed &&
+           sites_store(&run->sites, anonymiser->target, anonymiser->error) &&
+           record_write(record, path, anonymiser->error);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status, (void)type, (void)place;
+    return remove(path);
+}
+
+bool run_anonymise(struct run *run, const char *target, struct error *error)
+{
+    AUTO_FREE char *whole = absolute_path(".", target);
+    AUTO_FREE char *temporary = text_format("%s.%d.tmp", whole, (int)getpid());
+    strings_t contents = directory_names(whole);
+    bool is_taken = contents.count > 0;
+    strings_free(&contents);
+    if (is_taken)
+        return fail(error, "%s exists already, and is left as it is", target);
+    if (!terms_value(&run_record(run)->terms, "run.job_completion_status"))
+        return run_has_ranks(run, error);
+
+    struct anonymiser anonymiser = {.run = run, .target = temporary, .error = error};
+    bool is_done = make_directories(temporary, error) && write_copy(&anonymiser) &&
+                   (rename(temporary, whole) == 0 ||
+                    fail(error, "cannot create %s: %s", target, strerror(errno)));
+    if (!is_done)
+        nftw(temporary, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    scrubber_free(&anonymiser.scrubber);
+    index_free(&anonymiser.hosts);
+    return is_done;
+}

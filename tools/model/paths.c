@@ -1,0 +1,99 @@
+#include "model/paths.h"
+
+#include "support/index.h"
+
+static void merge(struct profile_node *sum, const struct profile_node *node)
+{
+    sum->calls += node->calls;
+    sum->ticks += node->ticks;
+    sum->min = LESSER(sum->min, node->min);
+    sum->max = GREATER(sum->max, node->max);
+    sum->sent += node->sent;
+    sum->received += node->received;
+    sum->open = GREATER(sum->open, node->open);
+    sum->unended += node->unended;
+}
+
+static bool is_outermost(const struct call_paths *paths, const struct call_path *path)
+{
+    for (int64_t at = path->node.parent; at >= 0; at = paths->paths.items[at].node.parent)
+        if (paths->paths.items[at].region == path->region)
+            return false;
+    return true;
+}
+
+static void add_counts(struct call_paths *paths, const struct profile *profile,
+                       const size_t *path_of)
+{
+    size_t width = paths->counter_count = profile->counters.count;
+    paths->counts = allocate(paths->paths.count * width, sizeof *paths->counts);
+    FOR_EACH (count, profile->counts) {
+        struct path_count *sum = &paths->counts[path_of[count->node] * width + count->counter];
+        sum->exclusive = sum->inclusive += count->value;
+        sum->is_measured = true;
+    }
+    for (size_t i = 0; i < paths->paths.count * width; i++) {
+        int64_t parent = paths->paths.items[i / width].node.parent;
+        if (parent < 0)
+            continue;
+        struct path_count *count = &paths->counts[i];
+        struct path_count *above = &paths->counts[(size_t)parent * width + i % width];
+        count->is_measured = above->is_measured;
+        above->exclusive -= LESSER(above->exclusive, count->inclusive);
+    }
+}
+
+struct call_paths paths_of(const struct profile *profile)
+{
+    struct call_paths paths = {0};
+    struct index index = {0};
+    AUTO_FREE size_t *path_of = allocate(profile->nodes.count, sizeof *path_of);
+    /* A region that has had no child yet cannot be around itself, which spares most the search. */
+    AUTO_FREE bool *is_a_parent = allocate(profile->regions.count, sizeof *is_a_parent);
+    for (size_t i = 0; i < profile->nodes.count; i++) {
+        const struct profile_node *node = &profile->nodes.items[i];
+        int64_t parent = node->parent < 0 ? -1 : (int64_t)path_of[node->parent];
+        if (parent >= 0) {
+            paths.paths.items[parent].exclusive -= node->ticks;
+            is_a_parent[paths.paths.items[parent].node.region] = true;
+        }
+        uint64_t key[] = {parent < 0 ? ~node->thread : (uint64_t)parent, node->region};
+        struct call_path *path = INDEXED(paths.paths, index, key);
+        path_of[i] = (size_t)(path - paths.paths.items);
+        if (path->first) {
+            merge(&path->node, node);
+        } else {
+            *path = (struct call_path){*node, &profile->regions.items[node->region], node, 0, true};
+            path->node.parent = parent;
+            path->is_outermost = !is_a_parent[node->region] || is_outermost(&paths, path);
+        }
+        path->exclusive += node->ticks;
+    }
+    add_counts(&paths, profile, path_of);
+    index_free(&index);
+    return paths;
+}
+
+void paths_free(struct call_paths *paths)
+{
+    ARRAY_FREE(paths->paths);
+    free(paths->counts);
+}
+
+struct thread_time *thread_times(const struct profile *profile)
+{
+    struct thread_time *times = allocate(profile->threads.count, sizeof *times);
+    FOR_EACH (node, profile->nodes) {
+        const struct profile_region *region = &profile->regions.items[node->region];
+        struct thread_time *time = &times[node->thread];
+        if (region->kind == REGION_KIND_THREAD)
+            time->whole = node->ticks;
+        if (region->kind != REGION_KIND_MPI)
+            continue;
+        time->in_mpi += node->ticks;
+        if (text_is_one_of(region->name, "MPI_Init MPI_Init_thread MPI_Finalize MPI_Session_init "
+                                         "MPI_Session_finalize"))
+            time->starting_and_ending += node->ticks;
+    }
+    return times;
+}

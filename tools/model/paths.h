@@ -1,0 +1,41 @@
+/* One process's call paths: its call tree with the call sites of each MPI function merged, and
+ * exclusive values worked out. */
+#pragma once
+
+#include "format/profile.h"
+
+struct call_path {
+    struct profile_node node; /* summed over sites; `parent` is among the paths */
+    const struct profile_region *region;
+    const struct profile_node *first; /* in the profile, for profile_path() */
+    uint64_t exclusive;
+    bool is_outermost; /* no region around it is the same one, so its time counts in flat totals */
+};
+
+struct path_count {
+    uint64_t inclusive, exclusive;
+    bool is_measured;
+};
+
+struct call_paths {
+    ARRAY(struct call_path) paths; /* parents first; a thread's stand together, its root first */
+    struct path_count *counts;     /* for each path, each of the profile's counters */
+    size_t counter_count;
+};
+
+struct call_paths paths_of(const struct profile *profile);
+void paths_free(struct call_paths *paths);
+
+static inline struct path_count *counts_of(const struct call_paths *paths,
+                                           const struct call_path *path)
+{
+    return &paths->counts[(size_t)(path - paths->paths.items) * paths->counter_count];
+}
+
+/* In ticks. Each is a part of the one before. */
+struct thread_time {
+    uint64_t whole, in_mpi, starting_and_ending;
+};
+
+/* One for each thread; the caller frees them. */
+struct thread_time *thread_times(const struct profile *profile);

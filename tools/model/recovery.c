@@ -1,0 +1,219 @@
+#include "model/recovery.h"
+
+#include "format/outcome.h"
+#include "format/record_xml.h"
+#include "format/run_record.h"
+#include "format/run_store.h"
+#include "model/enrich.h"
+#include "support/system.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+int run_lock(const char *run)
+{
+    /* NFS locks only a file that is open for writing. Where locks fail, writes are still atomic. */
+    AUTO_FREE char *path = launch_path(run);
+    int descriptor = open(path, O_RDWR | O_CLOEXEC);
+    if (descriptor >= 0)
+        flock(descriptor, LOCK_EX);
+    return descriptor;
+}
+
+bool run_keep_terms(const char *run, const terms_t *terms, enum origin origin, struct error *error)
+{
+    AUTO_FREE char *folder = terms_folder(run);
+    AUTO_FREE char *path = added_terms_path(run, origin);
+    struct term_file file = {0};
+    bool is_kept = !file_exists(path) || term_file_read(path, &file.terms, error);
+    FOR_EACH (term, *terms)
+        terms_add_copy(&file.terms, term)->origin = origin;
+    terms_settle(&file.terms);
+    is_kept = is_kept && make_directories(folder, error) &&
+              tables_replace(&term_file_layout, path, &file, error);
+    terms_free(&file.terms);
+    return is_kept;
+}
+
+/* ---- Images ---- */
+
+static bool is_child(const struct member *member, const struct recovery *recovery)
+{
+    return recovery->child && member->state.local_pid == recovery->child;
+}
+
+static void note_wait_status(struct profile_process *process, int status)
+{
+    if (process->ending == ENDING_ABORT)
+        return;
+    process->ending = WIFEXITED(status) ? ENDING_EXIT : ENDING_SIGNAL;
+    process->code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
+}
+
+static bool convert(const char *run, const struct member *member, struct recovery *recovery,
+                    struct error *error)
+{
+    /* An extra with the child's pid is a program that it left by exec. */
+    bool is_own = !member->is_extra && is_child(member, recovery);
+    struct profile profile;
+    bool has_rank;
+    bool is_done = image_file_read(member->path, is_own ? recovery->ended_ns : 0, &profile, error);
+    if (is_done && is_own)
+        note_wait_status(&profile.process, recovery->wait_status);
+    /* A script that perigee run started, and that made no call, only wrapped the real program. */
+    bool was_a_wrapper =
+        is_done && member->is_extra && profile.process.standing == STANDING_STARTED;
+    if (is_done && member->is_extra)
+        profile.process.standing = STANDING_EXTRA;
+    is_done = is_done && (was_a_wrapper || run_store(run, &profile, &has_rank, error));
+    if (is_done)
+        unlink(member->path);
+    recovery->images_converted += is_done && !was_a_wrapper;
+    profile_free(&profile);
+    return is_done;
+}
+
+static bool is_running(const struct member *member, const struct recovery *recovery)
+{
+    return member->is_image && member->state.liveness != PROCESS_GONE &&
+           !(recovery->assumes_others_gone && !member->state.is_certain);
+}
+
+static bool convert_all(const char *run, struct roster *roster, struct recovery *recovery,
+                        struct error *error)
+{
+    bool is_done = true;
+    FOR_EACH (member, roster->members)
+        if (member->is_image && !is_running(member, recovery))
+            is_done &= convert(run, member, recovery, error);
+    FOR_EACH (path, roster->superseded)
+        unlink(*path);
+    return is_done;
+}
+
+bool recover_child(const char *run, int64_t rank, struct recovery *recovery, struct error *error)
+{
+    struct roster roster = roster_load_rank(run, rank);
+    bool is_done = convert_all(run, &roster, recovery, error);
+    roster_free(&roster);
+    return is_done;
+}
+
+/* ---- The record ---- */
+
+static void add_ending(struct record *record, int status)
+{
+    terms_t terms = {0};
+    const char *known = terms_value(&record->terms, "run.job_completion_status");
+    if (WIFEXITED(status))
+        terms_add_integer(&terms, "run.exit_code", WEXITSTATUS(status));
+    else if (!terms_value(&record->terms, "run.signal"))
+        terms_add_integer(&terms, "run.signal", WTERMSIG(status));
+    /* The launcher, or the script around it, may fail where no measured rank did. */
+    if (!known || (status && text_equal(known, job_status_names[JOB_COMPLETED]))) {
+        enum job_status failure = WIFEXITED(status) ? JOB_FAILED : JOB_KILLED;
+        terms_add(&terms, "run.job_completion_status",
+                  job_status_names[status ? failure : JOB_COMPLETED]);
+    }
+    overlay_as_command(record, &terms);
+}
+
+static void resolve_sites(const struct profile *profile, const struct member *member, void *context)
+{
+    (void)member;
+    FOR_EACH (node, profile->nodes)
+        site_of(context, profile, node);
+}
+
+static bool write_if_changed(struct record *record, const char *path, struct error *error)
+{
+    struct buffer old = {0}, new = {0};
+    struct error ignored;
+    file_read(path, RECORD_FILE_LIMIT, &old, &ignored);
+    bool is_written =
+        record_to_xml(record, &new, error) &&
+        (text_equal(old.bytes, new.bytes) || file_replace(path, new.bytes, new.length, error));
+    free(old.bytes);
+    free(new.bytes);
+    return is_written;
+}
+
+/* A record that cannot be read may hold the user's terms, or be a later release's. */
+static bool set_aside(const char *path, const char *problem, struct error *error)
+{
+    AUTO_FREE char *aside = text_format("%s.damaged", path);
+    if (strstr(problem, "newer format") || link(path, aside))
+        return fail(error, "%s", problem);
+    say("%s is written anew; the damaged one is kept as %s", path, aside);
+    return true;
+}
+
+static bool complete_record(const char *path, const struct recovery *recovery, struct error *error)
+{
+    struct run run;
+    AUTO_FREE char *record_file = record_path(path);
+    if (!run_open(path, &run, error))
+        return false;
+    run.has_final_record &= !recovery->images_converted;
+    run_visit(&run, resolve_sites, &run.sites);
+    struct record *record = run_record(&run);
+    overlay_added_terms(path, FROM_COMMAND, record);
+    enrich_record(record, !run.has_final_record);
+    if (recovery->child_is_the_job)
+        add_ending(record, recovery->wait_status);
+    record->is_complete = true;
+
+    bool is_done =
+        terms_value(&record->terms, "run.job_completion_status") || run_has_ranks(&run, error);
+    is_done = is_done &&
+              (!run.record_problem || set_aside(record_file, run.record_problem, error)) &&
+              (!run.sites.has_news || sites_store(&run.sites, path, error)) &&
+              write_if_changed(record, record_file, error);
+    if (!recovery->child)
+        run_say_problems(&run);
+    run_close(&run);
+    return is_done;
+}
+
+static void remove_temporaries(const char *folder)
+{
+    strings_t names = directory_names(folder);
+    FOR_EACH (name, names) {
+        AUTO_FREE char *path = text_format("%s/%s", folder, *name);
+        if (is_temporary_name(*name))
+            unlink(path);
+    }
+    strings_free(&names);
+}
+
+bool recover_run(const char *run, struct recovery *recovery, struct error *error)
+{
+    int lock = run_lock(run);
+    struct roster roster = roster_load(run);
+    recovery->still_running = 0;
+    FOR_EACH (member, roster.members) {
+        bool counts = !member->is_extra && is_running(member, recovery);
+        recovery->still_running += counts;
+        recovery->is_guessing |= counts && !member->state.is_certain;
+    }
+
+    bool is_done = recovery->still_running || (convert_all(run, &roster, recovery, error) &&
+                                               complete_record(run, recovery, error));
+    if (is_done && !recovery->still_running) {
+        AUTO_FREE char *terms = terms_folder(run);
+        run_tidy(run);
+        /* A rank that has yet to be seen may be writing one. */
+        if (!recovery->child || recovery->child_is_the_job) {
+            remove_temporaries(run);
+            remove_temporaries(terms);
+        }
+    }
+    roster_free(&roster);
+    if (lock >= 0)
+        close(lock);
+    return is_done;
+}

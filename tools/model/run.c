@@ -1,0 +1,248 @@
+#include "model/run.h"
+
+#include "format/record_xml.h"
+#include "format/run_record.h"
+#include "support/system.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* ---- Finding it ---- */
+
+/* When the run in a directory began; 0 if it holds none. */
+static int64_t start_of(const char *directory)
+{
+    AUTO_FREE char *launch = launch_path(directory);
+    AUTO_FREE char *record = record_path(directory);
+    struct stat status;
+    bool is_run = stat(launch, &status) == 0 || stat(record, &status) == 0;
+    return is_run ? GREATER(ns_from_timespec(status.st_mtim), 1) : 0;
+}
+
+static char *newest_run(struct error *error)
+{
+    strings_t names = directory_names(".");
+    const char *newest = start_of(".") ? "." : NULL;
+    int64_t latest_ns = 0;
+    FOR_EACH (name, names) {
+        int64_t start_ns = start_of(*name);
+        if (start_ns && start_ns >= latest_ns) {
+            newest = *name;
+            latest_ns = start_ns;
+        }
+    }
+    char *path = newest ? text_copy(newest) : NULL;
+    strings_free(&names);
+    if (!path)
+        fail(error, "there is no run in this directory; name one, or make one with perigee run");
+    return path;
+}
+
+static char *directory_named(const char *path, struct error *error)
+{
+    struct stat status;
+    if (stat(path, &status) || (S_ISDIR(status.st_mode) && access(path, R_OK | X_OK))) {
+        fail(error, "%s: %s", path, strerror(errno));
+        return NULL;
+    }
+    size_t length = strlen(path);
+    if (!S_ISDIR(status.st_mode)) {
+        if (!text_equal(base_name(path), "run.xml") && !text_ends_with(path, PROFILE_SUFFIX)) {
+            fail(error, "%s: not a run directory", path);
+            return NULL;
+        }
+        length = (size_t)(base_name(path) - path);
+    }
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    return length ? text_copy_bytes(path, length) : text_copy(".");
+}
+
+static void read_stored_record(struct run *run)
+{
+    AUTO_FREE char *path = record_path(run->path);
+    struct error error;
+    if (!file_exists(path))
+        return;
+    if (!record_read(path, &run->record, &error)) {
+        strings_add(&run->problems, error.text);
+        run->record_problem = run->problems.items[run->problems.count - 1];
+        record_free(&run->record);
+        return;
+    }
+    /* Ranks that it does not know of may have come since. */
+    rank_set_t described = record_ranks(&run->record);
+    run->has_final_record = run->record.is_complete;
+    FOR_EACH (member, run->roster.members)
+        if (!member->is_extra &&
+            (member->is_image || !rank_set_has(&described, (uint32_t)member->rank)))
+            run->has_final_record = false;
+    ARRAY_FREE(described);
+}
+
+bool run_open(const char *path, struct run *run, struct error *error)
+{
+    *run = (struct run){.path = path ? directory_named(path, error) : newest_run(error)};
+    if (!run->path)
+        return false;
+    run->roster = roster_load(run->path);
+    if (!run->roster.members.count && !run->roster.problems.count && !start_of(run->path)) {
+        fail(error, "%s: not a run directory: it has no profile and no run.xml", run->path);
+        run_close(run);
+        return false;
+    }
+    FOR_EACH (problem, run->roster.problems)
+        strings_add(&run->problems, *problem);
+    read_stored_record(run);
+    struct error problem;
+    if (!sites_load(&run->sites, run->path, &problem))
+        strings_add(&run->problems, problem.text);
+    return true;
+}
+
+void run_close(struct run *run)
+{
+    free(run->path);
+    roster_free(&run->roster);
+    sites_free(&run->sites);
+    strings_free(&run->problems);
+    record_free(&run->record);
+}
+
+/* ---- Reading it ---- */
+
+static void show_progress(size_t done, size_t total)
+{
+    enum {
+        WORTH_SHOWING = 1000,
+        WIDTH = 40
+    };
+    if (total < WORTH_SHOWING || (done % 128 && done < total) || !isatty(STDERR_FILENO))
+        return;
+    static const char bar[WIDTH + 1] = "########################################";
+    if (done < total)
+        fprintf(stderr, "\rreading [%-*.*s] %zu of %zu", WIDTH, (int)(WIDTH * done / total), bar,
+                done, total);
+    else
+        fputs("\r\033[K", stderr);
+}
+
+static void note_missing_ranks(struct run *run)
+{
+    rank_set_t present = {0}, missing = {0};
+    FOR_EACH (member, run->roster.members)
+        if (!member->is_extra)
+            rank_set_add(&present, (uint32_t)member->rank);
+    for (uint32_t rank = 0; rank < run->ranks; rank++)
+        if (!rank_set_has(&present, rank))
+            rank_set_add(&missing, rank);
+    if (missing.count) {
+        AUTO_FREE char *path = rank_profile_path(run->path, missing.items[0].first);
+        AUTO_FREE char *list = rank_set_text(&missing);
+        size_t count = rank_set_size(&missing);
+        *ARRAY_ADD(run->problems) =
+            count == 1 ? text_format("%s: missing: rank %s left no profile here", path, list)
+                       : text_format("%s and %zu more: missing: ranks %.200s left no profile here",
+                                     path, count - 1, list);
+    }
+    ARRAY_FREE(present);
+    ARRAY_FREE(missing);
+}
+
+static bool was_collected(const struct term *term, const void *unused)
+{
+    (void)unused;
+    return term->origin == FROM_PROCESS;
+}
+
+static void adopt_assembled_record(struct run *run, struct record assembled)
+{
+    if (assembled.nodes.count == 0 && run->record.terms.count) {
+        record_free(&assembled);
+        return;
+    }
+    terms_remove_if(&run->record.terms, was_collected, NULL);
+    record_overlay(&assembled, &run->record.terms);
+    record_free(&run->record);
+    run->record = assembled;
+}
+
+void run_visit(struct run *run, process_visitor *visit, void *context)
+{
+    bool is_first = !run->was_visited;
+    struct assembly *assembly =
+        is_first && !run->has_final_record ? assembly_start(run->path) : NULL;
+    run->ranks_read = 0;
+    FOR_EACH (member, run->roster.members) {
+        show_progress((size_t)(member - run->roster.members.items), run->roster.members.count);
+        struct profile profile;
+        struct error error;
+        if (!member_read(run->path, member, &profile, &error)) {
+            strings_add_once(&run->problems, error.text);
+        } else if (!member->is_extra || profile.process.standing != STANDING_STARTED) {
+            if (assembly)
+                assembly_add(assembly, &profile, member->is_extra, member->state.liveness);
+            if (visit)
+                visit(&profile, member, context);
+            run->ranks_read += !member->is_extra;
+            if (!member->is_extra)
+                run->ranks = GREATER(run->ranks, profile.process.ranks);
+        }
+        if (!member->is_extra)
+            run->ranks = GREATER(run->ranks, member->rank + 1);
+        profile_free(&profile);
+    }
+    show_progress(run->roster.members.count, run->roster.members.count);
+    run->was_visited = true;
+    if (assembly)
+        adopt_assembled_record(run, assembly_finish(assembly));
+    if (is_first)
+        note_missing_ranks(run);
+}
+
+struct record *run_record(struct run *run)
+{
+    if (!run->has_final_record && !run->was_visited)
+        run_visit(run, NULL, NULL);
+    return &run->record;
+}
+
+const char *run_term(struct run *run, const char *key)
+{
+    return terms_value(&run_record(run)->terms, key);
+}
+
+bool run_is_partial(const struct run *run)
+{
+    return run->ranks_read < run->ranks;
+}
+
+void run_say_problems(const struct run *run)
+{
+    enum {
+        MOST_SAID = 20
+    };
+    for (size_t i = 0; i < LESSER(run->problems.count, MOST_SAID); i++)
+        say("%s", run->problems.items[i]);
+    if (run->problems.count > MOST_SAID)
+        say("and %zu more files cannot be read", run->problems.count - MOST_SAID);
+    if (run->ranks_read && run_is_partial(run))
+        say("the result is partial: %" PRId64 " of %" PRId64 " ranks", run->ranks_read, run->ranks);
+}
+
+bool run_has_ranks(struct run *run, struct error *error)
+{
+    if (run->ranks_read)
+        return true;
+    const char *reason = run_term(run, "data.note");
+    if (run->roster.members.count || run->roster.problems.count)
+        reason = "none of its profiles can be read";
+    else if (!reason && run->record.nodes.count)
+        reason = "it has a record, but the profiles are missing";
+    return fail(error, "%s has nothing to show: %s", run->path,
+                reason ? reason : "no process has recorded anything in it yet");
+}

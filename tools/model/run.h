@@ -1,0 +1,40 @@
+/* A run, opened for reading. Ranks are read one at a time, so its size does not matter. */
+#pragma once
+
+#include "format/run_roster.h"
+#include "metadata/record.h"
+#include "model/sites.h"
+
+struct run {
+    char *path;
+    struct roster roster;
+    struct site_table sites;
+    /* Complete after the first visit: */
+    strings_t problems; /* a sentence for each file that is missing or cannot be read */
+    int64_t ranks, ranks_read;
+    bool was_visited;
+
+    struct record record; /* use run_record() */
+    bool has_final_record;
+    const char *record_problem; /* why run.xml, which is there, cannot be read; or NULL */
+};
+
+/* `path` is a run directory, or a file in one; NULL for the newest run in the working directory.
+ * After a failure there is nothing to close. */
+bool run_open(const char *path, struct run *run, struct error *error);
+void run_close(struct run *run);
+
+/* Visits each rank that can be read, in order, and then the extra processes. */
+typedef void process_visitor(const struct profile *profile, const struct member *member,
+                             void *context);
+void run_visit(struct run *run, process_visitor *visit, void *context);
+
+/* run.xml if that is final; else assembled from the ranks, with what was added to run.xml. */
+struct record *run_record(struct run *run);
+/* The common value of a term, or NULL. */
+const char *run_term(struct run *run, const char *key);
+
+bool run_is_partial(const struct run *run);
+void run_say_problems(const struct run *run);
+/* After a visit: false, with the likely reason, if no rank could be read. */
+bool run_has_ranks(struct run *run, struct error *error);

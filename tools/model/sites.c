@@ -1,0 +1,98 @@
+#include "model/sites.h"
+
+#include "format/run_directory.h"
+#include "system/binary.h"
+
+#include <inttypes.h>
+
+static const struct column site_columns[] = {
+    COLUMN(site, identity, TEXT), COLUMN(site, address, UNSIGNED), COLUMN(site, function, TEXT),
+    COLUMN(site, file, TEXT),     COLUMN(site, line, SIGNED),
+};
+static const struct table site_tables[] = {TABLE(site_file, sites, site, site_columns)};
+const struct layout site_file_layout = {"perigee-symbols", 1, site_tables, COUNT_OF(site_tables)};
+
+static struct site *find_or_add(struct site_table *table, const char *identity, uint64_t address)
+{
+    AUTO_FREE char *key = text_format("%s+%" PRIx64, identity, address);
+    return INDEXED_BY_TEXT(table->known.sites, table->site_index, key);
+}
+
+bool sites_load(struct site_table *table, const char *run, struct error *error)
+{
+    AUTO_FREE char *path = symbols_path(run);
+    struct site_file stored = {0};
+    bool is_read = !file_exists(path) || tables_read(&site_file_layout, path, &stored, error);
+    for (size_t i = 0; is_read && i < stored.sites.count; i++) {
+        struct site *from = &stored.sites.items[i];
+        struct site *to = find_or_add(table, from->identity, from->address);
+        if (!to->identity) {
+            *to = *from;
+            to->is_resolved = true;
+            *from = (struct site){0};
+        }
+    }
+    tables_free(&site_file_layout, &stored);
+    return is_read;
+}
+
+static struct binary *binary_of(struct site_table *table, const struct profile_module *module)
+{
+    AUTO_FREE char *key = text_format("%s %s", module->identity, module->path);
+    size_t known = table->binaries.count;
+    struct binary **binary = INDEXED_BY_TEXT(table->binaries, table->binary_index, key);
+    if (table->binaries.count > known)
+        *binary = binary_open(module->path, module->identity);
+    return *binary;
+}
+
+const struct site *site_of(struct site_table *table, const struct profile *profile,
+                           const struct profile_node *node)
+{
+    static const struct site unknown = {.function = "(unknown)", .file = ""};
+    if (node->module < 0)
+        return &unknown;
+    const struct profile_module *module = &profile->modules.items[node->module];
+    struct site *site = find_or_add(table, module->identity, node->address);
+    if (site->identity)
+        return site;
+
+    struct binary *binary = binary_of(table, module);
+    struct source_place place =
+        binary ? binary_locate(binary, node->address) : (struct source_place){0};
+    *site = (struct site){
+        .identity = text_copy(module->identity),
+        .address = node->address,
+        .function = place.function
+                        ? place.function
+                        : text_format("%s+0x%" PRIx64, base_name(module->path), node->address),
+        .file = place.file ? place.file : text_copy(""),
+        .line = place.line,
+        .is_resolved = place.function || place.file,
+    };
+    table->has_news |= site->is_resolved;
+    return site;
+}
+
+bool sites_store(const struct site_table *table, const char *run, struct error *error)
+{
+    struct site_file resolved = {0};
+    FOR_EACH (site, table->known.sites)
+        if (site->is_resolved)
+            *ARRAY_ADD(resolved.sites) = *site;
+    AUTO_FREE char *path = symbols_path(run);
+    bool is_stored =
+        !resolved.sites.count || tables_replace(&site_file_layout, path, &resolved, error);
+    ARRAY_FREE(resolved.sites);
+    return is_stored;
+}
+
+void sites_free(struct site_table *table)
+{
+    tables_free(&site_file_layout, &table->known);
+    FOR_EACH (binary, table->binaries)
+        binary_close(*binary);
+    ARRAY_FREE(table->binaries);
+    index_free(&table->site_index);
+    index_free(&table->binary_index);
+}

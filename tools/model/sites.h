@@ -1,0 +1,35 @@
+/* The names of call sites: those stored in the run, else from the binary if it has not changed. */
+#pragma once
+
+#include "format/profile.h"
+#include "support/index.h"
+
+struct site {
+    char *identity; /* of its module */
+    uint64_t address;
+    char *function; /* failing all else, "libfoo.so+0x1234" */
+    char *file;     /* empty if unknown */
+    int64_t line;   /* 0 if unknown */
+    bool is_resolved;
+};
+
+struct site_file {
+    ARRAY(struct site) sites;
+};
+
+struct site_table {
+    struct site_file known;
+    ARRAY(struct binary *) binaries;
+    struct index site_index, binary_index;
+    bool has_news; /* something was resolved that the run does not hold */
+};
+
+extern const struct layout site_file_layout;
+
+/* All zeros is a table too. A run need not have stored any. */
+bool sites_load(struct site_table *table, const char *run, struct error *error);
+/* Valid until the next call. */
+const struct site *site_of(struct site_table *table, const struct profile *profile,
+                           const struct profile_node *node);
+bool sites_store(const struct site_table *table, const char *run, struct error *error);
+void sites_free(struct site_table *table);

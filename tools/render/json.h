@@ -1,0 +1,34 @@
+/* Jansson, and the two things that it refuses: invalid UTF-8, and numbers that are not finite. */
+#pragma once
+
+#include "config.h"
+
+#define JSON_IS_MISSING \
+    "this Perigee was built without JSON; it needs Jansson (Debian: libjansson-dev)"
+
+#ifdef HAVE_JANSSON
+
+#include "support/text.h"
+
+#include <jansson.h>
+#include <math.h>
+
+#define HAS_JSON true
+#define JSON_STYLE JSON_REAL_PRECISION(12)
+
+/* NULL becomes null. */
+static inline json_t *json_text(const char *text)
+{
+    AUTO_FREE char *printable = text ? text_printable(text, KEEP_LINE_BREAKS) : NULL;
+    return printable ? json_string(printable) : json_null();
+}
+
+/* NAN, for what was not measured, becomes null. */
+static inline json_t *json_measure(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+#else
+#define HAS_JSON false
+#endif

@@ -1,0 +1,199 @@
+#include "render/json_report.h"
+
+#include "render/json.h"
+
+#ifdef HAVE_JANSSON
+
+/* Below this, the POP model says to look deeper. */
+#define ACCEPTABLE_EFFICIENCY 0.8
+
+static json_int_t whole_number(double sum)
+{
+    return sum < 0x1p63 ? (json_int_t)sum : INT64_MAX;
+}
+
+static json_t *spread_json(const struct spread *spread)
+{
+    return json_pack("{sf sf sf sI sI}", "mean", spread_mean(spread), "min", spread->min, "max",
+                     spread->max, "min_rank", (json_int_t)spread->min_rank, "max_rank",
+                     (json_int_t)spread->max_rank);
+}
+
+static json_t *integer_term(struct run *run, const char *key)
+{
+    int64_t value;
+    return parse_signed(run_term(run, key), &value) ? json_integer(value) : json_null();
+}
+
+static json_t *findings_json(const struct summary *summary, struct efficiency efficiency)
+{
+    json_t *findings = json_array();
+    const struct spread *useful = &summary->useful;
+    if (efficiency.load_balance < ACCEPTABLE_EFFICIENCY) {
+        AUTO_FREE char *text = text_format(
+            "Rank %d works %.0f%% longer than the mean rank, and the others wait for it.",
+            (int)useful->max_rank, 100 / efficiency.load_balance - 100);
+        json_array_append_new(findings,
+                              json_pack("{ss ss sf}", "kind", "load_imbalance", "text", text,
+                                        "cost_s", useful->max - spread_mean(useful)));
+    }
+    return findings;
+}
+
+static json_t *region_json(const struct summary *summary, const struct flat_region *region,
+                           const struct region_totals *totals)
+{
+    json_t *counters = json_object();
+    for (size_t c = 0; c < summary->counters.count; c++) {
+        const struct counter_sum *sum =
+            c < totals->counters.count ? &totals->counters.items[c] : NULL;
+        AUTO_FREE char *name = text_printable(summary->counters.items[c].name, KEEP_LINE_BREAKS);
+        json_object_set_new(
+            counters, name,
+            sum && sum->is_measured
+                ? json_pack("{sf sf}", "inclusive", sum->inclusive, "exclusive", sum->exclusive)
+                : json_null());
+    }
+    return json_pack("{so so sI sI so so sI sI so}", "name", json_text(region->name), "group",
+                     json_text(region->group), "ranks", (json_int_t)totals->calls.spread.ranks,
+                     "calls", whole_number(totals->calls.spread.sum), "inclusive_s",
+                     spread_json(&totals->inclusive.spread), "exclusive_s",
+                     spread_json(&totals->exclusive.spread), "bytes_sent",
+                     whole_number(totals->sent), "bytes_received", whole_number(totals->received),
+                     "counters", counters);
+}
+
+static json_t *flat_json(const struct summary *summary)
+{
+    json_t *regions = json_array();
+    FOR_EACH (region, summary->flat)
+        json_array_append_new(regions, region_json(summary, region, &region->totals));
+    return regions;
+}
+
+/* A list with parents by position, since a deep tree would overflow the stack of many parsers. */
+static json_t *tree_json(const struct summary *summary)
+{
+    json_t *tree = json_array();
+    for (size_t i = ROOT_COUNT; i < summary->tree.count; i++) {
+        const struct tree_node *node = &summary->tree.items[i];
+        json_t *item = region_json(summary, &summary->flat.items[node->region], &node->totals);
+        bool is_top = node->parent < ROOT_COUNT;
+        json_object_set_new(item, "parent",
+                            is_top ? json_null()
+                                   : json_integer((json_int_t)(node->parent - ROOT_COUNT)));
+        if (is_top)
+            json_object_set_new(item, "threads",
+                                json_string(node->parent == FIRST_THREADS ? "first" : "other"));
+        json_array_append_new(tree, item);
+    }
+    return tree;
+}
+
+static json_t *counters_json(const struct summary *summary)
+{
+    json_t *counters = json_array();
+    FOR_EACH (counter, summary->counters)
+        json_array_append_new(
+            counters, json_pack("{so so sb sI sI}", "name", json_text(counter->name), "total",
+                                json_measure(counter->threads ? counter->total : NAN), "estimated",
+                                counter->is_estimated, "ranks", (json_int_t)counter->ranks,
+                                "threads", (json_int_t)counter->threads));
+    return counters;
+}
+
+static json_t *ranks_json(const struct census *census)
+{
+    json_t *ranks = json_array();
+    FOR_EACH (rank, census->ranks) {
+        AUTO_FREE char *ending = fate_text(&rank->fate);
+        bool is_age_unknown = rank->is_copy && rank->age_s == 0;
+        json_array_append_new(
+            ranks,
+            json_pack("{sI so ss ss sf so so so so so}", "rank", (json_int_t)rank->fate.rank,
+                      "host", json_text(rank->host), "status", job_status_names[rank->fate.status],
+                      "ending", ending, "elapsed_s", rank->elapsed_s, "age_s",
+                      json_measure(is_age_unknown ? NAN : rank->age_s), "in_regions",
+                      json_text(*rank->regions ? rank->regions : NULL), "in_mpi_call",
+                      json_text(rank->call), "peer",
+                      rank->peer >= 0 ? json_integer(rank->peer) : json_null(), "open_s",
+                      json_measure(rank->call || *rank->regions ? rank->open_s : NAN)));
+    }
+    return ranks;
+}
+
+static json_t *time_json(const struct summary *summary)
+{
+    bool has_mpi = summary->has_mpi;
+    return json_pack("{so so so so so}", "whole_s", spread_json(&summary->whole), "outside_mpi_s",
+                     has_mpi ? spread_json(&summary->outside_mpi) : json_null(), "in_mpi_s",
+                     has_mpi ? spread_json(&summary->in_mpi) : json_null(),
+                     "starting_and_ending_mpi_s",
+                     has_mpi ? spread_json(&summary->starting_and_ending) : json_null(), "paused_s",
+                     spread_json(&summary->paused));
+}
+
+static json_t *messages_json(struct run *run)
+{
+    json_t *messages = json_array();
+    const char *message;
+    for (size_t i = 0; (message = terms_item(&run_record(run)->terms, "run.error_messages[]", i));
+         i++)
+        json_array_append_new(messages, json_text(message));
+    FOR_EACH (problem, run->problems)
+        json_array_append_new(messages, json_text(*problem));
+    return messages;
+}
+
+bool print_json_report(FILE *out, const struct overview *overview, struct error *error)
+{
+    struct run *run = overview->run;
+    const struct summary *summary = &overview->summary;
+    struct efficiency efficiency = efficiency_of(summary);
+    json_t *report = json_object();
+    const struct {
+        const char *key;
+        json_t *value;
+    } members[] = {
+        {"version", json_integer(1)},
+        {"application", json_text(run_term(run, "application.name"))},
+        {"command", json_text(run_term(run, "run.command"))},
+        {"status", json_text(run_term(run, "run.job_completion_status"))},
+        {"exit_code", integer_term(run, "run.exit_code")},
+        {"signal", integer_term(run, "run.signal")},
+        {"first_to_end", integer_term(run, "run.first_to_end")},
+        {"processes", json_integer(run->ranks)},
+        {"partial", json_boolean(run_is_partial(run))},
+        {"extra_processes", json_integer((json_int_t)overview->census.extras.count)},
+        {"messages", messages_json(run)},
+        {"time", time_json(summary)},
+        {"efficiency",
+         json_pack("{so so so sn sn}", "parallel", json_measure(efficiency.parallel),
+                   "load_balance", json_measure(efficiency.load_balance), "communication",
+                   json_measure(efficiency.communication), "serialisation", "transfer")},
+        {"findings", findings_json(summary, efficiency)},
+        {"counters", counters_json(summary)},
+        {"regions", flat_json(summary)},
+        {"tree", tree_json(summary)},
+        {"ranks", ranks_json(&overview->census)},
+    };
+    bool is_whole = true;
+    for (size_t i = 0; i < COUNT_OF(members); i++)
+        is_whole &= json_object_set_new(report, members[i].key, members[i].value) == 0;
+    if (is_whole) {
+        json_dumpf(report, out, JSON_STYLE | JSON_INDENT(1));
+        fputc('\n', out);
+    }
+    json_decref(report);
+    return is_whole || fail(error, "out of memory");
+}
+
+#else
+
+bool print_json_report(FILE *out, const struct overview *overview, struct error *error)
+{
+    (void)out, (void)overview;
+    return fail(error, JSON_IS_MISSING);
+}
+
+#endif

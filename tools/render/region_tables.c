@@ -1,0 +1,291 @@
+/* Where the time went: in and outside MPI, down the call tree, and by region. */
+#include "render/text_report.h"
+
+#include "render/units.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum {
+    DEEPEST_INDENT = 12
+};
+
+static void add_spread(struct text_table *table, const struct spread *spread, double whole)
+{
+    TABLE_CELLS(table, seconds_text(spread_mean(spread)).text, seconds_text(spread->min).text,
+                seconds_text(spread->max).text, share_text(spread->sum, whole).text);
+}
+
+void print_omitted(const struct terminal *terminal, size_t count, const char *noun, double part,
+                   double whole)
+{
+    if (count)
+        print_paragraph(terminal, 2, "not shown: %s with %s; --top all shows them",
+                        plural_text((int64_t)count, noun).text, share_text(part, whole).text);
+}
+
+void print_time(const struct terminal *terminal, const struct summary *summary)
+{
+    const struct {
+        const char *label;
+        const struct spread *spread;
+        bool is_shown;
+    } rows[] = {
+        {"whole run", &summary->whole, true},
+        {"  outside MPI", &summary->outside_mpi, summary->has_mpi},
+        {"  in MPI calls", &summary->in_mpi, summary->has_mpi},
+        {"  starting and ending MPI", &summary->starting_and_ending, summary->has_mpi},
+        {"  paused, not measured", &summary->paused, summary->paused.max > 0},
+    };
+    print_heading(terminal, "Time of a rank%s",
+                  summary->threads > summary->whole.ranks ? "'s first thread" : "");
+    struct text_table table = {.text_columns = 1};
+    table_row(&table);
+    TABLE_CELLS(&table, "", "mean", "min", "max", "of run");
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        if (!rows[i].is_shown)
+            continue;
+        table_row(&table);
+        table_cell(&table, rows[i].label);
+        add_spread(&table, rows[i].spread, summary->whole.sum);
+    }
+    table_print(&table, terminal);
+
+    struct efficiency efficiency = efficiency_of(summary);
+    if (!summary->has_mpi)
+        print_paragraph(terminal, 2, "time in MPI: not measured, since no MPI call was seen");
+    else if (summary->useful.ranks > 1 && !isnan(efficiency.parallel))
+        print_paragraph(terminal, 2,
+                        "parallel efficiency %.2f = load balance %.2f x communication %.2f",
+                        efficiency.parallel, efficiency.load_balance, efficiency.communication);
+}
+
+/* ---- Rows of regions ---- */
+
+struct region_table {
+    struct text_table table;
+    const struct summary *summary;
+    bool shows_ranks; /* some region was not entered by all */
+    bool has_flag;
+};
+
+static struct region_table start_regions(const struct summary *summary, const char *share_heading)
+{
+    struct region_table regions = {.table.text_columns = 1, .summary = summary};
+    FOR_EACH (node, summary->tree)
+        regions.shows_ranks |=
+            node->parent != SIZE_MAX && node->totals.calls.spread.ranks < summary->whole.ranks;
+    table_row(&regions.table);
+    TABLE_CELLS(&regions.table, "", "calls", "mean", "min", "max", share_heading,
+                regions.shows_ranks ? "ranks" : NULL);
+    return regions;
+}
+
+static void add_region(struct region_table *regions, const char *label,
+                       const struct region_totals *totals, const struct spread *time, double whole)
+{
+    AUTO_FREE char *marked = text_format("%s%s", label, totals->is_flagged ? " *" : "");
+    regions->has_flag |= totals->is_flagged;
+    table_row(&regions->table);
+    TABLE_CELLS(&regions->table, marked, count_text(spread_mean(&totals->calls.spread)).text);
+    add_spread(&regions->table, time, whole);
+    if (regions->shows_ranks)
+        table_cell(&regions->table, count_text((double)time->ranks).text);
+}
+
+static void finish_regions(struct region_table *regions, const struct terminal *terminal)
+{
+    table_print(&regions->table, terminal);
+    if (regions->shows_ranks)
+        print_paragraph(terminal, 2,
+                        "calls, mean, min and max are over the ranks that entered the region");
+    if (regions->has_flag)
+        print_paragraph(terminal, 2,
+                        "* some calls had no end, and were closed with what was around them");
+}
+
+/* ---- The call tree ---- */
+
+struct placed_node {
+    const struct tree_node *node;
+    size_t depth;
+    struct placed_node *first_child, *next_sibling;
+};
+
+/* A parent comes before its children, even when it took no longer. */
+static int compare_by_time(const void *left, const void *right)
+{
+    const struct tree_node *a = (*(struct placed_node *const *)left)->node;
+    const struct tree_node *b = (*(struct placed_node *const *)right)->node;
+    int order = ORDER_OF(b->totals.inclusive.spread.sum, a->totals.inclusive.spread.sum);
+    return order ? order : ORDER_OF(a, b);
+}
+
+static void add_subtree(struct region_table *regions, const struct placed_node *root, double whole)
+{
+    ARRAY(const struct placed_node *) pending = {0};
+    *ARRAY_ADD(pending) = root->first_child;
+    while (pending.count) {
+        const struct placed_node *placed = pending.items[--pending.count];
+        if (!placed)
+            continue;
+        const char *name = regions->summary->flat.items[placed->node->region].name;
+        AUTO_FREE char *label =
+            placed->depth <= DEEPEST_INDENT
+                ? text_format("%*s%s", (int)(2 * placed->depth - 2), "", name)
+                : text_format("%*s[%zu] %s", 2 * DEEPEST_INDENT - 2, "", placed->depth, name);
+        add_region(regions, label, &placed->node->totals, &placed->node->totals.inclusive.spread,
+                   whole);
+        *ARRAY_ADD(pending) = placed->next_sibling;
+        *ARRAY_ADD(pending) = placed->first_child;
+    }
+    ARRAY_FREE(pending);
+}
+
+/* Shows the `top` longest paths under one root. */
+static void print_tree_of(const struct terminal *terminal, const struct summary *summary,
+                          size_t root, size_t top)
+{
+    AUTO_FREE struct placed_node *placed = allocate(summary->tree.count, sizeof *placed);
+    ARRAY(struct placed_node *) order = {0};
+    placed[root].node = &summary->tree.items[root];
+    for (size_t i = ROOT_COUNT; i < summary->tree.count; i++) {
+        const struct placed_node *parent = &placed[summary->tree.items[i].parent];
+        if (parent->node) {
+            placed[i] =
+                (struct placed_node){.node = &summary->tree.items[i], .depth = parent->depth + 1};
+            *ARRAY_ADD(order) = &placed[i];
+        }
+    }
+    if (order.count == 0)
+        return;
+    ARRAY_SORT(order, compare_by_time);
+    size_t shown = LESSER(order.count, top);
+    double omitted = 0, whole = placed[root].node->totals.inclusive.spread.sum;
+    for (size_t i = order.count; i-- > 0;) {
+        struct placed_node *child = order.items[i], *parent = &placed[child->node->parent];
+        if (i >= shown) {
+            omitted += child->node->totals.exclusive.spread.sum;
+        } else {
+            child->next_sibling = parent->first_child;
+            parent->first_child = child;
+        }
+    }
+
+    print_heading(terminal, "Call tree%s: inclusive time of a rank",
+                  root == OTHER_THREADS ? " of the other threads, summed" : "");
+    struct region_table regions =
+        start_regions(summary, root == OTHER_THREADS ? "of theirs" : "of run");
+    add_subtree(&regions, &placed[root], whole);
+    finish_regions(&regions, terminal);
+    print_omitted(terminal, order.count - shown, "path", omitted, whole);
+    ARRAY_FREE(order);
+}
+
+void print_tree(const struct terminal *terminal, const struct summary *summary, size_t top)
+{
+    print_tree_of(terminal, summary, FIRST_THREADS, top);
+    print_tree_of(terminal, summary, OTHER_THREADS, top);
+}
+
+/* ---- The flat list ---- */
+
+static int compare_flat(const void *left, const void *right)
+{
+    const struct flat_region *a = *(const struct flat_region *const *)left;
+    const struct flat_region *b = *(const struct flat_region *const *)right;
+    int order = ORDER_OF(b->totals.exclusive.spread.sum, a->totals.exclusive.spread.sum);
+    return order ? order : ORDER_OF(a, b);
+}
+
+const struct flat_region **regions_by_time(const struct summary *summary)
+{
+    const struct flat_region **sorted = allocate(summary->flat.count, sizeof(void *));
+    for (size_t i = 0; i < summary->flat.count; i++)
+        sorted[i] = &summary->flat.items[i];
+    qsort(sorted, summary->flat.count, sizeof(void *), compare_flat);
+    return sorted;
+}
+
+void print_flat(const struct terminal *terminal, const struct summary *summary, size_t top)
+{
+    if (summary->flat.count == 0)
+        return;
+    bool has_threads = summary->threads > summary->whole.ranks;
+    print_heading(terminal, "Flat profile: exclusive time of a rank%s",
+                  has_threads ? ", summed over its threads" : "");
+    AUTO_FREE const struct flat_region **sorted = regions_by_time(summary);
+    struct region_table regions = start_regions(summary, has_threads ? "of threads" : "of run");
+    double omitted = 0;
+    for (size_t i = 0; i < summary->flat.count; i++) {
+        const struct region_totals *totals = &sorted[i]->totals;
+        if (i < top)
+            add_region(&regions, sorted[i]->name, totals, &totals->exclusive.spread,
+                       summary->thread_time);
+        else
+            omitted += totals->exclusive.spread.sum;
+    }
+    finish_regions(&regions, terminal);
+    print_omitted(terminal, summary->flat.count - LESSER(summary->flat.count, top), "region",
+                  omitted, summary->thread_time);
+}
+
+/* ---- Counters ---- */
+
+static const struct counter_sum *sum_of(const struct flat_region *region, size_t counter)
+{
+    static const struct counter_sum none;
+    return counter < region->totals.counters.count ? &region->totals.counters.items[counter]
+                                                   : &none;
+}
+
+static int compare_counts(const void *left, const void *right, void *counter)
+{
+    return ORDER_OF(
+        sum_of(*(const struct flat_region *const *)right, *(size_t *)counter)->exclusive,
+        sum_of(*(const struct flat_region *const *)left, *(size_t *)counter)->exclusive);
+}
+
+static void print_counter(const struct terminal *terminal, const struct summary *summary,
+                          size_t number, size_t top)
+{
+    const struct summary_counter *counter = &summary->counters.items[number];
+    print_heading(terminal, "%s: %s%s in all, from %" PRId64 " of %s and %" PRId64 " of %s",
+                  counter->name, counter->is_estimated ? "an estimated " : "",
+                  count_text(counter->total).text, counter->ranks,
+                  plural_text(summary->whole.ranks, "rank").text, counter->threads,
+                  plural_text(summary->threads, "thread").text);
+    AUTO_FREE const struct flat_region **sorted = regions_by_time(summary);
+    qsort_r(sorted, summary->flat.count, sizeof(void *), compare_counts, &number);
+    struct text_table table = {.text_columns = 1};
+    table_row(&table);
+    TABLE_CELLS(&table, "", "inclusive", "exclusive", "of all");
+    double omitted = 0;
+    for (size_t i = 0; i < summary->flat.count; i++) {
+        const struct counter_sum *sum = sum_of(sorted[i], number);
+        omitted += i < top ? 0 : sum->exclusive;
+        if (i >= top)
+            continue;
+        table_row(&table);
+        if (sum->is_measured)
+            TABLE_CELLS(&table, sorted[i]->name, count_text(sum->inclusive).text,
+                        count_text(sum->exclusive).text,
+                        share_text(sum->exclusive, counter->total).text);
+        else
+            TABLE_CELLS(&table, sorted[i]->name, "not measured");
+    }
+    table_print(&table, terminal);
+    print_omitted(terminal, summary->flat.count - LESSER(summary->flat.count, top), "region",
+                  omitted, counter->total);
+}
+
+void print_counters(const struct terminal *terminal, const struct summary *summary, size_t top)
+{
+    for (size_t i = 0; i < summary->counters.count; i++) {
+        if (summary->counters.items[i].threads)
+            print_counter(terminal, summary, i, top);
+        else
+            print_heading(terminal, "%s: not measured (unavailable)",
+                          summary->counters.items[i].name);
+    }
+}

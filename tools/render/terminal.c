@@ -1,0 +1,173 @@
+#include "render/terminal.h"
+
+#include <locale.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+#include <wchar.h>
+
+enum {
+    INDENT = 2,
+    GAP = 2,
+    NARROWEST_COLUMN = 12
+};
+
+struct terminal terminal_of(FILE *out)
+{
+    /* Only for the width of characters. Numbers stay as in "C". */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    bool is_terminal = isatty(fileno(out));
+    struct winsize window = {0};
+    uint64_t width = 80;
+    if (is_terminal && ioctl(fileno(out), TIOCGWINSZ, &window) == 0 && window.ws_col)
+        width = window.ws_col;
+    else
+        parse_unsigned(getenv("COLUMNS"), &width);
+    bool has_colour = is_terminal && !getenv("NO_COLOR") && !text_equal(getenv("TERM"), "dumb");
+    return (struct terminal){out, GREATER(width, 40), has_colour, false};
+}
+
+/* The bytes of printable text that fit in `room` cells, which is left at what remains. */
+static size_t bytes_that_fit(const char *text, size_t *room)
+{
+    size_t length = 0;
+    while (text[length]) {
+        uint32_t c = 0;
+        size_t bytes = utf8_decode(text + length, &c);
+        int width = wcwidth((wchar_t)c);
+        size_t cells = width < 0 ? 1 : (size_t)width;
+        if (cells > *room)
+            break;
+        *room -= cells;
+        length += GREATER(bytes, 1);
+    }
+    return length;
+}
+
+static size_t width_of(const char *text)
+{
+    size_t room = SIZE_MAX;
+    bytes_that_fit(text, &room);
+    return SIZE_MAX - room;
+}
+
+static void print_wrapped(const struct terminal *terminal, size_t indent, bool is_bold,
+                          const char *pattern, va_list arguments)
+{
+    struct buffer raw = {0};
+    buffer_vprintf(&raw, pattern, arguments);
+    AUTO_FREE char *printable = text_printable(raw.bytes, ESCAPE_LINE_BREAKS);
+    free(raw.bytes);
+    is_bold = is_bold && terminal->has_colour;
+    size_t margin = indent;
+    for (const char *text = printable; *text; margin = indent + INDENT) {
+        size_t room = terminal->width - margin, length = bytes_that_fit(text, &room);
+        const char *blank = text[length] ? memrchr(text, ' ', length + 1) : NULL;
+        length = blank && blank > text ? (size_t)(blank - text) : length;
+        fprintf(terminal->out, "%*s%s%.*s%s\n", (int)margin, "", is_bold ? "\033[1m" : "",
+                (int)length, text, is_bold ? "\033[0m" : "");
+        text += length + strspn(text + length, " ");
+    }
+}
+
+void print_heading(const struct terminal *terminal, const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    fputc('\n', terminal->out);
+    print_wrapped(terminal, 0, true, pattern, arguments);
+    va_end(arguments);
+}
+
+void print_paragraph(const struct terminal *terminal, size_t indent, const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    print_wrapped(terminal, indent, false, pattern, arguments);
+    va_end(arguments);
+}
+
+/* ---- Tables ---- */
+
+void table_row(struct text_table *table)
+{
+    ARRAY_ADD(table->rows);
+}
+
+void table_cell(struct text_table *table, const char *text)
+{
+    *ARRAY_ADD(table->rows.items[table->rows.count - 1]) = text_printable(text, ESCAPE_LINE_BREAKS);
+}
+
+void table_cells(struct text_table *table, const char *const *texts)
+{
+    for (; *texts; texts++)
+        table_cell(table, *texts);
+}
+
+/* Long names often differ only at one end, so it is the middle that goes. */
+static char *shortened(const char *text, size_t width)
+{
+    size_t whole = width_of(text);
+    if (whole <= width)
+        return text_copy(text);
+    size_t tail_cells = (width - 3) / 2, room = width - 3 - tail_cells;
+    size_t head = bytes_that_fit(text, &room);
+    room = whole - tail_cells + 1;
+    return text_format("%.*s...%s", (int)head, text, text + bytes_that_fit(text, &room));
+}
+
+static void narrow_text_columns(const struct text_table *table, size_t *widths, size_t count,
+                                size_t room)
+{
+    size_t total = INDENT + GAP * (count - 1);
+    for (size_t c = 0; c < count; c++) {
+        widths[c] = LESSER(widths[c], room);
+        total += widths[c];
+    }
+    for (; total > room; total--) {
+        size_t widest = 0;
+        for (size_t c = 1; c < table->text_columns; c++)
+            widest = widths[c] > widths[widest] ? c : widest;
+        if (widths[widest] <= NARROWEST_COLUMN)
+            return;
+        widths[widest]--;
+    }
+}
+
+static void print_row(const struct text_table *table, const strings_t *row, const size_t *widths,
+                      const struct terminal *terminal)
+{
+    struct buffer line = {0};
+    for (size_t c = 0; c < row->count; c++) {
+        AUTO_FREE char *cell = shortened(row->items[c], widths[c]);
+        int padding = (int)(widths[c] - LESSER(width_of(cell), widths[c]));
+        bool is_text = c < table->text_columns;
+        buffer_printf(&line, "%*s%s%*s", (c ? GAP : INDENT) + (is_text ? 0 : padding), "", cell,
+                      is_text ? padding : 0, "");
+    }
+    while (line.length && line.bytes[line.length - 1] == ' ')
+        line.length--;
+    bool is_dim = terminal->has_colour && row == table->rows.items;
+    fprintf(terminal->out, is_dim ? "\033[2m%.*s\033[0m\n" : "%.*s\n", (int)line.length,
+            line.bytes ? line.bytes : "");
+    free(line.bytes);
+}
+
+void table_print(struct text_table *table, const struct terminal *terminal)
+{
+    size_t count = 0;
+    FOR_EACH (row, table->rows)
+        count = GREATER(count, row->count);
+    AUTO_FREE size_t *widths = allocate(count, sizeof *widths);
+    FOR_EACH (row, table->rows)
+        for (size_t c = 0; c < row->count; c++)
+            widths[c] = GREATER(widths[c], width_of(row->items[c]));
+    if (!terminal->keeps_names_whole)
+        narrow_text_columns(table, widths, count, terminal->width);
+    FOR_EACH (row, table->rows) {
+        print_row(table, row, widths, terminal);
+        strings_free(row);
+    }
+    ARRAY_FREE(table->rows);
+}

@@ -1,0 +1,36 @@
+/* Text for a terminal: paragraphs and tables that fit its width. Whatever passes through here is
+ * made printable, so a name cannot move the cursor. */
+#pragma once
+
+#include "support/text.h"
+
+#include <stdio.h>
+
+struct terminal {
+    FILE *out;
+    size_t width;
+    bool has_colour;
+    bool keeps_names_whole; /* even if a table then overflows */
+};
+
+/* Its real width if it is a terminal; else COLUMNS, or 80. */
+struct terminal terminal_of(FILE *out);
+
+/* In bold, after a blank line. */
+void print_heading(const struct terminal *terminal, const char *pattern, ...) PRINTF_LIKE(2, 3);
+/* Wrapped at blanks, with later lines indented a little more. */
+void print_paragraph(const struct terminal *terminal, size_t indent, const char *pattern, ...)
+    PRINTF_LIKE(3, 4);
+
+/* The first `text_columns` are aligned left, and cut if they must be; the rest are numbers. */
+struct text_table {
+    size_t text_columns;
+    ARRAY(strings_t) rows; /* the first holds the headings */
+};
+
+void table_row(struct text_table *table);
+void table_cell(struct text_table *table, const char *text);
+#define TABLE_CELLS(table, ...) table_cells(table, (const char *const[]){__VA_ARGS__, NULL})
+void table_cells(struct text_table *table, const char *const *texts);
+/* Frees the rows. */
+void table_print(struct text_table *table, const struct terminal *terminal);

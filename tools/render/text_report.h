@@ -1,0 +1,23 @@
+/* The sections of the text report. `top` is the most rows in a table; each says what it left out.
+ */
+#pragma once
+
+#include "analysis/overview.h"
+#include "render/terminal.h"
+
+/* background.c */
+void print_background(const struct terminal *terminal, const struct overview *overview, size_t top);
+void print_whereabouts(const struct terminal *terminal, const struct census *census, size_t top);
+
+/* region_tables.c */
+void print_time(const struct terminal *terminal, const struct summary *summary);
+void print_tree(const struct terminal *terminal, const struct summary *summary, size_t top);
+void print_flat(const struct terminal *terminal, const struct summary *summary, size_t top);
+void print_counters(const struct terminal *terminal, const struct summary *summary, size_t top);
+/* The flat list, by exclusive time. The caller frees it. */
+const struct flat_region **regions_by_time(const struct summary *summary);
+void print_omitted(const struct terminal *terminal, size_t count, const char *noun, double part,
+                   double whole);
+
+/* mpi_tables.c */
+void print_mpi(const struct terminal *terminal, const struct overview *overview, size_t top);

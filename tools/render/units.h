@@ -1,0 +1,17 @@
+/* Numbers for people: three significant digits and a unit. */
+#pragma once
+
+#include "support/compiler.h"
+
+/* Small enough to return by value, so that several fit in one call: seconds_text(t).text. */
+struct figure {
+    char text[32];
+};
+
+struct figure seconds_text(double seconds);
+struct figure bytes_text(double bytes);
+struct figure count_text(double count);
+/* "-" if there is no whole. */
+struct figure share_text(double part, double whole);
+/* "1 rank", "2 ranks". */
+struct figure plural_text(int64_t count, const char *noun);

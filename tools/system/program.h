@@ -1,0 +1,20 @@
+/* Running other programs, never through a shell. */
+#pragma once
+
+#include "support/text.h"
+
+/* The standard output of a program, trimmed; NULL if it is missing, fails, or takes longer than a
+ * few seconds. It gets no input, and its errors are dropped. `arguments` ends with NULL. */
+char *program_output(char *const *arguments);
+#define OUTPUT_OF(...) program_output((char *const[]){__VA_ARGS__, NULL})
+
+/* The file that running `name` would execute, or NULL. */
+char *program_find(const char *name);
+
+/* A file of this installation, such as "lib/libperigee.so", found from the command's own place. */
+char *installed_file(const char *relative_path);
+
+/* The exit status that a shell gives when exec fails with this errno. */
+int status_of_failed_exec(int cause);
+/* Ends this process in the way that a wait status describes, leaving no core dump of its own. */
+_Noreturn void end_like(int wait_status);

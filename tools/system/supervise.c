@@ -1,0 +1,115 @@
+#include "system/supervise.h"
+
+#include "support/files.h"
+#include "support/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const int relayed_signals[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
+                                      SIGALRM, SIGABRT, SIGXCPU, SIGURG,  SIGCONT};
+
+/* Terminals, launchers and schedulers signal a whole group, the child included, and relaying such
+ * a signal would run its handler twice. Nothing in a signal tells how it was sent. So a third
+ * process sits in the group, and is asked whether it got one too. */
+static _Noreturn void bear_witness(int socket)
+{
+    strings_t descriptors = directory_names("/proc/self/fd");
+    FOR_EACH (name, descriptors) {
+        int64_t number;
+        if (parse_signed(*name, &number) && number != socket)
+            close((int)number);
+    }
+    prctl(PR_SET_NAME, "perigee-witness");
+    for (unsigned char number; read(socket, &number, 1) == 1;) {
+        sigset_t one;
+        sigemptyset(&one);
+        sigaddset(&one, number);
+        /* A scheduler signals the processes one by one. */
+        bool has_it = sigtimedwait(&one, NULL, &(struct timespec){.tv_nsec = 20 * NS_PER_MS}) > 0;
+        write_all(socket, &has_it, 1);
+    }
+    _exit(0);
+}
+
+static void start_witness(struct child *child)
+{
+    int ends[2];
+    child->witness = -1;
+    child->witness_pid = -1;
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+        return;
+    child->witness_pid = fork();
+    if (child->witness_pid == 0)
+        bear_witness(ends[1]);
+    close(ends[1]);
+    child->witness = ends[0];
+}
+
+static bool went_to_child_too(const struct child *child, int number)
+{
+    unsigned char question = (unsigned char)number;
+    bool answer = false;
+    bool went_to_group =
+        write_all(child->witness, &question, 1) && read(child->witness, &answer, 1) == 1 && answer;
+    return went_to_group && getpgid(child->pid) == getpgrp();
+}
+
+static _Noreturn void become(char *const *command, pid_t parent, int report)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() == parent)
+        execvp(command[0], command);
+    int cause = errno;
+    write_all(report, &cause, sizeof cause);
+    _exit(EXIT_FAILURE);
+}
+
+int child_start(struct child *child, char *const *command, void (*prepare)(void *), void *context)
+{
+    sigset_t original;
+    sigemptyset(&child->relayed);
+    sigaddset(&child->relayed, SIGCHLD);
+    for (size_t i = 0; i < COUNT_OF(relayed_signals); i++)
+        sigaddset(&child->relayed, relayed_signals[i]);
+    sigprocmask(SIG_BLOCK, &child->relayed, &original);
+    /* If it were ignored, as it may have been left, there would be no status to wait for. */
+    sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
+
+    int report[2], cause = 0;
+    pid_t parent = getpid();
+    if (pipe2(report, O_CLOEXEC) || (child->pid = fork()) < 0)
+        return errno;
+    if (child->pid == 0) {
+        if (prepare)
+            prepare(context);
+        signal(SIGCHLD, on_child);
+        sigprocmask(SIG_SETMASK, &original, NULL);
+        become(command, parent, report[1]);
+    }
+    close(report[1]);
+    if (read(report[0], &cause, sizeof cause) == sizeof cause)
+        waitpid(child->pid, NULL, 0);
+    else
+        start_witness(child);
+    close(report[0]);
+    return cause;
+}
+
+int child_wait(struct child *child)
+{
+    int status = 0;
+    while (waitpid(child->pid, &status, WNOHANG) == 0) {
+        int number = sigwaitinfo(&child->relayed, NULL);
+        if (number > 0 && number != SIGCHLD && !went_to_child_too(child, number))
+            kill(child->pid, number);
+    }
+    close(child->witness);
+    if (child->witness_pid > 0 && kill(child->witness_pid, SIGKILL) == 0)
+        waitpid(child->witness_pid, NULL, 0);
+    return status;
+}

@@ -1,0 +1,20 @@
+/* Being a command's parent without its noticing: it gets each signal once, and does not outlive us.
+ */
+#pragma once
+
+#include "support/error.h"
+
+#include <signal.h>
+#include <sys/types.h>
+
+struct child {
+    pid_t pid, witness_pid;
+    int witness; /* a socket to a process that sees which signals went to the whole group */
+    sigset_t relayed;
+};
+
+/* `prepare`, if not NULL, runs in the child before exec. From here on, this process blocks the
+ * signals that it relays. If the command cannot be run, returns the errno; else 0. */
+int child_start(struct child *child, char *const *command, void (*prepare)(void *), void *context);
+/* Relays signals until it ends, and returns its wait status. */
+int child_wait(struct child *child);
