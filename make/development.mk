@@ -1,12 +1,96 @@
-# Goals for working on Perigee: tests, linters, benchmarks and the demonstration.
+# Goals for working on Perigee: the demonstration, tests, linters and benchmarks.
 
 PYTHON := /usr/bin/python3
-PYTEST := PYTHONDONTWRITEBYTECODE=1 TEST_BUILD=$(BUILD) $(PYTHON) -m pytest -q
+JOBS := $(shell nproc)
+FUZZ_SECONDS ?= 600
+SOAK_RUNS ?= 1000
 
-# The tests also need the wrappers for MPICH.
-.PHONY: mpich-build
+# ---- The demonstration ----
+
+demo: export OMPI_ALLOW_RUN_AS_ROOT := 1
+demo: export OMPI_ALLOW_RUN_AS_ROOT_CONFIRM := 1
+demo: export OMPI_MCA_rmaps_base_oversubscribe := 1
+demo: all
+	@mkdir -p $(BUILD)/demo && rm -rf $(BUILD)/demo/run
+	@$(MAKE) -s -C $(BUILD)/demo -f $(CURDIR)/examples/Makefile PERIGEE=$(abspath $(BUILD)) MPICC=$(MPICC) heat
+	$(BUILD)/bin/perigee run -o $(BUILD)/demo/run -- $(subst mpicc,mpirun,$(MPICC)) -n 2 $(BUILD)/demo/heat
+	@echo
+	$(BUILD)/bin/perigee report $(BUILD)/demo/run
+
+# ---- Other builds that the tests use, each in a folder of this one ----
+
+UNITS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
+FUZZ_TARGETS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
+ADDRESS_FLAGS := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+$(BUILD)/unit/%: $(OBJ)/tests/unit/%.o $(TOOL_OBJECTS)
+	@mkdir -p $(@D)
+	$(call show,LINK) $(LINK) $^ -lcmocka $(TOOL_LIBS) $(SYSTEM_LIBS) -o $@
+
+$(addprefix $(BUILD)/,$(FUZZ_TARGETS)): $(BUILD)/%: $(OBJ)/tests/fuzz/%.o $(TOOL_OBJECTS)
+	$(call show,LINK) $(LINK) -fsanitize=fuzzer $^ $(TOOL_LIBS) $(SYSTEM_LIBS) -o $@
+
+.SECONDARY:
+.PHONY: units shared-libraries fuzzers mpich-build address-build thread-build fuzz-build
+units: $(UNITS)
+shared-libraries: $(foreach name,$(LIBRARIES),$(BUILD)/lib/lib$(name).so)
+fuzzers: $(addprefix $(BUILD)/,$(FUZZ_TARGETS))
+
 mpich-build: $(BUILD)/config.mk
 	@if command -v mpicc.mpich >/dev/null; then $(MAKE) BUILD=$(BUILD)/mpich MPICC=mpicc.mpich all; fi
 
-check: all mpich-build
+address-build: $(BUILD)/config.mk
+	@$(MAKE) BUILD=$(BUILD)/address EXTRA_CFLAGS='$(ADDRESS_FLAGS)' units shared-libraries $(BUILD)/address/bin/perigee
+
+thread-build: $(BUILD)/config.mk
+	@$(MAKE) BUILD=$(BUILD)/thread EXTRA_CFLAGS='-O1 -fsanitize=thread -Wno-tsan' shared-libraries
+
+fuzz-build: $(BUILD)/config.mk
+	@if command -v clang >/dev/null; then $(MAKE) BUILD=$(BUILD)/fuzz MPICC=no CONFIGURE_FLAGS=CC=clang \
+		EXTRA_CFLAGS='$(ADDRESS_FLAGS) -fsanitize=fuzzer-no-link' fuzzers; fi
+
+# ---- Tests ----
+
+PYTEST := PYTHONDONTWRITEBYTECODE=1 TEST_BUILD=$(BUILD) $(PYTHON) -m pytest -q
+
+check: all units mpich-build address-build thread-build fuzz-build
 	$(PYTEST) -n 2
+
+soak: all
+	SOAK_RUNS=$(SOAK_RUNS) $(PYTEST) -s tests/test_soak.py
+
+fuzz: all fuzz-build
+	tests/fuzz/run $(BUILD) $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
+# Name the prefix of an installed peer to time it too: make bench GPTL=/opt/gptl IPM=/opt/ipm
+bench: all
+	MPICC=$(MPICC) bench/run $(BUILD) $(BENCH_PARTS) \
+		$(foreach peer,GPTL CALIPER TAU IPM MPIP,$(if $($(peer)),$(peer)=$($(peer))))
+
+# ---- Linters ----
+
+find_files = $(sort $(shell find $(1) -type f \( $(2) \)))
+C_FILES = $(call find_files,include lib wrappers tools examples bench tests,-name '*.[ch]' -o -name '*.cpp')
+SCRIPTS = $(shell grep -rlI '^#!/bin/\(ba\)\?sh' .ci scripts tests)
+
+format:
+	clang-format -i $(C_FILES)
+
+# Each file that passes leaves a mark, so that only what changed is checked again.
+$(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) $(BUILD)/mpi_functions.inc
+	@mkdir -p $(@D)
+	$(call show,TIDY) clang-tidy --quiet $< -- $(if $(filter %.c,$<),-std=gnu11 -D_GNU_SOURCE=) $(INCLUDES) \
+		-DANCHOR=PMPI_Init -DTOOL='"tools/perigee.h"' 2>$@.log || { cat $@.log; exit 1; }
+	@mv $@.log $@
+
+.PHONY: lint-quickly lint-warnings
+lint-quickly:
+	clang-format --dry-run --Werror $(C_FILES)
+	shellcheck $(SCRIPTS)
+	$(PYTHON) -m flake8 tests bench/run
+	mandoc -T lint -W warning man/*
+
+lint-warnings: $(BUILD)/config.mk
+	@$(MAKE) BUILD=$(BUILD)/strict EXTRA_CFLAGS=-Werror all
+
+lint: lint-quickly lint-warnings $(patsubst %,$(BUILD)/tidy/%.ok,$(filter-out %.h,$(C_FILES)))

@@ -69,7 +69,7 @@ $(BUILD)/mpi_functions.inc: wrappers/mpi/generate.awk wrappers/mpi/functions.txt
 
 $(OBJ)/wrappers/mpi/c_wrappers.o $(FORTRAN_OBJECT): $(BUILD)/mpi_functions.inc
 # Thousands of stubs that only pack their arguments.
-$(FORTRAN_OBJECT): EXTRA_CFLAGS += -O1 -g0 -fno-function-sections -fno-data-sections -fno-sanitize=all
+$(FORTRAN_OBJECT): override EXTRA_CFLAGS += -O1 -g0 -fno-function-sections -fno-data-sections -fno-sanitize=all
 
 # ---- Static libraries ----
 

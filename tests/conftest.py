@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from support import BUILD, MPICH, OPEN_MPI, PROGRAMS, execute, require
+from support import BUILD, MPICH, OPEN_MPI, PROGRAMS, execute, link_flags, require
 
 
 @pytest.fixture(autouse=True)
@@ -35,3 +35,14 @@ def mpi(request):
     """Runs a test once on each MPI."""
     require(request.param.preload.exists(), f"a build for {request.param.name}")
     return request.param
+
+
+@pytest.fixture
+def script(compiled):
+    return compiled("regions/script.c", *link_flags())
+
+
+@pytest.fixture(params=["mapped", "copied"])
+def image(request):
+    """Runs a test once on each way of keeping the live image. Gives the settings for it."""
+    return {"PERIGEE_IMAGE": request.param, "PERIGEE_OUTPUT": "run"}

@@ -229,7 +229,9 @@ static void break_down(struct thread_state *thread)
     thread->counters.group_count = 0;
 }
 
-void counters_read(struct thread_state *thread)
+/* Inline, because a system call empties the CPU's stack of return addresses, and each frame that is
+ * open across one then costs a mispredicted return. */
+ALWAYS_INLINE void update_totals(struct thread_state *thread)
 {
     struct thread_counters *own = &thread->counters;
     int saved_errno = errno;
@@ -237,7 +239,7 @@ void counters_read(struct thread_state *thread)
     for (uint32_t g = 0; g < own->group_count; g++) {
         const struct counter_group *group = &own->groups[g];
         long long readings[IMAGE_MOST_COUNTERS];
-        if (UNLIKELY(LOAD(counters.has_broken_down) || !papi_read(group->event_set, readings))) {
+        if (UNLIKELY(LOAD(counters.has_broken_down) || papi_read(group->event_set, readings))) {
             break_down(thread);
             errno = saved_errno;
             return;
@@ -261,20 +263,30 @@ void counters_read(struct thread_state *thread)
     errno = saved_errno;
 }
 
-void counters_enter(struct thread_state *thread, struct node *node)
+void counters_read(struct thread_state *thread)
 {
-    counters_read(thread);
-    for (uint32_t c = 0; c < counters.count; c++)
-        STORE(node->counts->counters[c].at_entry, thread->counters.values[c]);
+    update_totals(thread);
 }
 
-void counters_leave(struct thread_state *thread, struct node *node)
+void counters_enter(struct thread_state *thread, struct node *node)
 {
-    counters_read(thread);
+    node_begin(&thread->core, node);
+    update_totals(thread);
+    for (uint32_t c = 0; c < counters.count; c++)
+        STORE(node->counts->counters[c].at_entry, thread->counters.values[c]);
+    node_start_clock(node, thread_ticks(thread));
+}
+
+uint64_t counters_leave(struct thread_state *thread, struct node *node)
+{
+    uint64_t ticks = node_stop_clock(node, thread_ticks(thread));
+    update_totals(thread);
     for (uint32_t c = 0; c < counters.count; c++) {
         uint64_t added = thread->counters.values[c] - node->counts->counters[c].at_entry;
         STORE(node->counts->counters[c].total, node->counts->counters[c].total + added);
     }
+    node_end(&thread->core, node);
+    return ticks;
 }
 
 void counters_suspend(struct thread_state *thread)

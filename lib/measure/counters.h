@@ -35,8 +35,9 @@ void counters_warn(void);
 
 /* Brings the thread's totals up to date. */
 void counters_read(struct thread_state *thread);
+/* As node_enter and node_leave, for a node with counts. */
 void counters_enter(struct thread_state *thread, struct node *node);
-void counters_leave(struct thread_state *thread, struct node *node);
+uint64_t counters_leave(struct thread_state *thread, struct node *node);
 /* What happens between these two is counted nowhere. */
 void counters_suspend(struct thread_state *thread);
 void counters_resume(struct thread_state *thread);

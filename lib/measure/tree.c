@@ -159,18 +159,20 @@ static struct node *find_or_create(struct thread_state *thread, struct wish wish
 void perigee_core_enter(struct thread *core, struct node *node)
 {
     struct thread_state *thread = state_of(core);
-    node_begin(core, node);
-    if (node->counts)
+    if (node->counts) {
         counters_enter(thread, node);
+        return;
+    }
+    node_begin(core, node);
     node_start_clock(node, thread_ticks(thread));
 }
 
 static uint64_t leave_current(struct thread_state *thread)
 {
     struct node *node = thread->core.current;
-    uint64_t ticks = node_stop_clock(node, thread_ticks(thread));
     if (node->counts)
-        counters_leave(thread, node);
+        return counters_leave(thread, node);
+    uint64_t ticks = node_stop_clock(node, thread_ticks(thread));
     node_end(&thread->core, node);
     return ticks;
 }
@@ -236,8 +238,8 @@ void tree_enter(struct thread_state *thread, uint32_t region)
     }
     struct node *node = find_or_create(thread, (struct wish){.region = region});
     if (LIKELY(node && !is_other(node))) {
-        perigee_core_enter(&thread->core, node);
         thread_choose_path(thread);
+        perigee_core_enter(&thread->core, node);
         return;
     }
     if (!node)
@@ -336,6 +338,11 @@ static const char outlived_its_parent[] = "was still open when the region around
 
 void tree_leave(struct thread_state *thread, uint32_t region)
 {
+    struct node *current = thread->core.current;
+    if (LIKELY(current->counts && current->key == region && !thread->skipped_count)) {
+        counters_leave(thread, current);
+        return;
+    }
     if (UNLIKELY(thread->nameless_depth)) {
         thread->nameless_depth--;
         return;

@@ -2,6 +2,8 @@
 
 #include "config.h"
 
+int (*papi_read)(int event_set, long long *values);
+
 #ifdef PAPI_SONAME
 
 #include "support/loader.h"
@@ -59,6 +61,7 @@ bool papi_load(bool for_multiplexing, struct error *error)
     if (!library_load(PAPI_SONAME, symbols, COUNT_OF(symbols), error) &&
         !library_load(PAPI_DIRECTORY "/" PAPI_SONAME, symbols, COUNT_OF(symbols), &ignored))
         return false;
+    papi_read = papi.PAPI_read;
     int version = papi.PAPI_library_init(PAPI_VER_CURRENT);
     return succeeded(version == PAPI_VER_CURRENT ? PAPI_OK : LESSER(version, PAPI_EINVAL), error) &&
            succeeded(papi.PAPI_thread_init(pthread_self), error) &&
@@ -107,11 +110,6 @@ bool papi_start(int event_set, struct error *error)
     return succeeded(papi.PAPI_start(event_set), error);
 }
 
-bool papi_read(int event_set, long long *values)
-{
-    return papi.PAPI_read(event_set, values) == PAPI_OK;
-}
-
 void papi_close(int event_set)
 {
     papi.PAPI_stop(event_set, NULL);
@@ -151,11 +149,6 @@ bool papi_add(int event_set, struct papi_event event, struct error *error)
 }
 
 bool papi_start(int event_set, struct error *error)
-{
-    return false;
-}
-
-bool papi_read(int event_set, long long *values)
 {
     return false;
 }

@@ -16,6 +16,7 @@ bool papi_find_event(const char *name, struct papi_event *event, struct error *e
 bool papi_open(int component, bool *is_multiplexed, int *event_set, struct error *error);
 bool papi_add(int event_set, struct papi_event event, struct error *error);
 bool papi_start(int event_set, struct error *error);
-bool papi_read(int event_set, long long *values);
+/* PAPI_read itself, with no call in between: 0 on success. */
+extern int (*papi_read)(int event_set, long long *values);
 void papi_close(int event_set);
 void papi_forget_thread(void);

@@ -184,7 +184,7 @@ static bool can_count(const char *name, struct error *error)
         !papi_open(event.component, &is_multiplexed, &event_set, error))
         return false;
     bool counts = papi_add(event_set, event, error) && papi_start(event_set, error) &&
-                  (papi_read(event_set, &value) || fail(error, "it cannot be read"));
+                  (papi_read(event_set, &value) == 0 || fail(error, "it cannot be read"));
     papi_close(event_set);
     return counts;
 }

@@ -9,12 +9,13 @@
  * only if a library that it is linked with mentions them, and the linker may have left out MPI's
  * own, which would then find other copies. */
 #ifdef OPEN_MPI
-#define FORTRAN_CONSTANTS(X)                                                                     \
-    X(mpi_fortran_bottom_)                                                                       \
-    X(mpi_fortran_in_place_)                                                                     \
-    X(mpi_fortran_argv_null_) X(mpi_fortran_argvs_null_) X(mpi_fortran_errcodes_ignore_)         \
-        X(mpi_fortran_status_ignore_) X(mpi_fortran_statuses_ignore_) X(mpi_fortran_unweighted_) \
-            X(mpi_fortran_weights_empty_)
+#define FORTRAN_CONSTANTS(X)                                                                      \
+    X(mpi_fortran_bottom_)                                                                        \
+    X(mpi_fortran_in_place_)                                                                      \
+    X(mpi_fortran_argv_null_)                                                                     \
+    X(mpi_fortran_argvs_null_)                                                                    \
+    X(mpi_fortran_errcodes_ignore_) X(mpi_fortran_status_ignore_) X(mpi_fortran_statuses_ignore_) \
+        X(mpi_fortran_unweighted_) X(mpi_fortran_weights_empty_)
 #else
 #define FORTRAN_CONSTANTS(X) X(mpipriv1_) X(mpipriv2_) X(mpiprivc_) X(mpifcmb5_) X(mpifcmb9_)
 #endif

@@ -1,0 +1,18 @@
+/* A program with one region, which prints its resident memory in KiB. Built with and without
+ * PERIGEE_DISABLE, it shows what Perigee adds to a serial program. */
+#include <perigee.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+
+int main(void)
+{
+    PERIGEE_SCOPE("main");
+    char line[256];
+    long kibibytes;
+    FILE *memory = fopen("/proc/self/smaps_rollup", "r");
+    while (memory && fgets(line, sizeof line, memory))
+        if (sscanf(line, "Rss: %ld", &kibibytes) == 1)
+            printf("%ld\n", kibibytes);
+    return EXIT_SUCCESS;
+}

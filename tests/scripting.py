@@ -1,0 +1,28 @@
+"""Runs tests/programs/regions/script.c, which makes the calls that a test lists."""
+from pathlib import Path
+
+from support import execute, start
+
+
+def write_script(lines):
+    path = Path("script.txt")
+    path.write_text("\n".join(lines.split("; ") if isinstance(lines, str) else lines) + "\n")
+    return path
+
+
+def play(program, lines, *prefix, env=None, **options):
+    with write_script(lines).open() as script:
+        return execute(*prefix, program, stdin=script,
+                       env={"PERIGEE_OUTPUT": "run", **(env or {})}, **options)
+
+
+def start_playing(program, lines, env=None):
+    """Returns once the script has printed a line."""
+    with write_script(lines).open() as script:
+        process = start(program, stdin=script, env={"PERIGEE_OUTPUT": "run", **(env or {})})
+    assert process.stdout.readline()
+    return process
+
+
+def escaped(name):
+    return "".join(f"%{byte:02x}" for byte in (name if isinstance(name, bytes) else name.encode()))

@@ -1,0 +1,30 @@
+"""A real application, against counts that share no mechanism with Perigee."""
+import re
+import shutil
+from collections import Counter
+from pathlib import Path
+
+from support import OPEN_MPI, ROOT, Run, messages, perigee, require
+
+UNMEASURED = {"MPI_Wtime", "MPI_Initialized", "MPI_Finalized"}
+
+
+def test_every_count_is_exact(compiled):
+    require(shutil.which("lmp"), "LAMMPS")
+    counter = compiled("count_calls.c", "-shared", "-fPIC")
+    monitoring = ["--mca", "pml", "ob1,monitoring", "--mca", "pml_monitoring_enable", "2", "--mca",
+                  "pml_monitoring_enable_output", "3", "--mca", "pml_monitoring_filename", "seen"]
+    result = perigee("run", "-o", "run", "--", *OPEN_MPI.launch(2), *monitoring, "env",
+                     f"LD_AUDIT={counter}", "lmp", "-in", ROOT / "tests" / "data" / "in.lj")
+    assert "for 600 steps with 4000 atoms" in result.stdout and not messages(result)
+
+    for rank in 0, 1:
+        calls = Counter(Path(f"calls.{rank}").read_text().split())
+        assert calls["MPI_Send"] > 2000
+        assert Run().totals(rank=rank) == {
+            name: count for name, count in calls.items() if name not in UNMEASURED}
+        seen = re.search(r"^E\t\d+\t(\d+)\t(\d+) bytes\t(\d+) msgs",
+                         Path(f"seen.{rank}.prof").read_text(), re.M)
+        assert Run().table("messages")[rank] == {
+            "rank": str(rank), "peer": seen[1], "bytes": seen[2], "messages": seen[3]}
+    assert max(len(line) for line in Run().report("--view", "mpi").splitlines()) <= 80

@@ -1,0 +1,213 @@
+"""The ways to start a profiled job, and the run directory that each gives."""
+import os
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+
+from scripting import play
+from support import (BUILD, OPEN_MPI, PERIGEE, ROOT, Run, execute, link_flags, messages, perigee,
+                     start, stop)
+
+RING = ROOT / "examples" / "ring.c"
+RING_CALLS = {"MPI_Init": 1, "MPI_Comm_rank": 1, "MPI_Comm_size": 1, "MPI_Sendrecv_replace": 10,
+              "MPI_Finalize": 1}
+MPIRUN = OPEN_MPI.launch(2)
+
+
+@pytest.fixture
+def ring(compiled):
+    return compiled(RING, compiler=OPEN_MPI.cc)
+
+
+def assert_whole_ring(run, ranks=2):
+    assert [path.name for path in run.profiles()] == [
+        f"rank-{rank:06}.prof.gz" for rank in range(ranks)]
+    assert not (run.path / "live").exists()
+    execute("xmllint", "--noout", "--schema", BUILD / "share/perigee/run.xsd", run.path / "run.xml")
+    assert all(run.totals(rank=rank) == RING_CALLS for rank in range(ranks))
+    terms = run.terms()
+    assert (terms["run.job_completion_status"], terms["run.processes"]) == ("completed", str(ranks))
+
+
+def the_only_run():
+    (path,) = Path().glob("*perigee-*")
+    return Run(path)
+
+
+@pytest.mark.parametrize("way", ["outside", "inside", "preload", "shared", "static"])
+def test_each_way_of_the_examples_gives_the_same_run(mpi, way):
+    result = execute("make", "-s", "-f", ROOT / "examples" / "Makefile", f"PERIGEE={mpi.build}",
+                     f"MPICC={mpi.cc}", "MPIRUN=" + " ".join(mpi.launch(2)), way)
+    assert result.stdout == "the token is 10\n" and not messages(result)
+    assert result.stderr.count(f"the profile is in run-{way};") == (way in ("outside", "inside"))
+    run = Run(f"run-{way}")
+    assert_whole_ring(run)
+    assert [list(row.values()) for row in run.table("messages")] == [
+        ["0", "1", "10", "40"], ["1", "0", "10", "40"]]
+
+
+@pytest.mark.parametrize("way", ["outside", "inside", "preload"])
+def test_a_second_run_overwrites_nothing(mpi, compiled, way):
+    ring = compiled(RING, compiler=mpi.cc)
+
+    def launch(ranks):
+        wrapper = [mpi.perigee, "run", "-o", "run", "--"]
+        if way == "preload":
+            return mpi.profile(ranks, ring)
+        return execute(*(wrapper + mpi.launch(ranks) if way == "outside"
+                         else mpi.launch(ranks) + wrapper), ring)
+
+    launch(3)
+    before = Run().contents()
+    (note,) = messages(launch(2))
+    assert "run.2" in note and Run().contents() == before
+    assert_whole_ring(Run("run.2"))
+
+
+@pytest.mark.parametrize("command", [
+    [PERIGEE, "run", "--", *MPIRUN], [*MPIRUN, PERIGEE, "run", "--"],
+    [*MPIRUN, "env", f"LD_PRELOAD={OPEN_MPI.preload}"],
+    [PERIGEE, "run", "--", "env", "A=1", *MPIRUN],
+], ids=["outside", "inside", "preload", "behind-env"])
+def test_the_default_directory_is_named_after_the_program(ring, command):
+    execute(*command, ring)
+    assert the_only_run().path.name.startswith("perigee-ring-")
+    assert_whole_ring(the_only_run())
+    assert "MPI_Sendrecv_replace" in perigee("report").stdout
+
+
+def test_different_programs_of_one_job_share_the_default_directory(ring):
+    shutil.copy(ring, "other")
+    preload = ["env", f"LD_PRELOAD={OPEN_MPI.preload}"]
+    execute(*OPEN_MPI.launch(1), *preload, ring, ":", "-n", "1", *preload, "./other")
+    assert_whole_ring(the_only_run())
+    assert the_only_run().terms(1)["application.name"] == "other"
+
+
+def test_jobs_that_start_together_never_mix(ring):
+    jobs = [start(*OPEN_MPI.launch(ranks), "env", f"LD_PRELOAD={OPEN_MPI.preload}",
+                  "PERIGEE_OUTPUT=run", ring, env={"TMPDIR": Path.cwd() / str(ranks)})
+            for ranks in (2, 3) if not Path(str(ranks)).mkdir()]
+    assert [job.wait(60) for job in jobs] == [0, 0]
+    runs = sorted((Run("run"), Run("run.2")), key=lambda run: len(run.profiles()))
+    assert_whole_ring(runs[0], 2)
+    assert_whole_ring(runs[1], 3)
+
+
+def test_a_scripts_second_launch_gets_its_own_run_and_the_script_none(ring):
+    line = " ".join([*MPIRUN, str(ring)])
+    Path("job.sh").write_text(f"{line}\n{line}\n")
+    result = perigee("run", "-o", "run", "--", "sh", "job.sh")
+    assert result.stderr.count("the profile is in") == 2
+    assert_whole_ring(Run("run"))
+    assert_whole_ring(Run("run.2"))
+
+
+def test_a_wrapper_script_around_each_rank_does_not_pose_as_it(ring):
+    execute(*MPIRUN, PERIGEE, "run", "-o", "run", "--", "sh", "-c", f"{ring}; true")
+    assert_whole_ring(Run())
+
+
+def test_a_serial_step_before_each_rank_is_listed_as_extra(ring, script):
+    OPEN_MPI.profile(2, "sh", "-c", f"printf 'b prepare\\ne prepare\\n' | {script}; {ring}")
+    assert Run().totals(rank=0) == Run().totals(rank=1) == RING_CALLS
+    assert Run().json()["extra_processes"] == 2 and not Path("run.2").exists()
+    assert "run.mpi.library" in Run().terms()
+
+
+def test_an_mpi_program_with_regions_alone_gets_its_ranks_from_the_launcher(compiled, mpi):
+    heat = compiled(ROOT / "examples" / "heat.c", *link_flags(), compiler=mpi.cc)
+    execute(*mpi.launch(2), heat, env={"PERIGEE_OUTPUT": "run"})
+    assert Run().totals(rank=1)["step"] == 400 and Run().terms(1)["custom.cells"] == "600000"
+    assert "time in MPI: not measured" in Run().report()
+
+
+@pytest.mark.parametrize("flags", [link_flags(static=True), link_flags(mpi=True, static=True),
+                                   link_flags(mpi=True, static=True) + ["-rdynamic"]],
+                         ids=["regions", "wrappers", "exported"])
+def test_linked_statically_and_preloaded_is_one_recorder(compiled, flags):
+    heat = compiled(ROOT / "examples" / "heat.c", *flags, compiler=OPEN_MPI.cc)
+    assert not messages(perigee("run", "-o", "run", "--", *MPIRUN, heat))
+    assert len(Run().profiles()) == 2 and Run().terms(0)["custom.cells"] == "400000"
+    assert Run().paths(1)["step => exchange_ghosts => MPI_Sendrecv"]["calls"] == "800"
+    assert {row["function"] for row in Run().table("sites")} == {"main", "exchange_ghosts"}
+
+
+def test_a_fully_static_program_says_once_what_it_goes_without(compiled):
+    static = compiled("regions/script.c", "-static", *link_flags(static=True))
+    (note,) = messages(play(static, "b a; e a", env={"PERIGEE_COUNTERS": "perf::PAGE-FAULTS"}))
+    assert "fully static" in note and not Path("run/run.xml").exists()
+    assert Run().paths()["a"]["perf::PAGE-FAULTS_inclusive"] == ""
+    perigee("recover", "run")
+    perigee("metadata", "run", "--check")
+    play(static, "b a; e a", PERIGEE, "run", "-o", "again", "--")
+    perigee("metadata", "again", "--check")
+
+
+@pytest.mark.parametrize("command, status, outcome", [
+    ("true", 0, "completed"), ("exit 3", 3, "failed"), ("kill -9 $$", -9, "killed")])
+def test_run_ends_as_its_command_did(command, status, outcome):
+    perigee("run", "-o", "run", "--", "sh", "-c", command, status=status)
+    assert Run().json()["status"] == outcome and len(Run().profiles()) == 1
+
+
+def test_a_missing_command_leaves_nothing():
+    result = perigee("run", "--", "./no-such-program", status=127)
+    assert "no-such-program" in result.stderr and not os.listdir()
+
+
+@pytest.mark.parametrize("send", [os.kill, os.killpg], ids=["to-perigee", "to-the-group"])
+def test_a_signal_reaches_the_program_once(compiled, send):
+    job = start(PERIGEE, "run", "--", compiled("harm/hostile.c", *link_flags(), "-lm"),
+                "counts_signals")
+    try:
+        assert job.stdout.readline() == "ready\n"
+        execute("sleep", "0.2")
+        send(job.pid, signal.SIGTERM)
+        assert job.stdout.read() == "handled\n" and job.wait(30) == 0
+    finally:
+        stop(job)
+
+
+def test_a_run_that_recorded_nothing_says_why():
+    result = perigee("run", "-o", "run", "--", *MPIRUN, "true")
+    assert "no process called MPI" in result.stderr
+    assert "no process called MPI" in perigee("report", "run", status=1).stderr
+
+
+def test_directories_from_unshared_disks_form_one_run(ring):
+    OPEN_MPI.profile(2, "sh", "-c", f"PERIGEE_OUTPUT=disk$PMIX_RANK exec {ring}")
+    for disk in "disk0", "disk1":
+        shutil.copytree(disk, "copied", dirs_exist_ok=True)
+    perigee("recover", "copied")
+    assert_whole_ring(Run("copied"))
+    perigee("recover", "disk0", "--join", "disk1")
+    assert_whole_ring(Run("disk0"))
+
+    OPEN_MPI.profile(2, ring, output="another")
+    assert "another job" in perigee("recover", "disk0", "--join", "another", status=1).stderr
+
+
+def test_an_installation_can_be_moved(ring):
+    execute("make", "-s", "-C", ROOT, f"BUILD={os.path.relpath(BUILD, ROOT)}", "install",
+            f"DESTDIR={Path.cwd()}/stage", "prefix=/opt/perigee")
+    shutil.move("stage/opt/perigee", "a new place")
+    execute("a new place/bin/perigee", "run", "-o", "run", "--", *MPIRUN, ring)
+    assert_whole_ring(Run())
+    assert any("a new place" in value for value in Run().terms().values())
+
+
+def test_the_libraries_export_and_need_only_what_they_should():
+    lib = BUILD / "lib"
+    for library in "libperigee.so", "libperigee.a":
+        listing = execute("nm", "-gj", "--defined-only", *(["-D"] if "so" in library else []),
+                          lib / library).stdout
+        names = [name for name in listing.split() if not name.endswith(":")]
+        assert "perigee_begin" in listing
+        assert all(name.startswith(("perigee_", "static_perigee_", "PERIGEE_", "Tau_"))
+                   for name in names), names
+    needs = execute("ldd", lib / "libperigee-mpi.so").stdout
+    assert {line.split(".so")[0].strip() for line in needs.splitlines() if "=>" in line} == {
+        "libperigee", "libc", "libm", "libz"}
