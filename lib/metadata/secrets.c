@@ -23,21 +23,58 @@ static char *words_of(const char *name, size_t length)
     return text_trim(buffer_take(&words));
 }
 
-static bool is_telling(const char *name, size_t length)
+enum suspicion {
+    INNOCENT,
+    AMBIGUOUS, /* science uses the word too: --pass 2, --sig 0.5 */
+    TELLING,
+};
+
+static enum suspicion suspicion_of(const char *name, size_t length)
 {
-    static const char *const anywhere[] = {"password", "passwd",    "passphrase",   "secret",
-                                           "apikey",   "accesskey", "precondition", "credential"};
+    static const char *const anywhere[] = {"password",   "passwd",  "passphrase",
+                                           "secretkey",  "apikey",  "accesskey",
+                                           "credential", "secret ", "precondition transports"};
     static const char *const whole_words[] = {"pass",   "pw",        "auth", "authorization", "jwt",
                                               "cookie", "signature", "sig",  "bearer"};
-    AUTO_FREE char *words = words_of(name, length);
-    bool telling = text_ends_with(words, " key") || text_ends_with(words, " pwd") ||
-                   text_ends_with(words, "token") || strstr(words, "token ");
+    size_t macro = text_starts_with(name, "-D") ? 2 : 0;
+    AUTO_FREE char *words = words_of(name + macro, length - macro);
+    const char *last = strrchr(words, ' ') ? strrchr(words, ' ') + 1 : words;
+    /* These say where a credential is, or that there is none. */
+    if (text_is_one_of(last, "file path dir") || text_starts_with(name, "--no-"))
+        return INNOCENT;
+    bool is_telling = text_ends_with(words, "secret") || text_ends_with(words, "secrets");
     for (size_t i = 0; i < COUNT_OF(anywhere); i++)
-        telling |= strstr(words, anywhere[i]) != NULL;
+        is_telling |= strstr(words, anywhere[i]) != NULL;
+    if (is_telling)
+        return TELLING;
+
+    /* Alone, these two mean something only as options: PWD is a directory. */
+    bool is_ambiguous = text_is_one_of(last, "key pwd") && (last > words || name[0] == '-');
+    is_ambiguous |= text_ends_with(words, "token") || strstr(words, "token ");
     for (size_t i = 0; i < COUNT_OF(whole_words); i++)
-        telling |= text_is_one_of(whole_words[i], words);
-    /* Alone, these are telling only as options. */
-    return telling || (name[0] == '-' && text_is_one_of(words, "key pwd"));
+        is_ambiguous |= text_is_one_of(whole_words[i], words);
+    return is_ambiguous ? AMBIGUOUS : INNOCENT;
+}
+
+/* A switch, a small whole number or a fraction. */
+static bool is_plain_setting(const char *text, size_t length)
+{
+    AUTO_FREE char *value = text_copy_bytes(text, length);
+    bool is_numeric = !value[strspn(value, "0123456789.+-eE")];
+    return (is_numeric && (length <= 3 || strpbrk(value, ".-"))) ||
+           text_is_one_of(value, "on off yes no true false none");
+}
+
+static bool is_secret(enum suspicion suspicion, const char *value, size_t length)
+{
+    return length &&
+           (suspicion == TELLING || (suspicion == AMBIGUOUS && !is_plain_setting(value, length)));
+}
+
+/* After a name that may take no value. A generated password can begin with a dash, but is long. */
+static bool is_next_option(const char *word, size_t length)
+{
+    return word[0] == '-' && (word[1] == '-' || length < 12);
 }
 
 static bool is_known_token(const char *word, size_t length)
@@ -68,23 +105,29 @@ static size_t user_information_length(const char *text)
     return at ? (size_t)(at - authority) : 0;
 }
 
-/* Copies what joins a telling name to its value, and returns the text after the value. */
+/* If a secret follows the name, adds the joint and a mask. Returns what is still to be read. */
 static const char *skip_value(const char *name, const char *after, struct buffer *result)
 {
     size_t joint = strspn(after, "\"'");
     bool is_pair = after[joint] == '=' || after[joint] == ':';
-    bool takes_next_word = name[0] == '-' || text_starts_with(name, "Bearer ");
+    bool takes_next_word = (name[0] == '-' && name[1] != 'D') || text_starts_with(name, "Bearer ");
     if (!is_pair && !(takes_next_word && after[joint] == ' '))
+        return after;
+    enum suspicion suspicion = suspicion_of(name, (size_t)(after - name));
+    if (suspicion == INNOCENT)
         return after;
     bool is_header = after[joint] == ':' && after[joint + 1] == ' ';
     joint += 1 + strspn(after + joint + 1, " ");
     char quote[2] = {0};
     if (after[joint] == '"' || after[joint] == '\'')
         quote[0] = after[joint++];
-    size_t length = strcspn(after + joint, *quote ? quote : is_header ? "\"'\n" : " \t\n&");
+    const char *value = after + joint;
+    size_t length = strcspn(value, *quote ? quote : is_header ? "\"'\n" : " \t\n&");
+    if (!is_secret(suspicion, value, length) || (!is_pair && is_next_option(value, length)))
+        return after;
     buffer_add_bytes(result, after, joint);
-    buffer_add(result, length ? MASK : "");
-    return after + joint + length;
+    buffer_add(result, MASK);
+    return value + length;
 }
 
 char *mask_text(const char *text)
@@ -104,10 +147,7 @@ char *mask_text(const char *text)
         } else {
             buffer_add_bytes(&result, text, length);
             const char *after = text + length;
-            bool may_have_value = *after && strchr("=:\"' ", *after) && after[1] != '/';
-            if (*after == '=' || may_have_value)
-                after = is_telling(text, length) ? skip_value(text, after, &result) : after;
-            text = after;
+            text = text_starts_with(after, "://") ? after : skip_value(text, after, &result);
         }
     }
     return buffer_take(&result);
@@ -115,7 +155,8 @@ char *mask_text(const char *text)
 
 char *mask_value(const char *name, const char *value)
 {
-    return *value && is_telling(name, strlen(name)) ? text_copy(MASK) : mask_text(value);
+    bool is_whole = is_secret(suspicion_of(name, strlen(name)), value, strlen(value));
+    return is_whole ? text_copy(MASK) : mask_text(value);
 }
 
 static void add_quoted(struct buffer *command, const char *word)
@@ -133,18 +174,30 @@ static void add_quoted(struct buffer *command, const char *word)
     buffer_add_char(command, '\'');
 }
 
+/* The word before an argument, if it can be the name of which that is the value; else "". */
+static const char *name_before(char *const *arguments, size_t at)
+{
+    const char *word = at ? arguments[at - 1] : "";
+    /* A program, a macro, a file, and the variable that mpirun -x passes on take no value. */
+    bool stands_alone = (at == 1 && word[0] != '-') || text_starts_with(word, "-D") ||
+                        (at > 1 && text_is_one_of(arguments[at - 2], "-x -D -U"));
+    const char *characters = word[0] == '-' ? name_characters : ALPHANUMERIC "_-";
+    return stands_alone || word[strspn(word, characters)] ? "" : word;
+}
+
 static char *mask_argument(const char *previous, const char *argument)
 {
-    size_t previous_length = strspn(previous, name_characters);
-    bool follows_name = !previous[previous_length] && !strchr(previous, '.');
-    if (follows_name && is_telling(previous, previous_length))
+    size_t length = strlen(argument);
+    if (is_secret(suspicion_of(previous, strlen(previous)), argument, length) &&
+        !is_next_option(argument, length))
         return text_copy(MASK);
     const char *colon = strchr(argument, ':');
     if (colon && text_is_one_of(previous, "-u --user"))
         return text_format("%.*s:" MASK, (int)(colon - argument), argument);
 
     size_t name = strspn(argument, name_characters);
-    if (argument[name] == '=' && is_telling(argument, name))
+    if (argument[name] == '=' &&
+        is_secret(suspicion_of(argument, name), argument + name + 1, length - name - 1))
         return text_format("%.*s=" MASK, (int)name, argument);
     return mask_text(argument);
 }
@@ -153,7 +206,7 @@ char *mask_command(char *const *arguments, size_t count)
 {
     struct buffer command = {0};
     for (size_t i = 0; i < count; i++) {
-        AUTO_FREE char *masked = mask_argument(i > 1 ? arguments[i - 1] : "", arguments[i]);
+        AUTO_FREE char *masked = mask_argument(name_before(arguments, i), arguments[i]);
         if (i)
             buffer_add_char(&command, ' ');
         add_quoted(&command, masked);
