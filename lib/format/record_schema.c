@@ -76,6 +76,9 @@ static void write_types(struct xml_writer *xml)
         close_levels(xml, 3);
     }
 
+    open_extension(xml, "count", "xs:unsignedLong");
+    EMPTY(xml, "xs:attributeGroup", "ref", "holders");
+    close_levels(xml, 3);
     open_extension(xml, "entry", "text");
     EMPTY(xml, "xs:attribute", "name", "name", "type", "xs:string", "use", "required");
     EMPTY(xml, "xs:attribute", "name", "type", "type", "typeName");
@@ -108,9 +111,10 @@ static void write_sequence(struct xml_writer *xml, const struct definition *firs
         OPEN(xml, "xs:element", "name", *part == '*' ? "entry" : name);
         if (is_nodes || is_leaf)
             xml_attribute(xml, "type",
-                          is_nodes       ? "nodes"
-                          : *part == '*' ? "entry"
-                                         : term_type_names[first[i].type]);
+                          is_nodes              ? "nodes"
+                          : *part == '*'        ? "entry"
+                          : is_count(&first[i]) ? "count"
+                                                : term_type_names[first[i].type]);
         if (!is_required)
             xml_attribute(xml, "minOccurs", "0");
         if (repeats)

@@ -9,9 +9,9 @@
 /* What is usually the same in every rank, and known from the start. */
 void collect_job(terms_t *terms, const strings_t *arguments, const char *directory,
                  const char *run);
-/* What follows from the libraries loaded so far. */
+/* What follows from the libraries loaded now. Those that `terms` lists already stay listed. */
 void collect_libraries(terms_t *terms, bool uses_mpi, bool uses_threads);
-/* Whether collect_libraries() is the one that gives this term. */
+/* Whether the term must go before collect_libraries() is called again. */
 bool is_from_libraries(const struct term *term, const void *unused);
 void collect_binding(terms_t *terms);
 void collect_node(terms_t *terms);
@@ -24,6 +24,9 @@ void collect_files(const struct record *record, uint64_t byte_budget, terms_t *t
 char *file_checksum(const char *path, off_t size, uint64_t *budget);
 /* The path of the run's one executable, if the file there is still the one that ran; else NULL. */
 const char *unchanged_executable(const struct record *record);
+
+/* Whether a variable is recorded without the user's asking. */
+bool is_usual_variable(const char *name);
 
 /* Parts of the above. */
 void collect_environment(terms_t *terms);

@@ -29,12 +29,23 @@ static bool matches_any(const char *name, const strings_t *patterns)
     return false;
 }
 
+bool is_usual_variable(const char *name)
+{
+    strings_t usual = text_split(allowed, " ");
+    bool is_usual = matches_any(name, &usual);
+    strings_free(&usual);
+    return is_usual;
+}
+
 void collect_environment(terms_t *terms)
 {
     strings_t usual = text_split(allowed, " "), unwanted = text_split(launchers_own, " ");
     strings_t asked = text_split(setting_text(SETTING_ENVIRONMENT), ", "), entries = {0};
     for (char **entry = environ; entry && *entry; entry++) {
         AUTO_FREE char *name = text_copy_bytes(*entry, strcspn(*entry, "="));
+        /* The arguments again, but with their boundaries lost, which the masking needs. */
+        if (text_equal(name, "OMPI_ARGV"))
+            continue;
         if (matches_any(name, &asked) ||
             (matches_any(name, &usual) && !matches_any(name, &unwanted)))
             strings_add(&entries, *entry);

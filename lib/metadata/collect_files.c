@@ -203,6 +203,12 @@ static void add_candidates(const strings_t *words, size_t first, const char *dir
 static strings_t input_candidates(const struct record *record, const char *directory)
 {
     strings_t paths = {0};
+    /* These come first, since the user's keep their places when the list is replaced. */
+    const char *listed;
+    for (size_t i = 0; (listed = terms_item(&record->terms, "run.input[].path", i)); i++) {
+        AUTO_FREE char *path = absolute_path(directory, listed);
+        strings_add_once(&paths, path);
+    }
     FOR_EACH (term, record->terms) {
         bool is_command = text_equal(term->key, "run.command");
         strings_t words = {0};
@@ -218,7 +224,26 @@ static strings_t input_candidates(const struct record *record, const char *direc
     return paths;
 }
 
+static bool is_users_input(const struct record *record, size_t index)
+{
+    AUTO_FREE char *key = item_key("run.input[].path", index);
+    FOR_EACH (term, record->terms)
+        if (term->origin == FROM_USER && text_equal(term->key, key))
+            return true;
+    return false;
+}
+
 /* A file that changed after the run began is an output, or no longer what the run read. */
+static bool is_unchanged_since(const char *path, const char *start, struct stat *status)
+{
+    if (stat(path, status) || !S_ISREG(status->st_mode))
+        return false;
+    /* Unlike the time of modification, that of the last change cannot be set. */
+    AUTO_FREE char *changed = utc_text(ns_from_timespec(status->st_ctim));
+    AUTO_FREE char *modified = utc_text(ns_from_timespec(status->st_mtim));
+    return strcmp(changed, start) <= 0 || strcmp(modified, start) <= 0;
+}
+
 static void collect_inputs(const struct record *record, uint64_t *budget, terms_t *terms,
                            strings_t *found)
 {
@@ -229,13 +254,12 @@ static void collect_inputs(const struct record *record, uint64_t *budget, terms_
     strings_t candidates = input_candidates(record, directory);
     FOR_EACH (path, candidates) {
         struct stat status;
-        if (found->count == MOST_INPUTS || stat(*path, &status) || !S_ISREG(status.st_mode))
+        if (found->count == MOST_INPUTS || !is_unchanged_since(*path, start, &status)) {
+            if (is_users_input(record, found->count))
+                strings_add(found, *path);
             continue;
-        /* Unlike the time of modification, that of the last change cannot be set. */
-        AUTO_FREE char *changed = utc_text(ns_from_timespec(status.st_ctim));
+        }
         AUTO_FREE char *modified = utc_text(ns_from_timespec(status.st_mtim));
-        if (strcmp(changed, start) > 0 && strcmp(modified, start) > 0)
-            continue;
         AUTO_FREE char *size = text_format("%lld", (long long)status.st_size);
         AUTO_FREE char *sum = file_checksum(*path, status.st_size, budget);
         terms_add_item(terms, "run.input[].path", found->count, *path);

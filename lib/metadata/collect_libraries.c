@@ -11,12 +11,33 @@ struct library {
 
 typedef ARRAY(struct library) libraries_t;
 
+static bool is_listed_library(const struct term *term, const void *unused)
+{
+    (void)unused;
+    return term->origin == FROM_PROCESS && text_starts_with(term->key, "run.library[");
+}
+
+/* MPI_Finalize closes the plug-ins that carried the messages, and they belong in the record. */
+static void take_listed(terms_t *terms, libraries_t *libraries)
+{
+    FOR_EACH (term, *terms) {
+        if (!is_listed_library(term, NULL))
+            continue;
+        if (text_ends_with(term->key, ".path"))
+            ARRAY_ADD(*libraries)->path = text_copy(term->value);
+        struct library *last = libraries->count ? &libraries->items[libraries->count - 1] : NULL;
+        if (last && !last->build_id && text_ends_with(term->key, ".build_id"))
+            last->build_id = text_copy(term->value);
+    }
+    terms_remove_if(terms, is_listed_library, NULL);
+}
+
 static void note_library(const struct module *module, void *libraries)
 {
     /* This leaves out the executable and the vDSO. */
     if (strchr(module->path, '/'))
-        *ARRAY_ADD(*(libraries_t *)libraries) =
-            (struct library){text_copy(module->path), module_build_id(module)};
+        *ARRAY_ADD(*(libraries_t *)libraries) = (struct library){
+            text_printable(module->path, KEEP_LINE_BREAKS), module_build_id(module)};
 }
 
 static int compare_libraries(const void *a, const void *b)
@@ -51,14 +72,20 @@ static strings_t read_signs(const char *key)
 void collect_libraries(terms_t *terms, bool uses_mpi, bool uses_threads)
 {
     libraries_t libraries = {0};
+    take_listed(terms, &libraries);
     modules_visit(note_library, &libraries);
     ARRAY_SORT(libraries, compare_libraries);
-    for (size_t i = 0; i < libraries.count; i++) {
-        struct library *library = &libraries.items[i];
+    size_t count = 0;
+    FOR_EACH (library, libraries) {
+        if (library > libraries.items && text_equal(library->path, library[-1].path))
+            continue;
         const char *suffix = strstr(base_name(library->path), ".so.");
-        terms_add_item(terms, "run.library[].path", i, library->path);
-        terms_add_item(terms, "run.library[].version", i, suffix ? suffix + strlen(".so.") : NULL);
-        terms_add_item(terms, "run.library[].build_id", i, library->build_id);
+        terms_add_item(terms, "run.library[].path", count, library->path);
+        terms_add_item(terms, "run.library[].version", count,
+                       suffix ? suffix + strlen(".so.") : NULL);
+        terms_add_item(terms, "run.library[].build_id", count++, library->build_id);
+    }
+    FOR_EACH (library, libraries) {
         free(library->path);
         free(library->build_id);
     }
@@ -81,6 +108,5 @@ bool is_from_libraries(const struct term *term, const void *unused)
 {
     (void)unused;
     return term->origin == FROM_PROCESS &&
-           (text_starts_with(term->key, "run.library[") ||
-            text_is_one_of(term->key, "application.languages application.paradigms"));
+           text_is_one_of(term->key, "application.languages application.paradigms");
 }

@@ -26,7 +26,7 @@ static const struct scheduler {
      "array_task=PBS_ARRAYID"},
     {"LSF", "LSB_JOBID",
      "job_id=LSB_JOBID job_name=LSB_JOBNAME queue=LSB_QUEUE account=LSB_PROJECT_NAME "
-     "version=LSF_VERSION tasks=LSB_DJOB_NUMPROC array_task=LSB_JOBINDEX "
+     "tasks=LSB_DJOB_NUMPROC array_task=LSB_JOBINDEX "
      "node_list=LSB_MCPU_HOSTS"},
     {"SGE", "SGE_JOB_SPOOL_DIR",
      "job_id=JOB_ID job_name=JOB_NAME queue=QUEUE account=SGE_ACCOUNT machine=SGE_CLUSTER_NAME "
@@ -60,8 +60,10 @@ void collect_scheduler(terms_t *terms)
         char *variable = *pair;
         AUTO_FREE char *key = key_for(strsep(&variable, "="));
         const char *value = getenv(variable);
-        /* SGE's word for a job that is no array. */
-        if (value && !text_equal(value, "undefined") && !terms_value(terms, key))
+        /* How SGE and LSF say that a job is no array. */
+        bool is_void = text_equal(value, "undefined") ||
+                       (text_equal(variable, "LSB_JOBINDEX") && text_equal(value, "0"));
+        if (value && !is_void && !terms_value(terms, key))
             terms_take(terms, key, mask_text(value));
     }
     strings_free(&pairs);

@@ -367,6 +367,12 @@ static bool is_time(const char *text)
            field[SECOND] < 60;
 }
 
+bool is_count(const struct definition *definition)
+{
+    /* MPI_Abort takes any int. */
+    return definition->type == TYPE_INTEGER && !text_equal(definition->pattern, "run.exit_code");
+}
+
 bool type_accepts(enum term_type type, const char *value)
 {
     int64_t integer;

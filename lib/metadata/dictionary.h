@@ -70,4 +70,6 @@ bool key_follows_nodes(const struct key *key);
 /* The length of "run.library[" in a key or pattern; 0 if it is in no list. */
 size_t list_prefix_length(const char *key);
 
+/* Whether the term is a whole number that cannot be negative. */
+bool is_count(const struct definition *definition);
 bool type_accepts(enum term_type type, const char *value);

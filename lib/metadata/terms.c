@@ -33,7 +33,8 @@ bool term_check(struct term *term)
         return false;
     if (!text_starts_with(term->key, "custom."))
         term->type = key.definition->type;
-    return type_accepts(term->type, term->value);
+    return type_accepts(term->type, term->value) &&
+           !(is_count(key.definition) && term->value[0] == '-');
 }
 
 static bool add_checked(terms_t *terms, const char *key, const char *value, enum term_type type,
@@ -129,6 +130,8 @@ bool terms_add_user(terms_t *terms, const char *key, const char *value, enum ter
         return true;
     if (!type_accepts(wanted, masked))
         return fail(error, "%s must be %s, not '%.80s'", key, describe_type(wanted), masked);
+    if (is_term && is_count(parsed.definition))
+        return fail(error, "%s cannot be negative", key);
     return fail(error, "the key '%.40s...' is longer than %d bytes", key, TERM_KEY_LIMIT);
 }
 

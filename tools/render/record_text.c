@@ -71,12 +71,35 @@ static void print_nodes(struct printer *printer)
     }
 }
 
+/* The least and the greatest of one key's values. Like nodes differ a little in memory, and the odd
+ * one must not be lost among them. */
+struct extremes {
+    const struct term *least, *greatest;
+};
+
+static struct extremes extremes_from(const struct term *first, const terms_t *terms)
+{
+    struct extremes extremes = {0};
+    int64_t value, least = INT64_MAX, greatest = INT64_MIN;
+    for (const struct term *term = first;
+         term < terms->items + terms->count && text_equal(term->key, first->key); term++) {
+        if (!text_starts_with(term->key, "system.") || !parse_signed(term->value, &value))
+            continue;
+        extremes.least = value < least ? term : extremes.least;
+        extremes.greatest = value > greatest ? term : extremes.greatest;
+        least = LESSER(least, value);
+        greatest = GREATER(greatest, value);
+    }
+    return extremes;
+}
+
 void print_record(const struct terminal *terminal, struct record *record, bool is_whole)
 {
     struct printer printer = {.terminal = terminal, .record = record, .is_whole = is_whole};
     record_sort(record);
     bool nodes_are_due = true;
     size_t variant = 0;
+    struct extremes extremes = {0};
     FOR_EACH (term, record->terms) {
         struct key key;
         key_parse(term->key, &key);
@@ -86,7 +109,10 @@ void print_record(const struct terminal *terminal, struct record *record, bool i
         }
         variant =
             term > record->terms.items && text_equal(term->key, term[-1].key) ? variant + 1 : 0;
-        if (!is_whole && (key.index >= MOST_ITEMS || variant >= MOST_ITEMS)) {
+        if (variant == 0)
+            extremes = extremes_from(term, &record->terms);
+        bool is_extreme = term == extremes.least || term == extremes.greatest;
+        if (!is_whole && (key.index >= MOST_ITEMS || (variant >= MOST_ITEMS && !is_extreme))) {
             printer.left_out++;
             continue;
         }

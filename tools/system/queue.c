@@ -47,6 +47,13 @@ void collect_queue(terms_t *terms)
     const char *own_id = getenv("SLURM_JOB_ID");
     if (!own_id)
         return;
+    /* Users set these to see only their own jobs. The job has started, and keeps its own copy. */
+    strings_t filters = text_split("ACCOUNT LICENSES NAMES PARTITION QOS STATES USERS", " ");
+    FOR_EACH (filter, filters) {
+        AUTO_FREE char *variable = text_format("SQUEUE_%s", *filter);
+        unsetenv(variable);
+    }
+    strings_free(&filters);
     /* Running jobs first, since they are the ones that interfere. */
     AUTO_FREE char *listing =
         OUTPUT_OF("squeue", "--noheader", "--sort=-t,i", "--format=%A|%T|%D|%M|%l");
