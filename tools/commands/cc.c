@@ -28,14 +28,22 @@ static void stamp_objects(const char *compiler, const struct compilation *compil
 static int cc_main(const struct arguments *arguments)
 {
     char *const *words = arguments->operands.items;
-    const char *compiler = words[0], *temporaries = getenv("TMPDIR");
-    struct compilation compilation = compilation_of(words + 1, arguments->operands.count - 1);
+    size_t count = arguments->operands.count, first = 0;
+    while (first + 1 < count && words[first + 1][0] != '-' &&
+           text_is_one_of(base_name(words[first]), "ccache sccache distcc icecc"))
+        first++;
+    const char *compiler = words[first], *temporaries = getenv("TMPDIR");
+    struct compilation compilation = compilation_of(words + first + 1, count - first - 1);
     AUTO_FREE char *folder =
         text_format("%s/perigee-cc-XXXXXX", temporaries && *temporaries ? temporaries : "/tmp");
+    /* With the stamp among its inputs, the compiler would complain in other words. */
+    FOR_EACH (source, compilation.sources)
+        if (access(*source, F_OK))
+            compilation.step = STEP_NOTHING;
     if (compilation.step == STEP_NOTHING || !mkdtemp(folder)) {
         compilation_free(&compilation);
-        execvp(compiler, words);
-        return cannot_run(compiler, errno);
+        execvp(words[0], words);
+        return cannot_run(words[0], errno);
     }
 
     strings_t command = {0};
@@ -65,7 +73,7 @@ static int cc_main(const struct arguments *arguments)
     strings_free(&command);
     compilation_free(&compilation);
     if (cause)
-        return cannot_run(compiler, cause);
+        return cannot_run(words[0], cause);
     end_like(status);
 }
 

@@ -52,6 +52,10 @@ static void add_option(struct compilation *compilation, const char *option, cons
     if (text_starts_with(option, "-o") && (value || !text_starts_with(option, "-openmp"))) {
         free(compilation->output);
         compilation->output = text_copy(value ? value : option + 2);
+    } else if (value && text_is_one_of(option, "-L -l")) {
+        *ARRAY_ADD(compilation->flags) = text_format("%s%s", option, value);
+    } else if (strstr(option, "-prefix-map=") && strchr(strchr(option, '=') + 1, '=')) {
+        strings_add(&compilation->prefix_maps, strchr(option, '=') + 1);
     } else if (!text_is_one_of(option, bookkeeping)) {
         strings_add(&compilation->flags, option);
         if (value)
@@ -84,6 +88,8 @@ struct compilation compilation_of(char *const *given, size_t count)
             strings_add(&compilation.sources, word);
         else if (text_ends_with(word, ".a"))
             strings_add(&compilation.libraries, word);
+        else if (text_ends_with(word, ".o"))
+            strings_add(&compilation.objects, word);
     }
     if (has_input && !makes_nothing)
         compilation.step = stops_at_objects ? STEP_COMPILE : STEP_LINK;
@@ -103,5 +109,7 @@ void compilation_free(struct compilation *compilation)
     free(compilation->output);
     strings_free(&compilation->sources);
     strings_free(&compilation->libraries);
+    strings_free(&compilation->objects);
     strings_free(&compilation->flags);
+    strings_free(&compilation->prefix_maps);
 }

@@ -12,7 +12,8 @@ enum compile_step {
 struct compilation {
     enum compile_step step;
     char *output; /* of -o, or NULL */
-    strings_t sources, libraries, flags;
+    strings_t sources, objects, libraries, flags;
+    strings_t prefix_maps; /* OLD=NEW, from -ffile-prefix-map and its kin, which are not in flags */
 };
 
 /* `words` are those after the compiler's name. Follows @FILE. */
