@@ -69,14 +69,23 @@ static void close_two(struct writer *writer)
 
 /* ---- peri:run ---- */
 
-static bool has_own_element(const char *key)
+static bool is_of_node(const char *key)
 {
-    static const char *const prefixes[] = {
-        "run.environment.", "run.library[", "scheduler.", "user.", "system.", "resource."};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (text_starts_with(key, prefixes[i]))
-            return true;
-    return false;
+    return text_starts_with(key, "system.") && !text_starts_with(key, "system.os.") &&
+           !text_is_one_of(key, "system.machine system.total_processors");
+}
+
+/* Whether the term is written elsewhere than in peri:details. */
+static bool has_own_place(const struct term *term, const char *pattern)
+{
+    if (is_of_node(term->key))
+        return true;
+    return term->ranks.count == 0 &&
+           (text_starts_with(pattern, "user.") ||
+            text_is_one_of(pattern, "run.environment.* run.library[].path run.library[].version "
+                                    "resource.file_system[].mount") ||
+            (text_starts_with(pattern, "scheduler.") &&
+             !text_equal(pattern, "scheduler.queue_contents[].nodes")));
 }
 
 static void write_operating_system(struct writer *writer)
@@ -87,11 +96,9 @@ static void write_operating_system(struct writer *writer)
     xml_open(&writer->xml, "peri:details");
     FOR_EACH (term, writer->record->terms) {
         struct key key;
-        bool is_here = !has_own_element(term->key) || text_starts_with(term->key, "system.os.") ||
-                       text_equal(term->key, "system.machine");
-        if (!is_here || !key_parse(term->key, &key))
+        if (!key_parse(term->key, &key) || has_own_place(term, key.definition->pattern))
             continue;
-        bool has_name = key.definition->perftrack && !list_prefix_length(key.definition->pattern);
+        bool has_name = key.definition->perftrack && !strpbrk(key.definition->pattern, "[*");
         AUTO_FREE char *ranks = rank_set_text(&term->ranks);
         AUTO_FREE char *name = text_format(*ranks ? "%s (ranks %s)" : "%s%s",
                                            has_name ? key.definition->perftrack : term->key, ranks);
@@ -187,6 +194,8 @@ static void write_build(struct writer *writer)
     xml_open(&writer->xml, "peri:transformation");
     xml_element(&writer->xml, "type", "compile/link");
     write_marker(writer, "peri:time", "value", value_of(writer, "build.time"));
+    xml_open(&writer->xml, "peri:environment");
+    xml_close(&writer->xml);
     xml_open(&writer->xml, "peri:outputs");
     write_marker(writer, "peri:file", "abspath", value_of(writer, "executable.path"));
     xml_close(&writer->xml);
@@ -247,8 +256,7 @@ static void write_nodes(struct writer *writer)
 {
     terms_t system = {0};
     FOR_EACH (term, writer->record->terms)
-        if (text_starts_with(term->key, "system.") && !text_starts_with(term->key, "system.os.") &&
-            !text_equal(term->key, "system.machine"))
+        if (is_of_node(term->key))
             terms_add_copy(&system, term);
     xml_open(&writer->xml, "peri:resourceSet");
     open_resource(writer, "peri:nodeList");

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <time.h>
 
 struct attribute {
     int64_t rank;
@@ -21,14 +22,39 @@ static void add_attribute(attributes_t *attributes, int64_t rank, const char *na
     *ARRAY_ADD(*attributes) = (struct attribute){rank, order, text_copy(name), value};
 }
 
+static bool is_taken(const char *name)
+{
+    struct key key;
+    for (size_t i = 0; i < dictionary_size; i++)
+        if (text_equal(name, dictionary[i].tau))
+            return true;
+    return key_parse(name, &key) || text_equal(name, "Starting Timestamp") ||
+           text_equal(name, "Ending Timestamp");
+}
+
+/* TAU counts microseconds from the epoch. */
+static char *timestamp_of(const char *utc)
+{
+    struct tm fields = {0};
+    const char *rest = strptime(utc, "%Y-%m-%dT%H:%M:%S", &fields);
+    int64_t microseconds = (int64_t)timegm(&fields) * 1000000;
+    for (int64_t unit = 100000; rest && *rest != 'Z' && *++rest != 'Z'; unit /= 10)
+        microseconds += unit * (*rest - '0');
+    return text_format("%" PRId64, microseconds);
+}
+
 static void note_row(int64_t rank, const char *flat_key, const struct term *term, void *attributes)
 {
     struct key key;
     if (!key_parse(term->key, &key) || text_starts_with(term->key, NODE_LIST_PREFIX))
         return;
     const char *name = key.definition->tau && key.index == 0 ? key.definition->tau : flat_key;
-    if (text_starts_with(flat_key, "custom."))
+    if (text_starts_with(flat_key, "custom.") && !is_taken(key.name))
         name = key.name;
+    if (text_equal(flat_key, "run.start"))
+        add_attribute(attributes, rank, "Starting Timestamp", timestamp_of(term->value));
+    if (text_equal(flat_key, "run.end"))
+        add_attribute(attributes, rank, "Ending Timestamp", timestamp_of(term->value));
     int64_t bytes;
     bool is_memory = text_equal(flat_key, "system.memory") && parse_signed(term->value, &bytes);
     add_attribute(attributes, rank, name,

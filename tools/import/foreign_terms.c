@@ -41,7 +41,9 @@ static bool add_term(terms_t *terms, const char *key, const char *name, const ch
                      const xmlNode *element, struct error *error)
 {
     AUTO_FREE char *trimmed = text_trim(text_copy(value));
-    AUTO_FREE char *ours = in_our_notation(key, trimmed);
+    bool is_in_kilobytes = text_ends_with(name, "KB") && !text_equal(key, name);
+    AUTO_FREE char *with_unit = text_format("%s%s", trimmed, is_in_kilobytes ? " kB" : "");
+    AUTO_FREE char *ours = in_our_notation(key, with_unit);
     AUTO_FREE char *custom = text_format("custom.%s", name);
     return terms_add_user(terms, key, ours, TYPE_TEXT, error) ||
            (*name && terms_add_user(terms, custom, trimmed, TYPE_TEXT, error)) ||
@@ -68,27 +70,43 @@ static bool add_tau_attributes(xmlNode *parent, int64_t rank, terms_t *terms, st
     return true;
 }
 
+/* A record has values for ranks, not threads. The later pass wins. */
+enum tau_pass {
+    COMMON_ATTRIBUTES,
+    OTHER_THREADS,
+    FIRST_THREADS,
+};
+
+static bool add_tau_group(xmlNode *group, enum tau_pass pass, terms_t *terms, struct error *error)
+{
+    if (text_equal(xml_name(group), "CommonProfileAttributes"))
+        return pass != COMMON_ATTRIBUTES || add_tau_attributes(group, -1, terms, error);
+    if (!text_equal(xml_name(group), "ProfileAttributes"))
+        return true;
+    AUTO_FREE char *node = xml_property(group, "node");
+    AUTO_FREE char *thread = xml_property(group, "thread");
+    int64_t rank;
+    if (!node || !parse_signed(text_trim(node), &rank) || rank < 0 || rank >= RANK_LIMIT)
+        return xml_fail(error, group, "ProfileAttributes needs a rank in its node attribute");
+    bool is_first = !thread || text_equal(text_trim(thread), "0");
+    return pass != (is_first ? FIRST_THREADS : OTHER_THREADS) ||
+           add_tau_attributes(group, rank, terms, error);
+}
+
 bool import_tau_metadata(xmlNode *root, terms_t *terms, struct error *error)
 {
-    bool is_read = add_tau_attributes(root, -1, terms, error);
-    for (xmlNode *child = xmlFirstElementChild(root); is_read && child;
-         child = xmlNextElementSibling(child)) {
-        AUTO_FREE char *node = xml_property(child, "node");
-        int64_t rank;
-        if (text_equal(xml_name(child), "CommonProfileAttributes"))
-            is_read = add_tau_attributes(child, -1, terms, error);
-        else if (!text_equal(xml_name(child), "ProfileAttributes"))
-            continue;
-        else if (node && parse_signed(text_trim(node), &rank) && rank >= 0 && rank < RANK_LIMIT)
-            is_read = add_tau_attributes(child, rank, terms, error);
-        else
-            is_read =
-                xml_fail(error, child, "ProfileAttributes needs a rank in its node attribute");
-    }
-    return is_read;
+    if (!add_tau_attributes(root, -1, terms, error))
+        return false;
+    for (enum tau_pass pass = COMMON_ATTRIBUTES; pass <= FIRST_THREADS; pass++)
+        FOR_EACH_ELEMENT (group, root)
+            if (!add_tau_group(group, pass, terms, error))
+                return false;
+    return true;
 }
 
 /* ---- PERI ---- */
+
+#define MOST_NODE_TERMS 1000
 
 /* By the last elements of the path, and an attribute after "@". */
 static const struct {
@@ -129,6 +147,7 @@ struct peri_reader {
     ARRAY(struct list_state) lists;
     struct index list_index;
     bool has_seen_node;
+    terms_t first_node;
 };
 
 static char *key_at(struct peri_reader *reader, const char *pattern, const xmlNode *element)
@@ -187,17 +206,67 @@ static bool add_peri_pair(struct peri_reader *reader, xmlNode *element, const ch
     return is_added;
 }
 
+static bool read_peri_element(struct peri_reader *reader, xmlNode *element,
+                              const char *parent_path);
+
+static bool read_peri_children(struct peri_reader *reader, xmlNode *element, const char *path)
+{
+    FOR_EACH_ELEMENT (child, element)
+        if (!read_peri_element(reader, child, path))
+            return false;
+    return true;
+}
+
+/* Only Perigee's own export says which ranks a node had. */
+static rank_set_t ranks_of_node(xmlNode *node)
+{
+    rank_set_t ranks = {0};
+    FOR_EACH_ELEMENT (child, node) {
+        AUTO_FREE char *name = xml_property(child, "name");
+        AUTO_FREE char *text = text_equal(name, "ranks") ? xml_content(child) : NULL;
+        if (text && rank_set_parse(text_trim(text), &ranks))
+            break;
+    }
+    return ranks;
+}
+
+/* The first node describes them all, and a later one adds where it differs. */
+static bool read_peri_node(struct peri_reader *reader, xmlNode *node, const char *path)
+{
+    terms_t own = {0}, *all = reader->terms;
+    reader->terms = &own;
+    bool is_read = read_peri_children(reader, node, path);
+    reader->terms = all;
+    /* An exact size in an nvp comes before the rounded one in mainKB. */
+    terms_t first_given = {0};
+    FOR_EACH (term, own)
+        if (first_given.count < MOST_NODE_TERMS && !terms_value(&first_given, term->key))
+            terms_add_copy(&first_given, term);
+    terms_free(&own);
+
+    rank_set_t ranks = ranks_of_node(node);
+    FOR_EACH (term, first_given) {
+        if (!reader->has_seen_node) {
+            terms_add_copy(all, term);
+            terms_add_copy(&reader->first_node, term);
+        } else if (ranks.count && !term->ranks.count &&
+                   !text_equal(term->value, terms_value(&reader->first_node, term->key))) {
+            terms_add_copy(all, term)->ranks = rank_set_copy(&ranks);
+        }
+    }
+    reader->has_seen_node = true;
+    ARRAY_FREE(ranks);
+    terms_free(&first_given);
+    return is_read;
+}
+
 static bool read_peri_element(struct peri_reader *reader, xmlNode *element, const char *parent_path)
 {
     AUTO_FREE char *path = text_format("%s/%s", parent_path, xml_name(element));
     if (text_equal(xml_name(element), "nvp"))
         return add_peri_pair(reader, element, path);
-    /* The node list is the run's own, so only the first node's description is taken. */
-    if (text_ends_with(path, "/nodeList/node")) {
-        if (reader->has_seen_node)
-            return true;
-        reader->has_seen_node = true;
-    }
+    if (text_ends_with(path, "/nodeList/node"))
+        return read_peri_node(reader, element, path);
     for (size_t i = 0; i < COUNT_OF(peri_places); i++) {
         const char *attribute = strchr(peri_places[i].path, '@');
         AUTO_FREE char *place =
@@ -207,16 +276,23 @@ static bool read_peri_element(struct peri_reader *reader, xmlNode *element, cons
         if (value && !add_term(reader->terms, key, key, value, element, reader->error))
             return false;
     }
-    FOR_EACH_ELEMENT (child, element)
-        if (!read_peri_element(reader, child, path))
-            return false;
-    return true;
+    return read_peri_children(reader, element, path);
 }
 
 bool import_peri(xmlNode *root, terms_t *terms, struct error *error)
 {
-    struct peri_reader reader = {.terms = terms, .error = error};
+    terms_t found = {0};
+    struct peri_reader reader = {.terms = &found, .error = error};
     bool is_read = read_peri_element(&reader, root, "");
+    /* The values of single ranks go over the common ones, wherever they stood. */
+    FOR_EACH (term, found)
+        if (!term->ranks.count)
+            terms_add_copy(terms, term);
+    FOR_EACH (term, found)
+        if (term->ranks.count)
+            terms_add_copy(terms, term);
+    terms_free(&found);
+    terms_free(&reader.first_node);
     ARRAY_FREE(reader.lists);
     index_free(&reader.list_index);
     return is_read;
