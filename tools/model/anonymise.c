@@ -2,6 +2,7 @@
 
 #include "format/record_xml.h"
 #include "format/run_store.h"
+#include "metadata/collect.h"
 #include "model/scrubber.h"
 
 #include <errno.h>
@@ -36,15 +37,19 @@ static void rename_host(struct anonymiser *anonymiser, char **host)
     replace(host, text_format("node%zu", index_add_text(&anonymiser->hosts, name)));
 }
 
-/* Of the variables, only plain settings stay: the rest may hold anything. */
-static bool is_dropped(const struct term *term, const void *unused)
+static bool is_dropped(const struct term *term, const void *scrubber)
 {
-    (void)unused;
     struct key key;
     key_parse(term->key, &key);
+    /* Scrubbed, two keys could become one, and a job id would be no integer. */
+    if (text_starts_with(term->key, "custom."))
+        return reveals(scrubber, key.name) ||
+               (term->type == TYPE_INTEGER && reveals(scrubber, term->value));
+    /* Of the variables, only plain settings stay: the rest may hold anything. */
     if (text_starts_with(term->key, "run.environment."))
-        return strpbrk(term->value, "/@") || strstr(key.name, "USER") || strstr(key.name, "HOST") ||
-               strstr(key.name, "host") || strstr(key.name, "JOB");
+        return !is_usual_variable(key.name) || strpbrk(term->value, "/@") ||
+               strcasestr(key.name, "user") || strcasestr(key.name, "host") ||
+               strcasestr(key.name, "job") || strcasestr(key.name, "addr");
     return key.definition->privacy == DROP ||
            text_is_one_of(term->key, "scheduler.scheduler_parameters.node_list "
                                      "scheduler.scheduler_parameters.qos data.settings.launch");
@@ -52,7 +57,7 @@ static bool is_dropped(const struct term *term, const void *unused)
 
 static void anonymise_terms(const struct anonymiser *anonymiser, terms_t *terms)
 {
-    terms_remove_if(terms, is_dropped, NULL);
+    terms_remove_if(terms, is_dropped, &anonymiser->scrubber);
     FOR_EACH (term, *terms) {
         struct key key;
         key_parse(term->key, &key);

@@ -37,7 +37,10 @@ struct scrubber scrubber_for(const struct record *record)
         bool is_name =
             text_starts_with(term->key, "user.") ||
             text_is_one_of(term->key, "executable.owner scheduler.job_id scheduler.job_name "
-                                      "scheduler.account data.contact");
+                                      "scheduler.account data.contact data.trial_id "
+                                      "scheduler.scheduler_parameters.node_list");
+        /* Known whole, a directory goes even if it has blanks, or is the end of a path. */
+        is_name |= text_is_one_of(term->key, "run.directory data.location");
         /* A job is often named after its program, and a short job id is just a number. */
         bool is_telling =
             !text_equal(term->value, application) && strlen(term->value) > 1 &&
@@ -85,7 +88,8 @@ static char *without_names(const struct scrubber *scrubber, const char *text)
 /* Inside quotes, or in text that is one path, a blank does not end it. */
 static size_t word_length(const char *text, const char *whole)
 {
-    if (text == whole && *text == '/' && !strpbrk(text, ":;") && !strstr(text, " -") &&
+    bool is_rooted = *text == '/' || text_starts_with(text, REMOVED "/");
+    if (text == whole && is_rooted && !strpbrk(text, ":;") && !strstr(text, " -") &&
         !strstr(text, " /"))
         return strlen(text);
     bool is_quoted = text > whole && text[-1] == '\'' && strchr(text, '\'') &&
@@ -100,8 +104,9 @@ static char *without_paths(const char *text)
         size_t length = GREATER(word_length(at, text), 1);
         const char *slash = memrchr(at, '/', length), *end = at + length;
         if (slash) {
-            /* Keep the letter of -I/some/path. */
-            buffer_add_bytes(&result, at, *at == '-' && slash > at + 1 ? 2 : 0);
+            /* Keep the option of -I/some/path and '--in=/some path'. */
+            size_t kept = *at == '-' && slash > at + 1 ? 2 : 0, option = strcspn(at, "=/");
+            buffer_add_bytes(&result, at, kept && at[option] == '=' ? option + 1 : kept);
             at = slash + 1;
         }
         buffer_add_bytes(&result, at, (size_t)(end - at));
@@ -112,8 +117,16 @@ static char *without_paths(const char *text)
 
 char *scrub(const struct scrubber *scrubber, const char *text)
 {
-    AUTO_FREE char *pathless = without_paths(text);
-    return without_names(scrubber, pathless);
+    /* Names go first: in -I/home/ann, the name is a word only while the path is there. */
+    AUTO_FREE char *nameless = without_names(scrubber, text);
+    return without_paths(nameless);
+}
+
+bool reveals(const struct scrubber *scrubber, const char *text)
+{
+    AUTO_FREE char *nameless = without_names(scrubber, text);
+    /* One slash inside a word is a unit, as in "ns/day". */
+    return !text_equal(nameless, text) || *text == '/' || strchr(text, '/') != strrchr(text, '/');
 }
 
 void scrubber_free(struct scrubber *scrubber)

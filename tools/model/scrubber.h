@@ -13,4 +13,6 @@ struct scrubber {
 struct scrubber scrubber_for(const struct record *record);
 /* A path becomes its last part, and a name "[removed]". */
 char *scrub(const struct scrubber *scrubber, const char *text);
+/* Whether the text holds a known name or a path. */
+bool reveals(const struct scrubber *scrubber, const char *text);
 void scrubber_free(struct scrubber *scrubber);
