@@ -1,0 +1,123 @@
+"""Scheduler terms: under a real Slurm, and for the others from their documented variables."""
+import os
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from record_support import items, record, valid_xml  # noqa: F401
+from support import OPEN_MPI, PERIGEE, ROOT, Run, execute, perigee, require
+
+RUN = f"{shlex.quote(str(PERIGEE))} run"
+BATCH_SCRIPT = f"""#!/bin/sh -e
+#SBATCH --ntasks=2 --time=7 --job-name=melt --account=physics --output=job.out
+export SQUEUE_STATES=completing
+{RUN} -o srun-outside -- srun --mpi=pmix ./ranks
+srun --mpi=pmix {RUN} -o srun-inside -- ./ranks
+{RUN} -o mpirun-outside -- mpirun.openmpi ./ranks
+mpirun.openmpi {RUN} -o mpirun-inside -- ./ranks
+mkdir bare
+cd bare
+srun --mpi=pmix env LD_PRELOAD={shlex.quote(str(OPEN_MPI.preload))} ../ranks
+srun --mpi=pmix env LD_PRELOAD={shlex.quote(str(OPEN_MPI.preload))} ../ranks
+"""
+SESSION = """
+sbatch --hold --job-name=neighbour --output=/dev/null --wrap true
+sbatch --job-name=neighbour --output=/dev/null --wrap 'sleep 600'
+squeue --version > version
+sbatch --wait job.sh || { cat job.out; exit 1; }
+"""
+
+
+@pytest.fixture(scope="module")
+def slurm(tmp_path_factory, compiled):
+    """The folder in which job 3 ran, while job 1 was held and job 2 ran."""
+    if os.getuid() != 0:
+        pytest.skip("only root can start Slurm")
+    require(shutil.which("slurmd", path="/usr/sbin") and shutil.which("sbatch"), "Slurm")
+    require(execute("unshare", "--net", "--pid", "--fork", "--mount-proc", "true",
+                    status=None).returncode == 0, "namespaces, to keep Slurm off the network")
+    folder = tmp_path_factory.mktemp("slurm")
+    shutil.copy(compiled("record/ranks.c", compiler=OPEN_MPI.cc), folder)
+    (folder / "job.sh").write_text(BATCH_SCRIPT)
+    execute(ROOT / "tests" / "with-slurm", "sh", "-ec", SESSION, cwd=folder, timeout=300)
+    return folder
+
+
+JOB = {"scheduler.name": "Slurm", "scheduler.job_id": "3", "scheduler.job_name": "melt",
+       "scheduler.queue": "short", "scheduler.account": "physics", "system.machine": "testbed",
+       "scheduler.scheduler_parameters.nodes": "1", "scheduler.scheduler_parameters.tasks": "2",
+       "resource.node[0].name": "bench7", "resource.node[0].ranks": "0-1", "run.processes": "2",
+       "run.job_completion_status": "completed"}
+
+
+@pytest.mark.parametrize("name", ["srun-outside", "srun-inside", "mpirun-outside", "mpirun-inside"])
+def test_slurm(slurm, name):
+    run = Run(slurm / name)
+    assert list(slurm.glob(name + "*")) == [run.path] and len(run.profiles()) == 2
+    terms = run.terms()
+    assert valid_xml(run.path) and {key: terms.get(key) for key in JOB} == JOB
+    assert terms["run.launcher"].startswith(name.split("-")[0])
+    assert terms["scheduler.version"] == (slurm / "version").read_text().split()[-1]
+    assert terms["scheduler.scheduler_parameters.time_limit_s"] == str(7 * 60)
+    queue = [items(terms, "scheduler.queue_contents", field)
+             for field in (".job_id", ".status", ".nodes")]
+    assert list(zip(*queue)) == [("2", "RUNNING", "1"), ("1", "PENDING", "1")]
+    assert float(terms["scheduler.queue_contents[1].hours_running"]) == 0
+    assert "neighbour" not in (run.path / "run.xml").read_text()
+
+
+def test_each_srun_step_is_one_run_under_a_bare_preload(slurm):
+    runs = [Run(path) for path in (slurm / "bare").iterdir()]
+    assert [len(run.profiles()) for run in runs] == [2, 2]
+    assert len({run.terms()["scheduler.scheduler_parameters.step"] for run in runs}) == 2
+    assert all(JOB.items() <= run.terms().items() for run in runs)
+
+
+@pytest.mark.parametrize("variables, expected", [
+    ("PBS_JOBID=81.head PBS_JOBNAME=melt PBS_QUEUE=workq PBS_ACCOUNT=physics NCPUS=8 "
+     "PBS_ARRAY_INDEX=4",
+     "name=PBS job_id=81.head job_name=melt queue=workq account=physics cpus_per_task=8 "
+     "array_task=4"),
+    ("PBS_JOBID=82.head PBS_VERSION=TORQUE-6.1.2 PBS_NUM_NODES=2 PBS_NP=32 PBS_NUM_PPN=16 "
+     "PBS_WALLTIME=3600 PBS_ARRAYID=5",
+     "name=PBS job_id=82.head version=TORQUE-6.1.2 nodes=2 tasks=32 tasks_per_node=16 "
+     "time_limit_s=3600 array_task=5"),
+    ("LSB_JOBID=83 LSB_JOBNAME=melt LSB_QUEUE=normal LSB_PROJECT_NAME=physics LSB_DJOB_NUMPROC=4 "
+     "LSB_JOBINDEX=0",
+     "name=LSF job_id=83 job_name=melt queue=normal account=physics tasks=4"),
+    ("SGE_ROOT=/opt/sge JOB_ID=84 JOB_NAME=melt QUEUE=all.q SGE_ACCOUNT=sge NHOSTS=2 NSLOTS=8 "
+     "PE=mpi SGE_TASK_ID=undefined",
+     "name=SGE job_id=84 job_name=melt queue=all.q account=sge nodes=2 tasks=8 "
+     "parallel_environment=mpi"),
+    ("FLUX_JOB_ID=ƒ3ETxsR9H FLUX_JOB_NNODES=2 FLUX_JOB_SIZE=4 SLURM_JOB_ID=85",
+     "name=Flux job_id=ƒ3ETxsR9H nodes=2 tasks=4"),
+    ("JOB_ID=86 QUEUE=builds", ""), ("SGE_ROOT=/opt/sge", "")],
+    ids=["PBS", "Torque", "LSF", "SGE", "Flux in Slurm", "some other job", "login node"])
+def test_from_variables(record, variables, expected):  # noqa: F811
+    terms = record(env=dict(pair.split("=") for pair in variables.split())).terms()
+    found = {key.split(".")[-1]: value for key, value in terms.items()
+             if key.startswith("scheduler.")}
+    assert found == dict(pair.split("=") for pair in expected.split())
+
+
+def run_with_squeue(script):
+    Path("squeue").write_text("#!/bin/sh\n" + script)
+    Path("squeue").chmod(0o755)
+    perigee("run", "-o", "run", "--", "true",
+            env={"SLURM_JOB_ID": "9", "PATH": f"{os.getcwd()}:{os.environ['PATH']}"})
+    return Run().terms()
+
+
+def test_long_jobs_and_odd_lines_in_the_queue():
+    terms = run_with_squeue("printf '%s\\n' '7|RUNNING|64|1-02:30:00|UNLIMITED' 'CLUSTER: a' "
+                            "'9|RUNNING|1|0:01|2-00:00:00' '8|RUNNING|1|INVALID|5:00'")
+    assert items(terms, "scheduler.queue_contents", ".job_id") == ["7", "8"]
+    assert list(map(float, items(terms, "scheduler.queue_contents", ".hours_running"))) == [26.5]
+    assert terms["scheduler.scheduler_parameters.time_limit_s"] == str(2 * 86400)
+
+
+def test_squeue_that_hangs_is_given_up():
+    terms = run_with_squeue("exec sleep 600")
+    assert terms["scheduler.job_id"] == "9" and "scheduler.version" not in terms
