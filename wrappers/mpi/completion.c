@@ -8,7 +8,9 @@ void after_failed_completion(const struct call *call, const struct completion *c
         is_noted(&completion->requests[i]);
     int error_class = MPI_ERR_OTHER;
     mpi.Error_class(error, &error_class);
-    bool has_verdicts = error_class == MPI_ERR_IN_STATUS && has(call, ARG_statuses);
+    /* After an error, Open MPI's Fortran bindings copy no results back. */
+    bool has_verdicts = error_class == MPI_ERR_IN_STATUS && has(call, ARG_statuses) &&
+                        !(IS_OPEN_MPI && is_fortran(call));
     for (int i = 0; has_verdicts && i < completed_count(call, completion); i++) {
         struct awaited *request = completed_request(call, completion, i);
         struct arrival arrival = arrival_at(call, (size_t)i);
@@ -28,12 +30,14 @@ void after_start(const struct call *call)
 {
     int count = has(call, ARG_count) ? int_of(call, ARG_count) : 1;
     for (int i = 0; i < count; i++) {
-        const struct note *note = map_find(&notes, request_at(call, (size_t)i), 0);
+        struct note *note = map_find(&notes, request_at(call, (size_t)i), 0);
         uint64_t ticks = call->ticks / (uint64_t)count;
         if (note && kind_of(note) == NOTE_SEND)
             credit_send(call, route(call->thread, mpi.world, (int)note->peer), note->traffic.sent,
                         ticks);
         else if (note && kind_of(note) == NOTE_TRAFFIC)
             credit(call, note->traffic, ticks);
+        else if (note && kind_of(note) == NOTE_IDLE_RECEIVE)
+            note_set_kind(note, NOTE_RECEIVE, true);
     }
 }

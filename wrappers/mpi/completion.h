@@ -68,18 +68,19 @@ ALWAYS_INLINE void settle(const struct call *call, struct taken_note *note, stru
                           uint64_t ticks)
 {
     enum note_kind kind = kind_of(&note->copy);
-    /* An inactive persistent request has an empty status, whose source is a wildcard. */
     if (LIKELY(kind == NOTE_RECEIVE && !arrival.is_cancelled && arrival.source >= 0)) {
         struct image_peer *peer =
             LIKELY(note->copy.peer != PEER_ANY)
                 ? route(call->thread, mpi.world, (int)note->copy.peer)
                 : note_wildcard_peer(call->thread, &note->copy, arrival.source);
         credit_receive(call, peer, arrival.bytes, ticks);
-    } else if (kind == NOTE_READ && !arrival.is_cancelled) {
+    } else if (kind == NOTE_READ) { /* whose is_cancelled the MPIs leave unset */
         credit(call, (struct traffic){.received = arrival.bytes}, ticks);
     }
     if (LIKELY(!(note->copy.state & NOTE_PERSISTENT)))
         note_retire(note);
+    else if (kind == NOTE_RECEIVE) /* MPICH would repeat a partitioned one's status */
+        note_set_kind(note->place, NOTE_IDLE_RECEIVE, true);
 }
 
 ALWAYS_INLINE int first_index(const struct call *call)

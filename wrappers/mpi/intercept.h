@@ -143,6 +143,23 @@ ALWAYS_INLINE void after_success(const struct call *call, struct kept *kept)
         after_lifecycle(call);
 }
 
+ALWAYS_INLINE void after(const struct call *call, struct kept *kept, word result)
+{
+    enum kind kind = call->function->kind;
+    if (blocks_on_a_peer(call) || (kind == KIND_COMPLETE && !has(call, ARG_flag)))
+        STORE(call->thread->stored->peer, PEER_NONE);
+    const word *error = fortran_error_argument(call);
+    int code = error ? *(const int *)*error : is_fortran(call) ? MPI_SUCCESS : (int)result;
+    if (LIKELY(code == MPI_SUCCESS))
+        after_success(call, kept);
+    else if (kind == KIND_COMPLETE)
+        after_failed_completion(&(struct call){call->function, call->binding, call->arguments,
+                                               call->thread, call->node, 0},
+                                &kept->completion, code);
+    else if (kind == KIND_MATCHED && kept->note.place)
+        note_retire(&kept->note); /* in MPICH the handle will come back as a request's */
+}
+
 ALWAYS_INLINE word measure(const struct invocation *invocation, void *real, struct thread *thread,
                            struct node *node, bool is_fast)
 {
@@ -168,16 +185,7 @@ ALWAYS_INLINE word measure(const struct invocation *invocation, void *real, stru
         call.ticks = perigee_core_leave(thread, node);
     thread->mpi_frame = 0;
 
-    if (blocks_on_a_peer(&call) || (kind == KIND_COMPLETE && !has(&call, ARG_flag)))
-        STORE(thread->stored->peer, PEER_NONE);
-    const word *error = fortran_error_argument(&call);
-    int code = error ? *(const int *)*error : is_fortran(&call) ? MPI_SUCCESS : (int)result;
-    if (LIKELY(code == MPI_SUCCESS))
-        after_success(&call, &kept);
-    else if (kind == KIND_COMPLETE)
-        after_failed_completion(
-            &(struct call){call.function, call.binding, call.arguments, thread, node, 0},
-            &kept.completion, code);
+    after(&call, &kept, result);
     return result;
 }
 

@@ -185,9 +185,11 @@ static void identify(void)
     is_usable = is_complete && is_our_family();
 #ifdef OPEN_MPI
     mpi.world = (handle_t)find_variable("ompi_mpi_comm_world");
+    mpi.no_comm = (handle_t)find_variable("ompi_mpi_comm_null");
     mpi.no_op = (handle_t)find_variable("ompi_mpi_op_no_op");
 #else
     mpi.world = HANDLE_OF(MPI_COMM_WORLD);
+    mpi.no_comm = HANDLE_OF(MPI_COMM_NULL);
     mpi.no_op = HANDLE_OF(MPI_NO_OP);
 #endif
 }

@@ -40,6 +40,7 @@
     X(Dist_graph_neighbors_count)
 
 #ifdef OPEN_MPI
+#define IS_OPEN_MPI true
 #if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
 #define SESSION_CONVERSION(X) X(Session_f2c)
 #else
@@ -50,6 +51,7 @@
 #define FROM_FORTRAN(type, handle) ((uintptr_t)mpi.type##_f2c(handle))
 #define HANDLE_OF(word) (word)
 #else
+#define IS_OPEN_MPI false
 #define MPI_CONVERSIONS(X)
 #define FROM_FORTRAN(type, handle) ((uintptr_t)(uint32_t)(handle))
 #define HANDLE_OF(word) ((uintptr_t)(uint32_t)(word))
@@ -63,7 +65,7 @@ extern struct mpi_library {
     MPI_SERVICES(X)
     MPI_CONVERSIONS(X)
 #undef X
-    handle_t world, no_op;
+    handle_t world, no_comm, no_op;
     /* Fortran's constants are the addresses of variables. */
     const void *fortran_in_place[2], *fortran_ignore[4];
     bool has_threads; /* MPI_THREAD_MULTIPLE */

@@ -32,7 +32,8 @@ ALWAYS_INLINE void note_receive(const struct call *call, handle_t handle, handle
     } else {
         note->peer = world_rank(call->thread, comm, source);
     }
-    note_set_kind(note, NOTE_RECEIVE, call->function->is_persistent);
+    bool is_persistent = call->function->is_persistent;
+    note_set_kind(note, is_persistent ? NOTE_IDLE_RECEIVE : NOTE_RECEIVE, is_persistent);
 }
 
 ALWAYS_INLINE void note_persistent(const struct call *call, enum note_kind kind, int64_t peer,
@@ -59,6 +60,23 @@ ALWAYS_INLINE void after_send(const struct call *call, handle_t comm, uint64_t t
         credit_send(call, peer, bytes, ticks);
 }
 
+/* MPICH leaves the status of MPI_Isendrecv unset, so what was asked for has to stand in. */
+ALWAYS_INLINE bool status_will_be_unset(const struct call *call)
+{
+    return !IS_OPEN_MPI && has(call, ARG_dest) && has(call, ARG_request);
+}
+
+ALWAYS_INLINE void credit_posted_receive(const struct call *call, handle_t comm)
+{
+    uint64_t bytes = bytes_in(count_of(call, either(call, ARG_recvcount, ARG_count)),
+                              type_of(call, either(call, ARG_recvtype, ARG_datatype)));
+    int source = int_of(call, ARG_source);
+    if (source == MPI_ANY_SOURCE)
+        credit(call, (struct traffic){.received = bytes}, 0);
+    else
+        credit_receive(call, route(call->thread, comm, source), bytes, 0);
+}
+
 ALWAYS_INLINE void after_message(const struct call *call)
 {
     handle_t comm = comm_of(call);
@@ -67,7 +85,9 @@ ALWAYS_INLINE void after_message(const struct call *call)
     uint64_t ticks = sends && receives && has(call, ARG_status) ? call->ticks / 2 : call->ticks;
     if (sends)
         after_send(call, comm, ticks);
-    if (receives && has(call, ARG_request)) {
+    if (receives && status_will_be_unset(call)) {
+        credit_posted_receive(call, comm);
+    } else if (receives && has(call, ARG_request)) {
         note_receive(call, request_at(call, 0), comm, int_of(call, ARG_source));
     } else if (receives) {
         struct arrival arrival = arrival_at(call, 0);

@@ -14,6 +14,7 @@
 enum note_kind {
     NOTE_NONE,
     NOTE_RECEIVE,
+    NOTE_IDLE_RECEIVE, /* persistent, and not started */
     NOTE_READ,
     NOTE_SEND,    /* persistent */
     NOTE_TRAFFIC, /* a persistent collective */

@@ -40,7 +40,8 @@ static void set_liveness(handle_t comm, bool is_live)
 
 void communicator_created(handle_t comm)
 {
-    set_liveness(comm, true);
+    if (comm != mpi.no_comm)
+        set_liveness(comm, true);
 }
 
 void communicator_freed(handle_t comm)
