@@ -2,6 +2,7 @@
 import pytest
 
 from support import PERIGEE, Run, execute, link_flags, messages, require
+from synthetic import profile_text, table, write_profile
 
 WORK, FAULTS = "sde:::app::work", "perf::PAGE-FAULTS"
 
@@ -72,11 +73,20 @@ def test_a_preset_is_counted_or_refused_with_the_reason(program):
     assert (cycles == "" and len(refusals) == 1) or (int(cycles) > 0 and not refusals)
 
 
-def test_multiplexed_counts_are_marked_as_estimates(program):
+def test_with_multiplexing_a_count_is_an_estimate_or_exact(program):
+    """PAPI multiplexes only where there is counter hardware."""
     count(program, "nest", f"{FAULTS},perf::TASK-CLOCK", PERIGEE_MULTIPLEX="on")
-    assert [counter["estimated"] for counter in Run().json()["counters"]] == [True, True]
-    assert 200 <= values(Run().paths()["touch"], FAULTS)[0] <= 400
-    assert "an estimated" in Run().report()
+    margin = 100 if Run().json()["counters"][0]["estimated"] else 3
+    assert abs(values(Run().paths()["touch"], FAULTS)[0] - 300) <= margin
+
+
+def test_the_report_marks_estimates_and_says_who_supplied_them():
+    counts = (table("counters", [dict(name="PAPI_L1_DCM", estimated=1)])
+              + table("counts", [dict(node=node, counter=0, value=500) for node in (0, 1)]))
+    write_profile(0, profile_text(0, 2, 1, {"work": 1}).replace("@end", counts + "@end"))
+    write_profile(1, profile_text(1, 2, 1, {"work": 1}))
+    assert "PAPI_L1_DCM: an estimated 500 in all, from 1 of 2 ranks" in Run().report()
+    assert [row["PAPI_L1_DCM_inclusive"] for row in Run().table()] == ["500", ""]
 
 
 def test_perigee_gives_way_to_a_program_that_uses_papi(program, compiled):

@@ -18,16 +18,24 @@ WAYS = {"kill": ("killed", False), "segv": ("killed", False), "term": ("killed",
         "exit": ("failed", True)}
 
 
+def expectation(mpi, how):
+    """After a fatal error, MPICH has its launcher kill the rank, which may come before its exit."""
+    if (mpi.name, how) == ("mpich", "error"):
+        return {"killed", "failed"}, False
+    return {WAYS[how][0]}, WAYS[how][1]
+
+
 def one_line(text):
     return " ".join(text.split())
 
 
-def assert_exact(run, how):
+def assert_exact(run, how, may_lack_last_call=False):
     steps = {"MPI_Init": 1, "MPI_Comm_rank": 1, "outer": 1, "step": 100,
              "MPI_Sendrecv_replace": 100}
     last = {"abort": {"MPI_Abort": 1}, "error": {"MPI_Send": 1}}.get(how, {})
     assert run.totals(rank=0) == {**steps, "MPI_Recv": 1}
-    assert run.totals(rank=1) == {**steps, "inner": 1, **last}
+    assert run.totals(rank=1) in [{**steps, "inner": 1, **calls}
+                                  for calls in (last, {} if may_lack_last_call else last)]
     assert [row["bytes"] for row in run.table("messages")] == ["400", "400"]
 
 
@@ -41,7 +49,9 @@ def test_every_call_of_every_rank_survives(mpi, compiled, how):
     result = mpi.profile(2, program, how, status=None, env={"PERIGEE_IMAGE": "mapped"})
     assert expected != 0 and result.returncode in either and not messages(result)
 
-    run, (status, gives_notice) = Run(), WAYS[how]
+    run, (statuses, gives_notice) = Run(), expectation(mpi, how)
+    status = run.json()["status"]
+    assert status in statuses
     before = run.contents()
     assert_exact(run, how)
     report = one_line(run.report())
@@ -64,10 +74,11 @@ def test_a_copied_image_loses_at_most_the_last_interval(mpi, compiled, how):
     result = execute(mpi.perigee, "run", "-o", "run", "--image", "copied", "--", *mpi.launch(2),
                      program, how, "slowly", status=None)
     assert result.returncode != 0 and not Run().images()
-    assert_exact(Run(), how)
     report = Run().json()
-    assert report["status"] == WAYS[how][0]
-    if how == "kill":
+    vanished = how == "kill" or (how, report["status"]) == ("error", "killed")
+    assert report["status"] in expectation(mpi, how)[0]
+    assert_exact(Run(), how, may_lack_last_call=vanished)
+    if vanished:
         assert report["ranks"][1]["age_s"] in (2, 4) and "age of data at most" in one_line(
             Run().report())
     else:

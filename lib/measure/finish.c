@@ -22,7 +22,7 @@ static void write_record(const char *run, struct record *record)
 
     AUTO_FREE char *path = record_path(run);
     struct error error;
-    if (!record_write(record, path, &error)) {
+    if (!record_write(record, path, &error) && is_first_disk_trouble()) {
         AUTO_FREE char *text = text_format("%s; `perigee recover` will write run.xml", error.text);
         tell(text);
     }

@@ -126,7 +126,10 @@ static void *run_helper(void *unused)
     }
     finish_process(&helper.task);
     announce(&helper.is_done);
-    return unused;
+    /* The process is ending. This thread must not, since libxml2 may have left thread-specific
+     * data under a key that means something else to the program's libc. */
+    for (;;)
+        pause();
 }
 
 void helper_prepare(void)

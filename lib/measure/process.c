@@ -269,6 +269,7 @@ __attribute__((destructor)) static void on_unload(void)
     /* A later destructor may yet make the first call. But a copy that has recorded nothing may
      * be going by dlclose, and must leave no handler behind. */
     process.is_unloading = true;
+    loader_note_exit();
     if (process_is_recording())
         on_exit(on_last_exit_handler, NULL);
 }

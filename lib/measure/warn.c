@@ -73,10 +73,15 @@ void warn(const char *pattern, ...)
     give(text);
 }
 
+bool is_first_disk_trouble(void)
+{
+    static bool has_had_any;
+    return !__atomic_exchange_n(&has_had_any, true, __ATOMIC_RELAXED);
+}
+
 void warn_of_disk(const char *cause, const char *consequence)
 {
-    static bool has_warned;
-    if (!__atomic_exchange_n(&has_warned, true, __ATOMIC_RELAXED))
+    if (is_first_disk_trouble())
         warn("%s; %s", cause, consequence);
 }
 

@@ -10,6 +10,7 @@ void warn_note_standard_error(void);
 void warn(const char *pattern, ...) PRINTF_LIKE(1, 2);
 /* For trouble with the disk: only the first in a process is told, since one cause has many
  * effects. */
+bool is_first_disk_trouble(void);
 void warn_of_disk(const char *cause, const char *consequence);
 /* Tells of any that the live image has met. */
 void warn_of_trouble(void);

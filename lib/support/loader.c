@@ -7,12 +7,20 @@
 
 /* Weak, so that a fully static program links without the loader. */
 #pragma weak dlopen
+#pragma weak dlmopen
 #pragma weak dlsym
 #pragma weak dlerror
 
+static bool is_exiting;
+
+void loader_note_exit(void)
+{
+    STORE(is_exiting, true);
+}
+
 static bool can_load(void)
 {
-    return dlopen && dlsym && dlerror && !executable_is_static();
+    return dlopen && dlmopen && dlsym && dlerror && !executable_is_static();
 }
 
 /* A failed look-up must not leave a message for the program's next dlerror(). */
@@ -29,7 +37,8 @@ bool library_load(const char *file, const struct wanted_symbol *symbols, size_t 
 {
     if (!can_load())
         return fail(error, "a fully static program cannot load %s", file);
-    void *library = dlopen(file, RTLD_LAZY | RTLD_LOCAL);
+    void *library =
+        LOAD(is_exiting) ? dlmopen(LM_ID_NEWLM, file, RTLD_LAZY) : dlopen(file, RTLD_LAZY);
     if (!library)
         return fail(error, "%s", dlerror());
     for (size_t i = 0; i < count; i++) {

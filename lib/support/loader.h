@@ -12,6 +12,10 @@ struct wanted_symbol {
 bool library_load(const char *file, const struct wanted_symbol *symbols, size_t count,
                   struct error *error);
 
+/* Destructors have begun to run. From now on a library gets a namespace of its own, with its own
+ * libc: dlopen would build on libraries that are finalised, and initialise them a second time. */
+void loader_note_exit(void);
+
 /* The definition that the program would bind to, or NULL. */
 void *symbol_in_program(const char *name);
 /* The definition in the loaded module that holds `address`, or in what that module needs. */
