@@ -1,4 +1,4 @@
-# Makes config.mk and config.h, in the directory that it is run from or in build/.
+# Makes config.mk and config.h, in build/ or the directory that BUILD names.
 AC_INIT([Perigee], [0.1.0])
 AC_CONFIG_SRCDIR([include/perigee.h])
 AC_ARG_VAR([MPICC], [the compiler of the MPI to build the wrappers for (default: mpicc; "no" for none)])
@@ -104,7 +104,7 @@ AC_SUBST([MPI_FAMILY])
 AC_SUBST([MPI_CFLAGS])
 
 AC_OUTPUT
-mv -f config.log config.status "$BUILD"
+test "$BUILD" = . || mv -f config.log config.status "$BUILD"
 
 row() { if test "$2" = no; then printf '  %-24s off   needs %s\n' "$1" "$3"; else printf '  %-24s on    %s\n' "$1" "$4"; fi; }
 echo

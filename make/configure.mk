@@ -12,8 +12,9 @@ configure: configure.ac
 	autoconf --force
 	autoheader --force
 
+# In the build's own folder, so that several builds can be configured at once.
 $(BUILD)/config.mk: configure config.mk.in
 	@mkdir -p $(BUILD)
-	@options=$$($(BUILD)/config.status --config 2>/dev/null); \
-	eval "./configure --quiet $$options $(CONFIGURE_FLAGS) BUILD='$(BUILD)' MPICC='$(MPICC)'"
+	@cd $(BUILD) && options=$$(./config.status --config 2>/dev/null); \
+	eval "\"$$OLDPWD/configure\" --quiet $$options $(CONFIGURE_FLAGS) BUILD=. MPICC='$(MPICC)'"
 	@touch $@ $(BUILD)/config.h
