@@ -138,9 +138,10 @@ EXPORTED struct thread *perigee_core_attach(void);
 /* The node for a call from `site`; NULL during a pause. */
 EXPORTED struct node *perigee_core_mpi_node(struct thread *thread, uint32_t region,
                                             const char *name, uintptr_t site);
-/* Counts a call that a callback makes inside another, whose time already includes it. */
-EXPORTED void perigee_core_count_nested(struct thread *thread, uint32_t region, const char *name,
-                                        uintptr_t site);
+/* Counts a call that a callback makes inside another, whose time already includes it.
+ * Returns its node; NULL during a pause. */
+EXPORTED struct node *perigee_core_count_nested(struct thread *thread, uint32_t region,
+                                                const char *name, uintptr_t site);
 EXPORTED void perigee_core_enter(struct thread *thread, struct node *node);
 /* Also ends what was left open inside it. Returns its ticks, or 0 if it had been ended already. */
 EXPORTED uint64_t perigee_core_leave(struct thread *thread, struct node *node);

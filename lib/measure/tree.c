@@ -260,14 +260,15 @@ struct node *perigee_core_mpi_node(struct thread *core, uint32_t region, const c
     return node;
 }
 
-void perigee_core_count_nested(struct thread *core, uint32_t region, const char *name,
-                               uintptr_t site)
+struct node *perigee_core_count_nested(struct thread *core, uint32_t region, const char *name,
+                                       uintptr_t site)
 {
     struct thread_state *thread = state_of(core);
     if (is_paused())
-        return;
+        return NULL;
     struct node *node = find_or_create(thread, (struct wish){region, site, name, true});
     count_without_time(node ? node : thread->last_resort);
+    return node;
 }
 
 /* ---- Ends ---- */
