@@ -8,24 +8,29 @@
 /* Fortran's MPI_IN_PLACE and its like are variables that the executable holds. It exports them
  * only if a library that it is linked with mentions them, and the linker may have left out MPI's
  * own, which would then find other copies. */
+// clang-format off
 #ifdef OPEN_MPI
-#define FORTRAN_CONSTANTS(X)                                                                      \
-    X(mpi_fortran_bottom_)                                                                        \
-    X(mpi_fortran_in_place_)                                                                      \
-    X(mpi_fortran_argv_null_)                                                                     \
-    X(mpi_fortran_argvs_null_)                                                                    \
-    X(mpi_fortran_errcodes_ignore_) X(mpi_fortran_status_ignore_) X(mpi_fortran_statuses_ignore_) \
-        X(mpi_fortran_unweighted_) X(mpi_fortran_weights_empty_)
+#define FORTRAN_CONSTANTS(X)                                                       \
+    X(mpi_fortran_bottom_) X(mpi_fortran_in_place_) X(mpi_fortran_argv_null_)      \
+    X(mpi_fortran_argvs_null_) X(mpi_fortran_errcodes_ignore_)                     \
+    X(mpi_fortran_status_ignore_) X(mpi_fortran_statuses_ignore_)                  \
+    X(mpi_fortran_unweighted_) X(mpi_fortran_weights_empty_)
 #else
 #define FORTRAN_CONSTANTS(X) X(mpipriv1_) X(mpipriv2_) X(mpiprivc_) X(mpifcmb5_) X(mpifcmb9_)
 #endif
+// clang-format on
 
 #define X(name) extern char name __attribute__((weak, visibility("default")));
 FORTRAN_CONSTANTS(X)
 #undef X
-#define X(name) &name,
-__attribute__((used)) static const char *const mentioned[] = {FORTRAN_CONSTANTS(X)};
+
+/* The linker would discard a mention that no running code makes. */
+__attribute__((constructor)) static void mention_fortran_constants(void)
+{
+#define X(name) __asm__ volatile("" : : "r"(&name));
+    FORTRAN_CONSTANTS(X)
 #undef X
+}
 
 /* _exit runs no handler, and is how Open MPI ends a rank after a fatal error. Seeing it tells
  * which rank went first. The next definition is found early, since a signal handler may call it. */
