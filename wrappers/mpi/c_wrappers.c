@@ -10,3 +10,14 @@
 #define F08_TS_WRAPPER(...)
 
 #include "mpi_functions.inc"
+
+#undef FUNCTION
+#undef C_WRAPPER
+#undef HOT_C_WRAPPER
+#define FUNCTION(stem, ...) "MPI_" #stem "\0"
+#define C_WRAPPER(...)
+#define HOT_C_WRAPPER(...)
+
+const char wrapped_names[] =
+#include "mpi_functions.inc"
+    ;

@@ -1,5 +1,7 @@
 #include "mpi/completion.h"
 
+bool f08_counts_from_zero[REGION_FIRST_USER];
+
 /* Some of several requests may have succeeded, and one that failed may be gone all the same. */
 void after_failed_completion(const struct call *call, const struct completion *completion,
                              int error)
@@ -41,3 +43,45 @@ void after_start(const struct call *call)
             note_set_kind(note, NOTE_RECEIVE, true);
     }
 }
+
+#ifdef OPEN_MPI
+
+void learn_first_index(const struct function *function, void *real)
+{
+    (void)function, (void)real;
+}
+
+#else
+
+/* Serves as each of a generalized request's callbacks. */
+static int succeed(void)
+{
+    return MPI_SUCCESS;
+}
+
+void learn_first_index(const struct function *function, void *real)
+{
+    uint8_t index_at = function->at[ARG_index] | function->at[ARG_indices];
+    if (!index_at)
+        return;
+    __typeof__(PMPI_Grequest_start) *start = library_next("PMPI_Grequest_start");
+    __typeof__(PMPI_Grequest_complete) *complete = library_next("PMPI_Grequest_complete");
+    void *callback = succeed;
+    MPI_Request request;
+    if (!start || !complete || start(callback, callback, callback, NULL, &request) != MPI_SUCCESS)
+        return;
+    complete(request);
+
+    /* A count, the requests, one or two integers of which one is the index, a status, ierror. */
+    int count = 1, integers[2] = {1, 1}, error;
+    MPI_Status status;
+    if (function->parameter_count == 4)
+        ((void (*)(int *, void *, int *, void *, int *))real)(&count, &request, &integers[0],
+                                                              &status, &error);
+    else
+        ((void (*)(int *, void *, int *, int *, void *, int *))real)(&count, &request, &integers[0],
+                                                                     &integers[1], &status, &error);
+    STORE(f08_counts_from_zero[function->region], integers[index_at - 3] == 0);
+}
+
+#endif

@@ -83,8 +83,13 @@ ALWAYS_INLINE void settle(const struct call *call, struct taken_note *note, stru
         note_set_kind(note->place, NOTE_IDLE_RECEIVE, true);
 }
 
+/* By region. Against the standard, the mpi_f08 of MPICH 4.0 numbers requests as C does. */
+extern bool f08_counts_from_zero[REGION_FIRST_USER];
+
 ALWAYS_INLINE int first_index(const struct call *call)
 {
+    if (call->binding == BINDING_F08)
+        return !LOAD(f08_counts_from_zero[call->function->region]);
     return is_fortran(call);
 }
 
@@ -126,3 +131,5 @@ ALWAYS_INLINE void after_completion(const struct call *call, const struct comple
 void after_failed_completion(const struct call *call, const struct completion *completion,
                              int error);
 void after_start(const struct call *call);
+/* Fills in f08_counts_from_zero, by giving `real` a request of its own to complete. */
+void learn_first_index(const struct function *function, void *real);

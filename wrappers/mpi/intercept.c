@@ -28,31 +28,104 @@ static void say_missing(void *symbol)
     say("%s was called, but no loaded MPI library defines it", (const char *)symbol);
 }
 
-static void find_target(enum binding binding, const char *symbol, struct target *target)
+static void look_for_other_tools(const struct function *function, char *complaint, size_t size)
 {
+    static bool has_looked;
+    if (__atomic_exchange_n(&has_looked, true, __ATOMIC_RELAXED))
+        return;
+    /* If the tool takes MPI_Init_thread, the thread level is never learnt. */
+    if (library_has_tool_in_front(function, complaint, size))
+        mpi.has_threads = true;
+}
+
+static void find_target(const struct invocation *invocation, const char *symbol,
+                        struct target *target)
+{
+    enum binding binding = invocation->binding;
     int saved_errno = errno;
     void *real = library_next(symbol);
     char complaint[256] = "";
     bool is_mpi = real && (binding != BINDING_MPIF_BARE || library_defines(real, symbol));
     bool is_usable = is_mpi && library_identify(complaint, sizeof complaint);
+    if (is_usable)
+        look_for_other_tools(invocation->function, complaint, sizeof complaint);
     if (*complaint) {
         STORE(is_mpi_accounted_for, true);
         perigee_core_warn(complaint);
     }
     if (is_usable && binding != BINDING_C)
         library_find_fortran_constants();
+    if (is_usable && binding == BINDING_F08)
+        learn_first_index(invocation->function, real);
     if (!real)
         guard_memory(say_missing, (void *)symbol);
     STORE_RELEASE(*(is_usable ? &target->measured : &target->unmeasured), real);
     errno = saved_errno;
 }
 
-/* The binding of one language calls that of another, and ROMIO and callbacks call MPI again. */
+/* ---- Calls inside calls ---- */
+
+/* The region of the Fortran call that the thread is in, if any. */
+static THREAD_LOCAL uint16_t fortran_region;
+
+/* After an exception or longjmp the next call may come from deeper in the stack, as a callback's
+ * would. But then other frames have replaced the return address of the call that was left. */
+__attribute__((no_sanitize_address)) static bool is_return_address_gone(const struct thread *thread)
+{
+#if defined(__x86_64__)
+    const struct node *call = thread->current;
+    while (call->stored.region >= REGION_FIRST_USER)
+        call = call->parent;
+    uintptr_t site = ((const uintptr_t *)thread->mpi_frame)[-1];
+    return call->stored.region >= REGION_FIRST_MPI &&
+           call->key != site_key(call->stored.region, site);
+#else
+    (void)thread;
+    return false;
+#endif
+}
+
 static bool is_nested(struct thread *thread, uintptr_t frame)
 {
-    if (thread->mpi_frame && frame >= thread->mpi_frame)
+    if (thread->mpi_frame && (frame >= thread->mpi_frame || is_return_address_gone(thread)))
         perigee_core_abandon_mpi(thread);
     return thread->mpi_frame != 0;
+}
+
+/* A Fortran binding, or another tool's, may call the same function in C, and ROMIO calls others. */
+static bool is_from_callback(const struct invocation *invocation)
+{
+    if (invocation->binding == BINDING_C && invocation->function->region == fortran_region)
+        return false;
+    return !library_holds(invocation->site);
+}
+
+/* Everything but the time, which the call around it has already. */
+static word measure_nested(const struct invocation *invocation, void *real, struct call *call)
+{
+    static THREAD_LOCAL struct scratch spare;
+    const struct function *function = call->function;
+    struct thread *thread = call->thread;
+    call->node =
+        perigee_core_count_nested(thread, function->region, function->name, invocation->site);
+    /* An error handler may abort. */
+    if (function->kind == KIND_ABORT)
+        before_lifecycle(call);
+    if (is_lifecycle(function->kind))
+        return invoke(real, call->arguments, invocation->padded_count);
+
+    /* The outer call may have its requests in the thread's scratch buffer. */
+    struct scratch outer = thread->scratch;
+    thread->scratch = spare;
+    spare = (struct scratch){0};
+    struct kept kept;
+    before(call, &kept);
+    word result = invoke(real, call->arguments, invocation->padded_count);
+    if (thread->stored) /* unless this is a forked child */
+        after(call, &kept, result);
+    spare = thread->scratch;
+    thread->scratch = outer;
+    return result;
 }
 
 word perigee_mpi_intercept(const struct invocation *invocation, const char *symbol,
@@ -70,7 +143,7 @@ word perigee_mpi_intercept(const struct invocation *invocation, const char *symb
             return other_wrappers()(invocation, symbol, target);
         }
         if (!real && !LOAD_ACQUIRE(target->unmeasured))
-            find_target(invocation->binding, symbol, target);
+            find_target(invocation, symbol, target);
         real = LOAD_ACQUIRE(target->measured);
         if (!real) {
             real = LOAD_ACQUIRE(target->unmeasured);
@@ -85,21 +158,20 @@ word perigee_mpi_intercept(const struct invocation *invocation, const char *symb
     if (function->kind == KIND_COMM_FREE && thread && pointer_of(&call, ARG_old_comm))
         communicator_freed(HANDLE_AT(Comm, &call, ARG_old_comm, 0));
 
-    if (UNLIKELY(!is_fast)) {
-        if (!thread || is_nested(thread, invocation->frame)) {
-            if (thread && thread->current->stored.region != function->region &&
-                !library_holds(invocation->site))
-                perigee_core_count_nested(thread, function->region, function->name,
-                                          invocation->site);
-            /* An error handler may abort. */
-            if (thread && function->kind == KIND_ABORT)
-                before_lifecycle(&call);
-            return invoke(real, invocation->arguments, invocation->padded_count);
-        }
+    bool is_inside = !is_fast && thread && is_nested(thread, invocation->frame);
+    if (UNLIKELY(!thread) || (is_inside && !is_from_callback(invocation)))
+        return invoke(real, invocation->arguments, invocation->padded_count);
+    if (UNLIKELY(!is_fast && !is_inside)) {
         /* The call that ends a pause is counted, as the one that began it was. */
         if (function->kind == KIND_PCONTROL && int_of(&call, ARG_level) == 1)
             perigee_core_pause(false);
         node = perigee_core_mpi_node(thread, function->region, function->name, invocation->site);
     }
-    return measure(invocation, real, thread, node, is_fast);
+
+    uint16_t outer_region = is_inside ? fortran_region : 0;
+    fortran_region = is_fortran(&call) ? function->region : 0;
+    word result = UNLIKELY(is_inside) ? measure_nested(invocation, real, &call)
+                                      : measure(invocation, real, thread, node, is_fast);
+    fortran_region = outer_region;
+    return result;
 }

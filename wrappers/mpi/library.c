@@ -118,6 +118,32 @@ static bool is_library_file(const char *path)
     return false;
 }
 
+/* An executable that takes a function's address has a stub with its name. */
+static bool is_stub(const void *definition)
+{
+    Dl_info ignored;
+    const ElfW(Sym) *symbol = NULL;
+    return dladdr1(definition, &ignored, (void **)&symbol, RTLD_DL_SYMENT) &&
+           (!symbol || symbol->st_shndx == SHN_UNDEF);
+}
+
+bool library_has_tool_in_front(const void *wrappers, char *complaint, size_t size)
+{
+    for (const char *name = wrapped_names; *name; name += strlen(name) + 1) {
+        const void *first = find_in(RTLD_DEFAULT, name);
+        struct module module;
+        if (!first || in_one_module(first, &mpi) || in_one_module(first, wrappers) ||
+            !module_at((uintptr_t)first, &module) || is_library_file(module.path) || is_stub(first))
+            continue;
+        snprintf(complaint, size,
+                 "%s defines MPI functions ahead of Perigee, %s among them; calls that it does not "
+                 "pass on are not measured",
+                 *module.path ? base_name(module.path) : "the program", name);
+        return true;
+    }
+    return false;
+}
+
 /* A callback that ends in a tail call seems to come from the library too. But the library calls
  * MPI by name, and a callback through a register. */
 static bool follows_call_by_name(uintptr_t site)

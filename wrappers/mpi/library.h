@@ -79,6 +79,11 @@ bool library_defines(const void *definition, const char *name);
 /* Fills in `mpi`, once. False if the program has another MPI than this was built for; the first
  * caller then gets a sentence in `complaint`, which has `size` bytes. */
 bool library_identify(char *complaint, size_t size);
+/* The C names of the wrappers, one string after another; the last is empty. */
+extern const char wrapped_names[];
+/* Whether the program binds some of those to another tool, which `complaint` then names. The module
+ * that holds `wrappers` is Perigee's too: it may be the executable. */
+bool library_has_tool_in_front(const void *wrappers, char *complaint, size_t size);
 /* Whether a call comes from the MPI library itself, or from one of its plug-ins. */
 bool library_holds(uintptr_t site);
 void library_find_fortran_constants(void);

@@ -27,12 +27,13 @@ static void set_liveness(handle_t comm, bool is_live)
 {
     pthread_mutex_lock(&communicators_lock);
     bool *flag = map_find(&communicators, comm, 0);
-    if (!flag && is_live && (flag = perigee_core_allocate(sizeof *flag)) &&
+    /* A handle that comes back may have been used after its free began, by an attribute's
+     * destructor, or have been freed behind the wrappers' back. */
+    if (flag || !is_live)
+        __atomic_fetch_add(&communicator_epoch, 1, __ATOMIC_RELAXED);
+    if (!flag && (flag = perigee_core_allocate(sizeof *flag)) &&
         !perigee_core_map_add(&communicators, comm, 0, flag))
         flag = NULL;
-    /* One that is made while it still seems live was freed behind the wrappers' back. */
-    if (!is_live || (flag && LOAD(*flag)))
-        __atomic_fetch_add(&communicator_epoch, 1, __ATOMIC_RELAXED);
     if (flag)
         STORE(*flag, is_live);
     pthread_mutex_unlock(&communicators_lock);
@@ -60,12 +61,18 @@ MPI_Group peers_group(handle_t comm)
 
 int64_t world_rank_in(MPI_Group group, int rank)
 {
-    int in_world = MPI_UNDEFINED, size = 0;
+    int in_world = MPI_UNDEFINED, size = 0, has_world = 0;
     mpi.Group_size(group, &size);
     if (rank >= size)
         return PEER_NONE;
-    if (LOAD_ACQUIRE(has_world_group))
+    if (LOAD_ACQUIRE(has_world_group)) {
         mpi.Group_translate_ranks(group, 1, &rank, world_group, &in_world);
+    } else if (mpi.Initialized(&has_world) == MPI_SUCCESS && has_world) {
+        /* In a callback of MPI_Finalize, or if another tool took MPI_Init. */
+        MPI_Group world = peers_group(mpi.world);
+        mpi.Group_translate_ranks(group, 1, &rank, world, &in_world);
+        mpi.Group_free(&world);
+    }
     return in_world < 0 ? PEER_OUTSIDE : in_world;
 }
 

@@ -1,0 +1,48 @@
+/* Ways of starting MPI, which the argument chooses. */
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void use_session(void)
+{
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
+    MPI_Session session;
+    MPI_Group world, reversed;
+    MPI_Comm comm;
+    int rank, numbers[9] = {0};
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Group_from_session_pset(session, "mpi://WORLD", &world);
+    MPI_Group_incl(world, 2, (int[]){1, 0}, &reversed);
+    MPI_Comm_create_from_group(reversed, "test", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+    MPI_Comm_rank(comm, &rank);
+    if (rank == 0)
+        MPI_Send(numbers, 3, MPI_INT, 1, 0, comm);
+    else
+        MPI_Recv(numbers, 9, MPI_INT, MPI_ANY_SOURCE, 0, comm, MPI_STATUS_IGNORE);
+    MPI_Bcast(numbers, 2, MPI_INT, 0, comm);
+    MPI_Comm_free(&comm);
+    MPI_Group_free(&reversed);
+    MPI_Group_free(&world);
+    MPI_Session_finalize(&session);
+#endif
+}
+
+int main(int argc, char **argv)
+{
+    (void)argc;
+    if (!strcmp(argv[1], "session")) {
+        use_session();
+    } else if (!strcmp(argv[1], "bypass")) {
+        PMPI_Init(NULL, NULL);
+        PMPI_Barrier(MPI_COMM_WORLD);
+        PMPI_Finalize();
+    } else {
+        int provided, queried;
+        MPI_Init_thread(NULL, NULL, atoi(argv[1]), &provided);
+        MPI_Query_thread(&queried);
+        printf("%d %d\n", provided, queried);
+        MPI_Finalize();
+    }
+    return 0;
+}

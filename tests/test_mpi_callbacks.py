@@ -1,0 +1,83 @@
+"""Failing calls, calls from callbacks, and threads."""
+import pytest
+
+from mpi_support import case_runner, profiled
+from support import execute
+
+
+@pytest.fixture
+def case(mpi, compiled):
+    return case_runner("callbacks.c", mpi, compiled)
+
+
+@pytest.fixture
+def as_if_bare(mpi, compiled, case):
+    """Runs a case that prints each call's error class and how often the handler ran."""
+    def run(ranks, name):
+        bare = execute(*mpi.launch(ranks), compiled("mpi/callbacks.c", compiler=mpi.cc), name)
+        measured = case(ranks, name)
+        assert measured.result.stdout == bare.stdout
+        return measured
+
+    return run
+
+
+def test_a_failing_call_fails_alike_and_adds_no_bytes(as_if_bare):
+    run = as_if_bare(1, "errors")
+    assert run.result.stdout.count("handled 1") == 14
+    assert run.figures(0)["MPI_Send"] == (5, 0, 0)
+    assert run.moved(0) == {} and run.table("sizes") == []
+    run.assert_messages({})
+
+
+def test_no_elements_of_the_null_type(as_if_bare):
+    run = as_if_bare(1, "null_types")
+    assert run.figures(0) == {f"MPI_{name}": (1, 0, 0)
+                              for name in ("Sendrecv", "Bcast", "Allgather", "Alltoallw")}
+
+
+def test_of_several_receives_only_those_that_succeeded_count(as_if_bare):
+    run = as_if_bare(2, "truncation")
+    assert run.moved(0) == {"MPI_Waitall": (0, 8), "MPI_Issend": (2, 0)}
+    assert run.matrix("receives") == {(0, 1): (1, 8), (1, 0): (2, 2)}
+
+
+def test_calls_from_callbacks_have_counts_and_bytes_but_no_second_time(case):
+    run = case(2, "nested")
+    inner = {path: (int(row["calls"]), int(row["bytes_sent"]), int(row["bytes_received"]),
+                    float(row["inclusive_s"]))
+             for path, row in run.paths().items() if "=>" in path}
+    assert inner == {"MPI_Reduce_local => MPI_Type_size": (1, 0, 0, 0), **{
+        f"MPI_{outer} => MPI_{name}": (1, *sums, 0) for outer in ("Comm_free", "Finalize")
+        for name, sums in [("Send", (10, 0)), ("Wait", (0, 10)), ("Comm_free", (0, 0))]}}
+    run.assert_messages({(0, 1): (2, 20), (1, 0): (2, 20)})
+
+
+def assert_none_is_nested(run):
+    assert [row["path"] for row in run.table() if "=>" in row["path"] or row["open_s"]] == []
+
+
+def test_longjmp_out_of_an_error_handler(case):
+    run = case(1, "leaps")
+    assert run.figures(0) == {"MPI_Send": (6, 0, 0), "MPI_Barrier": (3, 0, 0),
+                              "MPI_Bcast": (3, 12, 0)}
+    assert_none_is_nested(run)
+
+
+def test_an_exception_out_of_an_error_handler(mpi, compiled):
+    run = profiled(mpi, 1, compiled("mpi/throws.cc", compiler=f"mpicxx.{mpi.name}"))
+    assert run.figures(0) == {"MPI_Send": (3, 0, 0), "MPI_Bcast": (3, 12, 0)}
+    assert_none_is_nested(run)
+    assert {row["function"] for row in run.table("sites")} == {"main", "solver::recover"}
+
+
+def test_threads_that_reuse_handles_have_exact_totals(mpi, compiled):
+    run = case_runner("threads.c", mpi, compiled)(1, "handle_reuse")
+    rounds = 20000
+    threads = [run.paths(thread=thread) for thread in range(1, 5)]
+    assert sorted((int(paths["MPI_Issend"]["bytes_sent"]),
+                   int(paths["MPI_Waitall"]["bytes_received"]),
+                   int(paths["MPI_Wait"]["bytes_received"])) for paths in threads) == [
+        (size * rounds, size * rounds, 50) for size in (1, 2, 3, 4)]
+    assert run.figures(0)["MPI_Waitall"] == (4 * rounds, 0, 10 * rounds)
+    run.assert_messages({(0, 0): (4 * rounds + 4, 10 * rounds + 200)})
