@@ -1,5 +1,6 @@
 #include "system/launcher.h"
 
+#include "support/error.h"
 #include "support/files.h"
 #include "support/launch.h"
 #include "system/program.h"
@@ -68,11 +69,9 @@ char *preload(const char *library)
 /* ---- Forwarding ---- */
 
 /* A value that the command gives LD_PRELOAD would replace ours. */
-static char *keeping_preload(const char *previous, const char *word, const char *entry)
+static char *keeping_preload(const char *word, const char *entry)
 {
     static const char assignment[] = "LD_PRELOAD=";
-    if (text_equal(previous, "LD_PRELOAD") && word[0] != '-' && strstr(word, ".so"))
-        return text_format("%s:%s", entry, word);
     const char *found = strstr(word, assignment);
     if (!found || (found != word && !strchr(";,=", found[-1])))
         return text_copy(word);
@@ -80,11 +79,35 @@ static char *keeping_preload(const char *previous, const char *word, const char 
     return text_format("%.*s%s:%s", (int)(found - word), word, entry, found);
 }
 
-/* Other launchers pass on the whole environment. */
+/* An option's name, which may be written with one dash or two. */
+static bool is_option(const char *word, const char *names)
+{
+    return text_is_one_of(word + text_starts_with(word, "--"), names);
+}
+
+/* MPICH's launcher takes a name and a value as two words. */
+static char *word_keeping_preload(char *const *command, size_t i, const char *entry)
+{
+    bool is_value = i >= 2 && is_option(command[i - 2], "-env -genv") &&
+                    text_equal(command[i - 1], "LD_PRELOAD");
+    return is_value ? text_format("%s:%s", entry, command[i]) : keeping_preload(command[i], entry);
+}
+
+static char *real_program(const char *name)
+{
+    AUTO_FREE char *found = program_find(name);
+    return found ? realpath(found, NULL) : NULL;
+}
+
+static bool is_hydra(const char *launcher)
+{
+    AUTO_FREE char *real = real_program(launcher);
+    return real && text_equal(base_name(real), "mpiexec.hydra");
+}
+
 static bool is_open_mpi(const char *launcher)
 {
-    AUTO_FREE char *found = program_find(launcher);
-    AUTO_FREE char *real = found ? realpath(found, NULL) : NULL;
+    AUTO_FREE char *real = real_program(launcher);
     if (!real)
         return false;
     const char *name = base_name(real);
@@ -138,56 +161,116 @@ static char *list_outside_command(const char *launcher)
     return list;
 }
 
+/* Given only a name, Open MPI takes a value that has "=" in it for an assignment of its own. */
+static char *list_of(const strings_t *names, const char *delimiter)
+{
+    struct buffer list = {0};
+    FOR_EACH (name, *names) {
+        const char *value = getenv(*name);
+        if (!value || !strchr(value, '='))
+            buffer_printf(&list, "%s%s", *name, delimiter);
+        else if (!strstr(value, delimiter))
+            buffer_printf(&list, "%s=%s%s", *name, value, delimiter);
+        else
+            say("%s will not reach other hosts: " LIST_PARAMETER " cannot hold its \"%s\"", *name,
+                delimiter);
+    }
+    return buffer_take(&list);
+}
+
+/* Where the command sets an MCA parameter, by an option or through env; else NULL. The value starts
+ * `*offset` bytes into that word. */
+static char **setting_in(const strings_t *words, size_t launcher, const char *name, size_t *offset)
+{
+    AUTO_FREE char *assignment = text_format("OMPI_MCA_%s=", name);
+    char **found = NULL;
+    for (size_t i = 0; i + 1 < words->count; i++) {
+        if (i < launcher && text_starts_with(words->items[i], assignment)) {
+            found = &words->items[i];
+            *offset = strlen(assignment);
+        } else if (i > launcher && text_equal(words->items[i], name)) {
+            found = &words->items[i + 1];
+            *offset = 0;
+        }
+    }
+    return found;
+}
+
 /* Open MPI refuses a job that has both this list and -x. So if the user has one, it is extended. */
 static bool extend_list(strings_t *words, size_t launcher, const strings_t *names,
                         const char *entry)
 {
-    const char *delimiter = getenv(LIST_VARIABLE "_delimiter");
-    char **given = NULL;
-    for (size_t i = launcher; i + 1 < words->count; i++) {
-        if (text_equal(words->items[i], LIST_PARAMETER "_delimiter"))
-            delimiter = words->items[i + 1];
-        if (text_equal(words->items[i], LIST_PARAMETER))
-            given = &words->items[i + 1];
-    }
+    size_t offset = 0;
+    char **given = setting_in(words, launcher, LIST_PARAMETER "_delimiter", &offset);
+    const char *delimiter = given ? *given + offset : getenv(LIST_VARIABLE "_delimiter");
+    given = setting_in(words, launcher, LIST_PARAMETER, &offset);
     AUTO_FREE char *outside = given ? NULL : list_outside_command(words->items[launcher]);
-    AUTO_FREE char *theirs = given ? *given : outside ? keeping_preload("", outside, entry) : NULL;
-    if (!theirs)
+    if (!given && !outside)
         return false;
     /* Theirs come last, and so have the last word. */
-    delimiter = delimiter ? delimiter : ";";
-    AUTO_FREE char *ours = strings_join(names, delimiter);
-    AUTO_FREE char *both = text_format("%s%s%s", ours, delimiter, theirs);
-    if (given)
-        *given = text_copy(both);
-    else
+    AUTO_FREE char *ours = list_of(names, delimiter && *delimiter ? delimiter : ";");
+    AUTO_FREE char *theirs = given ? *given : keeping_preload(outside, entry);
+    if (given) {
+        *given = text_format("%.*s%s%s", (int)offset, theirs, ours, theirs + offset);
+    } else {
+        AUTO_FREE char *both = text_format("%s%s", ours, theirs);
         setenv(LIST_VARIABLE, both, true);
+    }
     return true;
+}
+
+/* Open MPI passes on only what it is asked to. */
+static strings_t forward_by_open_mpi(strings_t *words, size_t launcher, const strings_t *names,
+                                     const char *entry)
+{
+    strings_t result = {0};
+    bool is_listed = extend_list(words, launcher, names, entry);
+    for (size_t i = 0; i < words->count; i++) {
+        strings_add(&result, words->items[i]);
+        /* -x holds for one program of the job, and a colon starts the next. */
+        bool starts_program = i == launcher || (i > launcher && text_equal(words->items[i], ":"));
+        for (size_t n = 0; starts_program && !is_listed && n < names->count; n++) {
+            strings_add(&result, "-x");
+            strings_add(&result, names->items[n]);
+        }
+    }
+    return result;
+}
+
+/* MPICH passes on everything, unless it is told to pass on only a list, or nothing. */
+static strings_t forward_by_hydra(const strings_t *words, size_t launcher, const strings_t *names)
+{
+    bool is_limited = false;
+    for (size_t i = launcher; i < words->count; i++)
+        is_limited |= is_option(words->items[i], "-genvnone -envnone -genvlist -envlist");
+    strings_t result = {0};
+    for (size_t i = 0; i < words->count; i++) {
+        strings_add(&result, words->items[i]);
+        for (size_t n = 0; i == launcher && is_limited && n < names->count; n++) {
+            strings_add(&result, "-genv");
+            strings_add(&result, names->items[n]);
+            strings_add(&result, getenv(names->items[n]));
+        }
+    }
+    return result;
 }
 
 strings_t command_with_forwarding(char *const *command, size_t count, const char *preload_entry)
 {
     size_t launcher = launcher_position(command, count);
+    bool may_set_preload = launcher < count || text_equal(base_name(command[0]), "env");
     strings_t words = {0};
     for (size_t i = 0; i < count; i++)
-        *ARRAY_ADD(words) =
-            launcher < count || text_equal(base_name(command[0]), "env")
-                ? keeping_preload(i ? command[i - 1] : "", command[i], preload_entry)
-                : text_copy(command[i]);
-    if (launcher == count || !is_open_mpi(command[launcher]))
+        *ARRAY_ADD(words) = may_set_preload ? word_keeping_preload(command, i, preload_entry)
+                                            : text_copy(command[i]);
+    /* Other launchers pass on the whole environment. */
+    if (launcher == count || !(is_open_mpi(command[launcher]) || is_hydra(command[launcher])))
         return words;
 
-    strings_t names = variables_to_forward(preload_entry), result = {0};
-    bool is_listed = extend_list(&words, launcher, &names, preload_entry);
-    for (size_t i = 0; i < count; i++) {
-        strings_add(&result, words.items[i]);
-        /* -x holds for one program of the job, and a colon starts the next. */
-        bool starts_program = i == launcher || (i > launcher && text_equal(words.items[i], ":"));
-        for (size_t n = 0; starts_program && !is_listed && n < names.count; n++) {
-            strings_add(&result, "-x");
-            strings_add(&result, names.items[n]);
-        }
-    }
+    strings_t names = variables_to_forward(preload_entry);
+    strings_t result = is_hydra(command[launcher])
+                           ? forward_by_hydra(&words, launcher, &names)
+                           : forward_by_open_mpi(&words, launcher, &names, preload_entry);
     strings_free(&names);
     strings_free(&words);
     return result;
