@@ -82,6 +82,22 @@ def test_make(cc, compiler, source, languages, options):
     assert began <= built <= time.time()
 
 
+@pytest.mark.parametrize("linker", ["gold", "lld"])
+def test_other_linkers(linker):
+    if not shutil.which(f"ld.{linker}"):
+        pytest.skip(f"there is no {linker}")
+    perigee("cc", "gcc", "-c", "part.c")
+    perigee("cc", "gcc", f"-fuse-ld={linker}", "-Wl,--gc-sections", "-s", "main.c", "part.o")
+    assert files_of(terms_of("./a.out")) == ["main.c", "part.c"]
+
+
+def test_stamp_of_a_shared_library():
+    perigee("cc", "gcc", "-O3", "-shared", "-fPIC", "part.c", "-o", "libpart.so")
+    perigee("cc", "gcc", "main.c", "-L.", "-lpart", "-Wl,-rpath,$ORIGIN")
+    terms = terms_of("./a.out")
+    assert files_of(terms) == ["main.c", "part.c"] and "build.library[0]" not in terms
+
+
 def test_cmake():
     require(shutil.which("cmake") and shutil.which("gfortran"), "CMake and gfortran")
     Path("CMakeLists.txt").write_text(

@@ -54,6 +54,8 @@ SAVINGS = {
     "blank lines": lambda text: ("\n \n" + text.replace("\n", "\n\n")).encode(),
     "prefix": lambda text: text.replace("tau:", "t:").replace(":tau", ":t")
     .replace("peri:", "").replace(":peri", "").encode(),
+    "pasted": lambda text: text.replace("mesh ", "mesh\xa0")
+    .replace("y Size", "y\xa0Size").encode(),
     "gzip": lambda text: gzip.compress(text.encode())}
 
 

@@ -160,7 +160,8 @@ const char *unchanged_executable(const struct record *record)
     FOR_EACH (term, record->terms)
         if (text_equal(term->key, "executable.path") && term->ranks.count)
             return NULL;
-    if (!path || stat(path, &status))
+    /* An anonymised record has only the name. */
+    if (!path || *path != '/' || stat(path, &status))
         return NULL;
     AUTO_FREE char *modified = utc_text(ns_from_timespec(status.st_mtim));
     AUTO_FREE char *size = text_format("%lld", (long long)status.st_size);

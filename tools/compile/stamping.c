@@ -164,9 +164,7 @@ static bool stamp_bitcode(const struct buffer *note, const char *object)
     struct error ignored;
     if (is_bitcode && file_read(object, INT32_MAX, &contents, &ignored) &&
         contents.length % 4 == 0) {
-        /* The block's first word ends it, for a tool that looks inside. */
-        const uint32_t words[] = {ENTER_BLOCK | OUR_BLOCK | CODE_WIDTH,
-                                  (uint32_t)note->length / 4 + 1, 0};
+        const uint32_t words[] = {ENTER_BLOCK | OUR_BLOCK | CODE_WIDTH, (uint32_t)note->length / 4};
         buffer_add_bytes(&contents, words, sizeof words);
         buffer_add_bytes(&contents, note->bytes, note->length);
         file_replace(object, contents.bytes, contents.length, &ignored);

@@ -1,5 +1,6 @@
 #include "import/foreign_terms.h"
 
+#include "import/text_encoding.h"
 #include "support/index.h"
 
 #include <string.h>
@@ -61,7 +62,7 @@ static bool add_tau_attributes(xmlNode *parent, int64_t rank, terms_t *terms, st
         AUTO_FREE char *value = xml_content(xml_child(attribute, "value"));
         if (!name || !value)
             return xml_fail(error, attribute, "an attribute has no %s", name ? "value" : "name");
-        AUTO_FREE char *key = key_for(text_trim(name), true);
+        AUTO_FREE char *key = key_for(tidy_key(name), true);
         if (!add_term(terms, key, name, value, attribute, error))
             return false;
         if (rank >= 0)

@@ -28,7 +28,7 @@ static bool import_line(char *line, terms_t *terms, struct error *error)
     if (!equals)
         return terms_add_assignment(terms, line, error);
     *equals = '\0';
-    char *key = text_trim(line), *value = text_trim(equals + 1);
+    char *key = tidy_key(line), *value = text_trim(equals + 1);
     if (text_starts_with(key, "export "))
         key = text_trim(key + strlen("export "));
     unquote(key);

@@ -79,3 +79,12 @@ bool decode_text(const struct buffer *bytes, struct buffer *text, struct error *
     text->length = (size_t)(output - text->bytes);
     return true;
 }
+
+char *tidy_key(char *key)
+{
+    for (char *at = key; (at = strstr(at, "\xc2\xa0"));) {
+        *at = ' ';
+        memmove(at + 1, at + 2, strlen(at + 2) + 1);
+    }
+    return text_trim(key);
+}
