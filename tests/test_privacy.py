@@ -1,5 +1,6 @@
 """Credentials stay out of a run, and identity out of its anonymised copy."""
 import os
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -8,7 +9,7 @@ import pytest
 
 from record_support import (items, output, plain_contents, record, valid_xml,  # noqa: F401
                             write_run)
-from support import OPEN_MPI, PROGRAMS, PYTHON, Run, execute, perigee
+from support import OPEN_MPI, PROGRAMS, PYTHON, ROOT, Run, execute, perigee
 
 SECRET = "Zq7plantedXw9"
 ARGUMENTS = [f"--password={SECRET}", "--api-key", SECRET, f"--db.password=a {SECRET}", "-token",
@@ -94,6 +95,13 @@ def test_environment_is_allow_listed(record):  # noqa: F811
         == {"OMP_PROC_BIND", "MESH_SIZE", "EDITOR"}
 
 
+def test_manual_has_the_allow_list():
+    source = (ROOT / "lib" / "metadata" / "collect_environment.c").read_text()
+    table = (ROOT / "docs" / "privacy.md").read_text().split("|---|---|\n")[1].split("\n\n")[0]
+    assert re.findall("`(.*?)`", table) \
+        == re.search(r"allowed\[\] =(.*?);", source, re.S)[1].replace('"', "").split()
+
+
 def test_anonymised_copy(tmp_path, without_squeue):
     home = tmp_path / "home" / "annsmith"
     work = home / "fusion study" / "shot77"
@@ -140,6 +148,17 @@ def test_anonymised_nodes_keep_their_differences():
     assert_nowhere("cedar", "copy")
     assert items(Run("copy").terms(), "resource.node", ".name") == [f"node{i}" for i in range(5)]
     assert [Run("copy").terms(rank)["system.cores"] for rank in (2, 3)] == ["16", "8"]
+
+
+def test_recover_adds_no_identity_to_a_copy(record):  # noqa: F811
+    shutil.copy(record.program, "app")
+    execute("./app", env={"PERIGEE_OUTPUT": "run"})
+    perigee("anonymise", "run", "-o", "copy")
+    execute("git", "init", "-b", "anns-branch")
+    execute("git", "-c", "user.name=Ann", "-c", "user.email=ann@example.org", "commit",
+            "--allow-empty", "-m", "Start")
+    perigee("recover", "copy")
+    assert_nowhere("anns-branch", "copy")
 
 
 def test_anonymise_overwrites_nothing(record):  # noqa: F811

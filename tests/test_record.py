@@ -242,6 +242,14 @@ def test_script_under_an_interpreter():
     assert any("libssl" in path for path in items(terms, "run.library", ".path"))
 
 
+def test_threads():
+    perigee("run", "-o", "run", "--", PYTHON, "-c", "import ctypes, threading\n"
+            "def work(): ctypes.CDLL(None).perigee_metadata(b'a', b'1')\n"
+            "work()\nfor _ in 1, 2: threading.Thread(target=work).start()")
+    terms = Run().terms()
+    assert (terms["application.paradigms"], terms["run.threads_per_process"]) == ("pthreads", "3")
+
+
 def test_failure_is_recorded():
     perigee("run", "-o", "run", "--", PYTHON, "-c", "raise SystemExit(7)", status=7)
     terms = Run().terms()
@@ -349,6 +357,13 @@ def test_dictionary_has_every_agreed_term():
 def test_dictionary_page_is_current():
     page = (ROOT / "docs" / "dictionary.md").read_text()
     assert page.endswith("\n\n" + perigee("metadata", "--dictionary").stdout)
+
+
+def test_example_in_the_manual_is_valid():
+    os.mkdir("run")
+    page = (ROOT / "docs" / "record.md").read_text()
+    Path("run/run.xml").write_text(re.search("```xml\n(.*?)```", page, re.S)[1])
+    assert valid_xml() and "only on nid07342" in perigee("metadata", "run").stdout
 
 
 def test_every_term_can_be_set_written_and_read(record):  # noqa: F811
