@@ -16,8 +16,8 @@ struct compilation {
     strings_t prefix_maps; /* OLD=NEW, from -ffile-prefix-map and its kin, which are not in flags */
 };
 
-/* `words` are those after the compiler's name. Follows @FILE. */
-struct compilation compilation_of(char *const *words, size_t count);
+/* `given` are the words after the compiler's name. Follows @FILE. */
+struct compilation compilation_of(char *const *given, size_t count);
 void compilation_free(struct compilation *compilation);
 
 /* "C", "C++" or "Fortran" by its suffix; NULL for any other file. */

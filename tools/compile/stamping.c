@@ -280,13 +280,14 @@ void stamp_object(const struct buffer *note, const char *object, const char *fol
         !file_replace(contents, note->bytes, note->length, &ignored))
         return;
     /* objcopy aligns only a section that is there already, hence two steps. */
+    char flags[] = STAMP_SECTION "=alloc,load,readonly,data", alignment[] = STAMP_SECTION "=4";
     AUTO_FREE char *section = text_format(STAMP_SECTION "=%s", contents);
     AUTO_FREE char *input = absolute_path(".", object);
     AUTO_FREE char *stamped = text_format("%s.%d.tmp", input, (int)getpid());
     AUTO_FREE char *added = OUTPUT_OF("objcopy", "--add-section", section, "--set-section-flags",
-                                      STAMP_SECTION "=alloc,load,readonly,data", input, stamped);
+                                      flags, input, stamped);
     AUTO_FREE char *aligned =
-        added ? OUTPUT_OF("objcopy", "--set-section-alignment", STAMP_SECTION "=4", stamped) : NULL;
+        added ? OUTPUT_OF("objcopy", "--set-section-alignment", alignment, stamped) : NULL;
     if (!aligned || rename(stamped, object))
         unlink(stamped);
     unlink(contents);
