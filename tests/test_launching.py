@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from scripting import play
-from support import (BUILD, OPEN_MPI, PERIGEE, ROOT, Run, execute, link_flags, messages, perigee,
-                     start, stop)
+from support import (BUILD, OPEN_MPI, PERIGEE, PYTHON, ROOT, Run, execute, link_flags, messages,
+                     perigee, start, stop)
 
 RING = ROOT / "examples" / "ring.c"
 RING_CALLS = {"MPI_Init": 1, "MPI_Comm_rank": 1, "MPI_Comm_size": 1, "MPI_Sendrecv_replace": 10,
@@ -108,6 +108,16 @@ def test_a_scripts_second_launch_gets_its_own_run_and_the_script_none(ring):
 def test_a_wrapper_script_around_each_rank_does_not_pose_as_it(ring):
     execute(*MPIRUN, PERIGEE, "run", "-o", "run", "--", "sh", "-c", f"{ring}; true")
     assert_whole_ring(Run())
+    assert Run().terms()["system.architecture"] == os.uname().machine
+
+
+@pytest.mark.parametrize("launcher", [[], MPIRUN], ids=["alone", "ranks"])
+def test_a_program_that_makes_no_call_still_gets_a_whole_record(launcher):
+    execute(*launcher, PERIGEE, "run", "-o", "run", "--", PYTHON, "-c", "import ssl")
+    perigee("metadata", "run", "--check")
+    terms = Run().terms()
+    assert terms["system.architecture"] == os.uname().machine
+    assert any("libssl" in value for value in terms.values())
 
 
 def test_a_serial_step_before_each_rank_is_listed_as_extra(ring, script):

@@ -120,7 +120,8 @@ def test_a_damaged_file_is_named_and_the_rest_is_partial(profiles, damage, cause
 
 def test_unknown_tables_and_columns_are_skipped(profiles):
     before = Run().table()
-    rewrite(rb"@threads\tstart(.*)\n0", rb"@future\ta\n1\n@threads\tnew\tstart\1\nx\t0")(profiles[0])
+    extend = rewrite(rb"@threads\tstart(.*)\n0", rb"@future\ta\n1\n@threads\tnew\tstart\1\nx\t0")
+    extend(profiles[0])
     assert Run().table() == before
 
 

@@ -13,13 +13,6 @@
 /* For the clocks of two hosts to differ, and for a network file system to show a change. */
 #define HEARTBEAT_GRACE_NS (90 * NS_PER_SECOND)
 
-static bool is_on_this_host(const struct image_header *header)
-{
-    static THREAD_LOCAL uint64_t here;
-    here = here ? here : pid_space();
-    return header->pid_space == here;
-}
-
 static int64_t ns_since_heartbeat(const struct image_header *header)
 {
     int64_t then = header->heartbeats[header->latest_heartbeat % 2].wall_ns;
@@ -41,7 +34,7 @@ static struct image_state find_state(int descriptor, const struct image_header *
 {
     struct image_state state = {.is_certain = true, .is_copy = header->is_copy};
     struct process_status status;
-    state.local_pid = is_on_this_host(header) ? header->pid : 0;
+    state.local_pid = header->pid_space == pid_space() ? header->pid : 0;
     /* The writer's lock lasts as long as its mapping, so it ends with an exec too. */
     if (!header->is_copy && flock(descriptor, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK) {
         state.liveness = PROCESS_ALIVE;
@@ -91,7 +84,7 @@ bool image_file_read(const char *path, int64_t ended_ns, struct profile *profile
 {
     *profile = (struct profile){0};
     struct image_header header = {0};
-    struct image_state state;
+    struct image_state state = {0};
     if (!read_header(path, &header, &state, error))
         return false;
 

@@ -146,7 +146,7 @@ static void spread_sets(struct assembly *assembly)
         FOR_EACH (term, set->terms)
             rank_list_add_set(&variant_of(assembly, term)->ranks, &set->ranks);
     FOR_EACH (host, assembly->hosts) {
-        if (!host->term_set)
+        if (!host->term_set || !assembly->sets.items)
             continue;
         FOR_EACH (term, assembly->sets.items[host->term_set - 1].terms)
             rank_list_add_set(&variant_of(assembly, term)->ranks, &host->node.ranks);

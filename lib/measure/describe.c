@@ -40,6 +40,13 @@ static void describe_libraries_and_binding(bool uses_mpi)
     store_batch(BATCH_BINDING, IMAGE_OWN_TERMS, &terms);
 }
 
+static void describe_node(void)
+{
+    terms_t terms = {0};
+    collect_node(&terms);
+    store_batch(BATCH_NODE, IMAGE_NODE_TERMS, &terms);
+}
+
 void describe_start(const strings_t *arguments, const char *directory,
                     const struct placement *placement)
 {
@@ -53,11 +60,21 @@ void describe_start(const strings_t *arguments, const char *directory,
     store_batch(BATCH_JOB, IMAGE_JOB_TERMS, &terms);
     describe_libraries_and_binding(false);
 
-    /* A process that is alone may be a wrapper, whose image is dropped, so it claims nothing. */
-    if (placement->self.ranks == 1 || run_claim_node(placement->run, &placement->self)) {
-        collect_node(&terms);
-        store_batch(BATCH_NODE, IMAGE_NODE_TERMS, &terms);
-    }
+    if (placement->self.ranks == 1)
+        describe_node();
+}
+
+void describe_node_if_first(const struct placement *placement)
+{
+    if (placement->run && placement->self.ranks != 1 &&
+        run_claim_node(placement->run, &placement->self))
+        describe_node();
+}
+
+void describe_passive_end(const struct placement *placement)
+{
+    describe_libraries_and_binding(false);
+    describe_node_if_first(placement);
 }
 
 void describe_mpi(const struct mpi_description *mpi)

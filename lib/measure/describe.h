@@ -6,6 +6,11 @@
 
 void describe_start(const strings_t *arguments, const char *directory,
                     const struct placement *placement);
+/* One of several ranks describes its node. A passive process must not ask before its end: it may
+ * be a wrapper, whose image is dropped. */
+void describe_node_if_first(const struct placement *placement);
+/* For a process that made no call, and so leaves its image to perigee run. */
+void describe_passive_end(const struct placement *placement);
 /* MPI_Init loads libraries, and may bind the process. */
 void describe_mpi(const struct mpi_description *mpi);
 

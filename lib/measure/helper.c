@@ -180,17 +180,15 @@ void helper_start(void)
     pthread_attr_destroy(&attributes);
 }
 
+bool helper_is_running(void)
+{
+    return LOAD(helper.is_running);
+}
+
 /* exit may have been called from a signal handler, inside malloc or the loader, or the file system
  * may hang. Another thread can be waited for only as long as it makes progress. */
 void helper_finish(const struct finish *finish)
 {
-    if (!LOAD(helper.is_running)) {
-        if (finish->may_lock)
-            finish_process(finish);
-        else
-            arena_copy();
-        return;
-    }
     helper.task = *finish;
     announce(&helper.has_task);
     int64_t patience_ns = image_header->is_copy ? PATIENCE_IF_COPIED_NS : PATIENCE_IF_MAPPED_NS;

@@ -11,5 +11,6 @@ void helper_start(void);
 /* Notes the present time in the image. Safe in a signal handler. */
 void helper_stamp(void);
 
-/* Runs finish_process() on the helper, or here if there is none. */
+bool helper_is_running(void);
+/* Runs finish_process() on the helper, which must be running. */
 void helper_finish(const struct finish *finish);

@@ -16,6 +16,7 @@
 #include <limits.h>
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -33,6 +34,7 @@ static struct {
     /* Noted on loading, because the program may change them before its first call */
     bool has_noted_start;
     struct instant start;
+    sigset_t signal_mask;
     char directory[PATH_MAX];
 
     struct placement placement;
@@ -89,6 +91,7 @@ static void note_start(void)
     process.start = instant_now();
     if (!getcwd(process.directory, sizeof process.directory))
         process.directory[0] = '\0';
+    pthread_sigmask(SIG_BLOCK, NULL, &process.signal_mask);
     warn_note_standard_error();
     pthread_atfork(NULL, NULL, leave_to_parent);
 }
@@ -171,6 +174,7 @@ static void activate(void *argument)
     if (before == UNSTARTED && !start(false))
         return;
     STORE(image_header->standing, placement_claim_rank(&process.placement, before == PASSIVE));
+    describe_node_if_first(&process.placement);
     helper_prepare();
     if (before == UNSTARTED)
         arena_publish();
@@ -246,6 +250,35 @@ void perigee_core_ending(enum ending ending, int code)
     arena_copy();
 }
 
+/* A handler runs with its signal blocked. If it interrupted malloc, this thread must not call that.
+ */
+static bool may_be_in_signal_handler(void)
+{
+    sigset_t now;
+    pthread_sigmask(SIG_BLOCK, NULL, &now);
+    for (int number = 1; number < NSIG; number++)
+        if (sigismember(&now, number) == 1 && !sigismember(&process.signal_mask, number))
+            return true;
+    return false;
+}
+
+static void describe_end(void *placement)
+{
+    describe_passive_end(placement);
+}
+
+/* Only perigee run knows whether a program that made no call was more than a wrapper. */
+static void end_passively(void)
+{
+    if (!is_in_setup() && !may_be_in_signal_handler()) {
+        struct setup setup;
+        setup_begin(&setup, NULL);
+        guard_memory(describe_end, &process.placement);
+        setup_end(&setup);
+    }
+    arena_copy();
+}
+
 static void on_last_exit_handler(int status, void *unused)
 {
     (void)unused;
@@ -256,11 +289,15 @@ static void on_last_exit_handler(int status, void *unused)
     if (thread)
         counters_read(thread);
     process_note_ending(ENDING_EXIT, status & 0xff);
-    /* Only perigee run knows whether a program that made no call was more than a wrapper. */
+    const struct finish finish = {&process.placement, thread, !is_in_setup()};
     if (LOAD(process.stage) == PASSIVE)
-        arena_copy();
+        end_passively();
+    else if (helper_is_running())
+        helper_finish(&finish);
+    else if (finish.may_lock && !may_be_in_signal_handler())
+        finish_process(&finish);
     else
-        helper_finish(&(struct finish){&process.placement, thread, !is_in_setup()});
+        arena_copy();
 }
 
 /* A handler that is registered during exit runs next, and so after all destructors. */

@@ -52,12 +52,16 @@ char *host_name(void)
 
 uint64_t pid_space(void)
 {
+    static uint64_t known;
+    if (LOAD(known))
+        return LOAD(known);
     AUTO_FREE char *boot = file_text("/proc/sys/kernel/random/boot_id");
     AUTO_FREE char *namespace = link_target("/proc/self/ns/pid");
     AUTO_FREE char *host = host_name();
     AUTO_FREE char *all =
         text_format("%s %s %s", boot ? boot : "", namespace ? namespace : "", host);
-    return hash_text(all);
+    STORE(known, hash_text(all));
+    return LOAD(known);
 }
 
 bool process_status(pid_t pid, struct process_status *status)

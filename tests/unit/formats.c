@@ -36,9 +36,9 @@ static struct profile random_profile(uint64_t *seed)
                                     .ticks = next_random(seed) >> 16,
                                     .min = next_random(seed),
                                     .sent = next_random(seed)};
+        *ARRAY_ADD(profile.nodes) = node;
         for (int64_t at = node.parent; at >= 0; at = profile.nodes.items[at].parent)
             profile.nodes.items[at].ticks += node.ticks;
-        *ARRAY_ADD(profile.nodes) = node;
     }
     return profile;
 }

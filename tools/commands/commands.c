@@ -97,8 +97,7 @@ static int parse(struct arguments *arguments, int count, char **words, const cha
     if (arguments->operands.count < command->least_operands)
         return usage_error(arguments, "%s needs %s", command->name, command->operands);
     if (arguments->operands.count > command->most_operands)
-        return usage_error(arguments, "'%s' is one argument too many",
-                           arguments->operands.items[command->most_operands]);
+        return usage_error(arguments, "'%s' is one argument too many", words[count - 1]);
     return -1;
 }
 

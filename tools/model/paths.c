@@ -53,10 +53,8 @@ struct call_paths paths_of(const struct profile *profile)
     for (size_t i = 0; i < profile->nodes.count; i++) {
         const struct profile_node *node = &profile->nodes.items[i];
         int64_t parent = node->parent < 0 ? -1 : (int64_t)path_of[node->parent];
-        if (parent >= 0) {
-            paths.paths.items[parent].exclusive -= node->ticks;
-            is_a_parent[paths.paths.items[parent].node.region] = true;
-        }
+        if (parent >= 0)
+            is_a_parent[profile->nodes.items[node->parent].region] = true;
         uint64_t key[] = {parent < 0 ? ~node->thread : (uint64_t)parent, node->region};
         struct call_path *path = INDEXED(paths.paths, index, key);
         path_of[i] = (size_t)(path - paths.paths.items);
@@ -68,6 +66,8 @@ struct call_paths paths_of(const struct profile *profile)
             path->is_outermost = !is_a_parent[node->region] || is_outermost(&paths, path);
         }
         path->exclusive += node->ticks;
+        if (parent >= 0)
+            paths.paths.items[parent].exclusive -= node->ticks;
     }
     add_counts(&paths, profile, path_of);
     index_free(&index);

@@ -15,7 +15,7 @@ static void add_place(struct buffer *line, const struct rank_group *group)
         return;
     }
     buffer_printf(line, "in %.300s", example->call ? example->call : example->regions);
-    if (group->shares_peer && example->peer != PEER_NONE) {
+    if (example->call && group->shares_peer && example->peer != PEER_NONE) {
         bool sends = strcasestr(example->call, "send") && !strstr(example->call, "recv");
         AUTO_FREE char *peer =
             example->peer == PEER_ANY ? text_copy("any rank") : peer_text(example->peer);

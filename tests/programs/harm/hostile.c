@@ -205,9 +205,21 @@ static void exit_now(int number)
     exit(number);
 }
 
+/* The allocator takes its lock only in a program with threads. */
+static void *wait_forever(void *unused)
+{
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    pause();
+    return unused;
+}
+
 /* Most of the time is spent holding the allocator's lock, or the recorder's. */
 static void exits_from_handler(void)
 {
+    pthread_t thread;
+    pthread_create(&thread, NULL, wait_forever, NULL);
     call("first");
     signal(SIGALRM, exit_now);
     setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, case_number()}}, NULL);
