@@ -25,7 +25,7 @@ FORTRAN_OBJECT := $(OBJ)/wrappers/mpi/fortran_wrappers.o
 
 INCLUDES := -I$(BUILD) -Iinclude -Ilib -Itools -Iwrappers $(XML_CFLAGS) $(MPI_CFLAGS)
 OWN_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -fPIC -fvisibility=hidden \
-	-fno-semantic-interposition -ffunction-sections -fdata-sections -pthread
+	-fno-semantic-interposition -fno-plt -ffunction-sections -fdata-sections -pthread
 COMPILE = $(CC) $(OWN_CFLAGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(EXTRA_CFLAGS)
 LINK = $(CC) $(CFLAGS) $(EXTRA_CFLAGS) $(LDFLAGS) -pthread -Wl,--gc-sections,--as-needed
 # Bound at once, so that no signal handler has to enter the loader.

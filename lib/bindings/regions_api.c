@@ -106,15 +106,30 @@ static NEVER_INLINE perigee_region_t begin_slowly(const char *name)
     return region;
 }
 
+static NEVER_INLINE perigee_region_t begin_by_content(struct thread *thread, const char *name,
+                                                      struct node **guess)
+{
+    const struct region *region = *name ? region_find(name) : NULL;
+    if (UNLIKELY(!region || !enter_quickly(thread, region->number)))
+        return begin_slowly(name);
+    *guess = thread->current;
+    return region->number;
+}
+
+/* Going by the address, the CPU can find the node while it is still comparing the text. */
 ALWAYS_INLINE perigee_region_t begin(const char *name)
 {
     struct thread *thread = perigee_core_thread;
-    if (LIKELY(LOAD(thread->is_fast) && name && *name)) {
-        const struct region *region = region_find(name);
-        if (LIKELY(region && enter_quickly(thread, region->number)))
-            return region->number;
-    }
-    return begin_slowly(name);
+    if (UNLIKELY(!LOAD(thread->is_fast) || !name))
+        return begin_slowly(name);
+    const struct node *parent = thread->current;
+    size_t slot =
+        (uintptr_t)name + (uintptr_t)name / GUESS_COUNT + parent->stored.number * 0x9e3779b1U;
+    struct node **guess = &state_of(thread)->guesses[slot % GUESS_COUNT], *node = *guess;
+    if (UNLIKELY(!node || node->parent != parent || strcmp(node->name, name) != 0))
+        return begin_by_content(thread, name, guess);
+    node_enter(thread, node);
+    return node->stored.region;
 }
 
 void perigee_begin(const char *name)

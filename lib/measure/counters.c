@@ -172,7 +172,7 @@ void counters_start(struct thread_state *thread)
     struct thread_counters *own = &thread->counters;
     if (!counters.usable || LOAD(counters.has_broken_down) || own->group_count)
         return;
-    *own = (struct thread_counters){0};
+    *own = (struct thread_counters){.errno_place = &errno};
     struct held_descriptors held;
     pthread_mutex_lock(&counters.lock);
     hold_low_descriptors(&held);
@@ -234,11 +234,11 @@ static void break_down(struct thread_state *thread)
 ALWAYS_INLINE void update_totals(struct thread_state *thread)
 {
     struct thread_counters *own = &thread->counters;
-    int saved_errno = errno;
     uint64_t was_read = 0;
     for (uint32_t g = 0; g < own->group_count; g++) {
         const struct counter_group *group = &own->groups[g];
         long long readings[IMAGE_MOST_COUNTERS];
+        int saved_errno = *own->errno_place;
         if (UNLIKELY(LOAD(counters.has_broken_down) || papi_read(group->event_set, readings))) {
             break_down(thread);
             errno = saved_errno;
@@ -260,7 +260,6 @@ ALWAYS_INLINE void update_totals(struct thread_state *thread)
         STORE(thread->core.stored->counted, thread->core.stored->counted | was_read);
         __atomic_fetch_or(&counters.was_read, was_read, __ATOMIC_RELAXED);
     }
-    errno = saved_errno;
 }
 
 void counters_read(struct thread_state *thread)

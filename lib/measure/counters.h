@@ -22,6 +22,7 @@ struct thread_counters {
     uint64_t values[IMAGE_MOST_COUNTERS];
     uint64_t raw[IMAGE_MOST_COUNTERS]; /* the highest that PAPI has given */
     bool is_suspended;
+    int *errno_place; /* finding it is a call; only a failed read changes it */
 };
 
 /* Set-up work. Reads PERIGEE_COUNTERS, and loads PAPI if that names any. */

@@ -16,6 +16,10 @@ struct skipped {
     uint64_t repeats;
 };
 
+enum {
+    GUESS_COUNT = 2048
+};
+
 struct thread_state {
     struct thread core;
     bool is_live; /* false in a forked child, which sees zeros */
@@ -34,6 +38,8 @@ struct thread_state {
     struct thread_counters counters;
     int exit_rounds;
     struct thread_state *next_of_all, *next_free;
+    /* The node that a name at some address last led to. Only a guess, since the text may change. */
+    struct node *guesses[GUESS_COUNT];
 };
 
 static inline struct thread_state *state_of(struct thread *thread)
