@@ -79,7 +79,7 @@ format:
 # Each file that passes leaves a mark, so that only what changed is checked again.
 $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) $(BUILD)/mpi_functions.inc
 	@mkdir -p $(@D)
-	$(call show,TIDY) clang-tidy --quiet $< -- $(if $(filter %.c,$<),-std=gnu11 -D_GNU_SOURCE=) $(INCLUDES) \
+	$(call show,TIDY) clang-tidy --quiet $< -- $(if $(filter %.c,$<),-std=gnu11 -D_GNU_SOURCE=) $(INCLUDES) $(MPI_CFLAGS) \
 		-DANCHOR=PMPI_Init -DTOOL='"tools/perigee.h"' 2>$@.log || { cat $@.log; exit 1; }
 	@mv $@.log $@
 

@@ -23,10 +23,10 @@ TOOL_OBJECTS := $(call objects_of,$(TOOL_SOURCES) $(SHARED_SOURCES))
 MPI_OBJECTS := $(call objects_of,$(MPI_SOURCES))
 FORTRAN_OBJECT := $(OBJ)/wrappers/mpi/fortran_wrappers.o
 
-INCLUDES := -I$(BUILD) -Iinclude -Ilib -Itools -Iwrappers $(XML_CFLAGS) $(MPI_CFLAGS)
+INCLUDES := -I$(BUILD) -Iinclude -Ilib -Itools -Iwrappers $(XML_CFLAGS)
 OWN_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -fPIC -fvisibility=hidden \
 	-fno-semantic-interposition -fno-plt -ffunction-sections -fdata-sections -pthread
-COMPILE = $(CC) $(OWN_CFLAGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(EXTRA_CFLAGS)
+COMPILE = $(CC) $(OWN_CFLAGS) $(INCLUDES) $(MPI_INCLUDES) $(CPPFLAGS) $(CFLAGS) $(EXTRA_CFLAGS)
 LINK = $(CC) $(CFLAGS) $(EXTRA_CFLAGS) $(LDFLAGS) -pthread -Wl,--gc-sections,--as-needed
 # Bound at once, so that no signal handler has to enter the loader.
 LINK_SHARED = $(LINK) -shared -Wl,-soname,$(@F),-Bsymbolic-functions,-z,now,-z,nodelete
@@ -67,6 +67,9 @@ $(BUILD)/mpi_functions.inc: wrappers/mpi/generate.awk wrappers/mpi/functions.txt
 	$(call show,GENERATE) $(COMPILE) -E -P -x c wrappers/mpi/library.h 2>/dev/null | \
 		$(AWK) -f $< - wrappers/mpi/functions.txt >$@
 
+# MPI's folder may hold other libraries' headers too, so only the wrappers search it.
+$(OBJ)/wrappers/mpi/%.o: MPI_INCLUDES = $(MPI_CFLAGS)
+$(BUILD)/mpi_functions.inc: MPI_INCLUDES = $(MPI_CFLAGS)
 $(OBJ)/wrappers/mpi/c_wrappers.o $(FORTRAN_OBJECT): $(BUILD)/mpi_functions.inc
 # Thousands of stubs that only pack their arguments.
 $(FORTRAN_OBJECT): override EXTRA_CFLAGS += -O1 -g0 -fno-function-sections -fno-data-sections -fno-sanitize=all
