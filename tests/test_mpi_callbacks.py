@@ -53,6 +53,13 @@ def test_calls_from_callbacks_have_counts_and_bytes_but_no_second_time(case):
     run.assert_messages({(0, 1): (2, 20), (1, 0): (2, 20)})
 
 
+def test_a_fortran_callbacks_calls_count_once(mpi, compiled):
+    run = profiled(mpi, 1, compiled("mpi/destructor.F90", "-DUSE_MPI", compiler=mpi.fortran))
+    assert {path: row["calls"] for path, row in run.paths().items() if "=>" in path} == {
+        "MPI_Comm_free => MPI_Sendrecv": "1", "MPI_Comm_free => MPI_Comm_free": "1"}
+    run.assert_messages({(0, 0): (1, 12)})
+
+
 def assert_none_is_nested(run):
     assert [row["path"] for row in run.table() if "=>" in row["path"] or row["open_s"]] == []
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from mpi_support import MpiRun, profiled
-from support import OPEN_MPI, PROGRAMS, execute
+from support import OPEN_MPI, PROGRAMS, execute, perigee
 
 SOURCE = PROGRAMS / "mpi" / "sites.c"
 
@@ -69,9 +69,14 @@ def test_in_a_stripped_program_a_site_is_an_address():
     assert_only_addresses(run_outside())
 
 
-def test_perigee_run_stores_the_names():
+@pytest.mark.parametrize("command", ["run", "recover"])
+def test_the_names_are_stored_in_the_run(command):
     build("-g")
-    run_outside()
+    if command == "run":
+        run_outside()
+    else:
+        profiled(OPEN_MPI, 1, "./program")
+        perigee("recover", "run")
     Path("program").unlink()
     shutil.move("run", "moved")
     assert barriers(MpiRun("moved")) == marked_sites()
