@@ -89,7 +89,7 @@ def test_one_sided_calls(case):
     run.assert_messages({})
 
 
-@pytest.mark.parametrize("component", ["ompio", "romio321"])
+@pytest.mark.parametrize("component", ["ompio", "^ompio"], ids=["ompio", "romio"])
 def test_files(mpi, case, component):
     """ROMIO calls MPI by its public names, and none of that may show."""
     if mpi == MPICH and component == "ompio":
