@@ -168,6 +168,29 @@ def test_a_recent_heartbeat_from_another_host_is_trusted_until_forced(script, im
     assert Run().json()["status"] == "killed" and Run().totals() == {"a": 1}
 
 
+def test_a_crash_soon_after_a_handled_signal_makes_its_own_copy(compiled, image):
+    program = compiled("harm/hostile.c", *link_flags(), "-lm")
+    execute(program, "crashes_after_a_signal", env=image, status=-signal.SIGSEGV)
+    assert Run().totals() == {"before": 1, "after": 1}
+
+
+def test_a_process_that_was_taken_for_dead_still_has_the_last_word(compiled):
+    program = start(compiled("harm/hostile.c", *link_flags(), "-lm"), "survives_a_fault",
+                    env={"PERIGEE_OUTPUT": "run", "PERIGEE_IMAGE": "copied"})
+    try:
+        assert program.stdout.readline() == "handled\n"
+        program.send_signal(signal.SIGSTOP)
+        move_to_another_host(Run().images()[0])
+        assert "still running" in perigee("recover", "run", status=1).stderr
+        perigee("recover", "run", "--force")
+        assert Run().totals() == {"before": 1}
+    finally:
+        Path("go").touch()
+        program.send_signal(signal.SIGCONT)
+    assert program.wait(30) == 0
+    assert Run().totals() == {"before": 1, "after": 1} and Run().json()["status"] == "completed"
+
+
 def test_readers_need_no_write_access(script):
     play(script, "b a; k 9", status=-9)
     require(shutil.which("strace"), "strace")

@@ -37,6 +37,14 @@ def test_calls_around_mpi_are_recorded(mpi, compiled, image):
             "before", "MPI_Init_thread", "MPI_Barrier", "MPI_Finalize", "after"]
 
 
+@pytest.mark.parametrize("exits", [False, True])
+def test_a_plugins_constructor_may_call_and_exit(compiled, hostile, image, exits):
+    plugin = compiled("harm/plugin.c", "-shared", "-fPIC", *link_flags())
+    result = execute(hostile, "loads_plugin", plugin, status=5 if exits else 0, timeout=40,
+                     env={**image, **({"PLUGIN_EXITS": 1} if exits else {})})
+    assert Run().totals() == {"in plugin": 1} and result.stdout == "giving up\n" * exits
+
+
 def test_bystanders_print_and_write_nothing():
     result = execute("sh", "-c", "ls; mpirun.openmpi -n 2 true; bash -c 'exit 0'",
                      env={"LD_PRELOAD": OPEN_MPI.preload, "PERIGEE_NONSENSE": 1})
@@ -117,6 +125,11 @@ def test_a_child_program_never_poses_as_the_rank(hostile):
     execute(*OPEN_MPI.launch(2), hostile, "starts_a_helper", env=SETTINGS)
     assert Run().totals(rank=None) == {"rank": 2}
     assert Run().report().count("extra process") == 2
+
+
+def test_the_named_program_keeps_its_rank_from_a_helper_that_it_ran_first(hostile):
+    perigee("run", "-o", "run", "--", hostile, "starts_a_helper_first")
+    assert Run().totals() == {"driver": 1} and Run().json()["extra_processes"] == 1
 
 
 def test_after_exec_the_last_program_owns_the_rank(hostile, image):
@@ -222,3 +235,9 @@ def test_the_file_system_decides_between_mapping_and_copying(script, kind, lags)
     command = on_own_file_system(kind, "rw", f"({script}; cp -r disk/run .)")
     play("", "b a; k 9", *command, env={"PERIGEE_OUTPUT": "disk/run"})
     assert (Run().json()["ranks"][0]["age_s"] > 0) == lags
+
+
+def test_the_users_files_in_the_run_directory_stay():
+    Path(".checkpoint.tmp").write_text("mine")
+    perigee("run", "-o", ".", "--", "true")
+    assert Path("run.xml").exists() and Path(".checkpoint.tmp").read_text() == "mine"

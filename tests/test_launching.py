@@ -163,19 +163,37 @@ def test_run_ends_as_its_command_did(command, status, outcome):
     assert Run().json()["status"] == outcome and len(Run().profiles()) == 1
 
 
+def test_a_wrapper_that_fails_after_its_rank_fails_the_run(ring):
+    script = f"{ring}; [ $PMIX_RANK = 0 ] || {{ sleep 0.5; exit 5; }}"
+    execute(*MPIRUN, PERIGEE, "run", "-o", "run", "--", "sh", "-c", script, status=5)
+    assert (Run().json()["status"], Run().json()["exit_code"]) == ("failed", 5)
+
+
+def test_a_killed_program_that_made_no_call_has_its_real_duration(image):
+    perigee("run", "--", "sh", "-c", "sleep 0.3; kill -9 $$", env=image, status=-9)
+    assert float(Run().terms()["run.elapsed_s"]) >= 0.3
+
+
+def test_deleting_the_older_run_meanwhile_loses_nothing():
+    perigee("run", "-o", "run", "--", "true")
+    perigee("run", "-o", "run", "--", "rm", "-r", "run")
+    assert Run("run.2").terms()["run.command"] == "rm -r run" and Run("run.2").profiles()
+
+
 def test_a_missing_command_leaves_nothing():
     result = perigee("run", "--", "./no-such-program", status=127)
     assert "no-such-program" in result.stderr and not os.listdir()
 
 
 @pytest.mark.parametrize("send", [os.kill, os.killpg], ids=["to-perigee", "to-the-group"])
-def test_a_signal_reaches_the_program_once(compiled, send):
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGRTMIN + 1])
+def test_a_signal_reaches_the_program_once(compiled, send, number):
     job = start(PERIGEE, "run", "--", compiled("harm/hostile.c", *link_flags(), "-lm"),
-                "counts_signals")
+                "counts_signals", int(number))
     try:
         assert job.stdout.readline() == "ready\n"
         execute("sleep", "0.2")
-        send(job.pid, signal.SIGTERM)
+        send(job.pid, number)
         assert job.stdout.read() == "handled\n" and job.wait(30) == 0
     finally:
         stop(job)

@@ -44,6 +44,7 @@ struct image_header {
     uint64_t mpi_state, mpi_from_tick, mpi_to_tick;
     int64_t paused;        /* an open sum: see struct image_node */
     uint64_t is_cut_short; /* the file could not grow, so it lacks the later blocks */
+    uint64_t may_survive;  /* the ending is a fault that the program has a handler for */
 };
 
 #define IMAGE_SHARED UINT32_MAX

@@ -81,7 +81,7 @@ void image_describe(const struct image_header *header, struct profile_process *p
         .ticks = since(start->tick, last->tick),
         .ns = since((uint64_t)start->monotonic_ns, (uint64_t)last->monotonic_ns),
         .silence_ns = has_ended ? 0 : header->heartbeat_interval_ns,
-        .lags = header->is_copy && !has_ended,
+        .lags = header->is_copy && !has_ended && header->standing != STANDING_STARTED,
         .ending = header->ending,
         .code = has_ended ? header->code : 0,
         .mpi = (enum mpi_state)header->mpi_state,

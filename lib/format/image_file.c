@@ -21,7 +21,7 @@ static int64_t ns_since_heartbeat(const struct image_header *header)
 
 static enum liveness liveness_by_heartbeat(const struct image_header *header)
 {
-    if (header->ending != ENDING_NONE)
+    if (header->ending != ENDING_NONE && !header->may_survive)
         return PROCESS_GONE;
     if (!header->heartbeat_interval_ns)
         return PROCESS_UNKNOWN;
@@ -95,9 +95,10 @@ bool image_file_read(const char *path, int64_t ended_ns, struct profile *profile
         profile_free(profile);
         struct buffer image = {0};
         if (file_read(path, IMAGE_FILE_LIMIT, &image, error)) {
-            /* Only a mapped image is known to hold all that happened up to now. */
+            /* A copy may lack later calls, unless its process makes none. */
             int64_t now_ns = is_changing ? clock_ns(CLOCK_MONOTONIC) : ended_ns;
-            if (state.is_copy || !state.local_pid || header.ending != ENDING_NONE)
+            bool is_behind = state.is_copy && header.standing != STANDING_STARTED;
+            if (is_behind || !state.local_pid || header.ending != ENDING_NONE)
                 now_ns = 0;
             is_decoded = image_decode(image.bytes, image.length, now_ns, profile, error) ||
                          fail(error, "%s: %s", path, error->text);

@@ -287,6 +287,10 @@ bool process_outranks(const struct profile_process *a, const struct profile_proc
     /* After exec, the last program has the rank, unless it made no call at all. */
     if (share_a_pid(a, b) && a->standing > STANDING_STARTED && b->standing > STANDING_STARTED)
         return a->start_ns > b->start_ns;
+    /* A driver that launched a job is not that job's rank 0. */
+    if (a->ranks != b->ranks && a->standing > STANDING_STARTED && b->standing > STANDING_STARTED &&
+        (a->ranks == 1 || b->ranks == 1))
+        return b->ranks == 1;
     if (a->standing != b->standing)
         return a->standing > b->standing;
     return share_a_pid(a, b) ? a->start_ns > b->start_ns : a->start_ns < b->start_ns;

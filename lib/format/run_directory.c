@@ -236,15 +236,18 @@ char *run_claim(const char *wanted, const struct applicant *applicant, bool *is_
     }
 }
 
-strings_t runs_of(const char *wanted, const char *outer_id)
+strings_t runs_of(const char *wanted, const char *first, const char *outer_id)
 {
     AUTO_FREE char *line = launch_line(outer_id);
     strings_t runs = {0};
+    bool is_past_first = false;
     for (unsigned number = 1;; number++) {
         AUTO_FREE char *run = nth_choice(wanted, number);
         AUTO_FREE char *path = launch_path(run);
-        if (!file_exists(run))
+        /* An older run may have been deleted meanwhile. */
+        if (is_past_first && !file_exists(run))
             return runs;
+        is_past_first |= text_equal(run, first);
         if (holds(path, line))
             strings_add(&runs, run);
     }

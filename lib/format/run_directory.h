@@ -50,8 +50,8 @@ struct applicant {
 char *run_claim(const char *wanted, const struct applicant *applicant, bool *is_new,
                 struct error *error);
 
-/* The directories that the perigee run with this id has, in order. */
-strings_t runs_of(const char *wanted, const char *outer_id);
+/* The directories that the perigee run with this id has, in order. It claimed `first`. */
+strings_t runs_of(const char *wanted, const char *first, const char *outer_id);
 /* Within such a directory: whether a launch has taken it, and the attempt to. */
 bool run_has_launch(const char *run);
 bool run_claim_launch(const char *run, const struct applicant *applicant);

@@ -51,12 +51,17 @@ static void identify(struct candidate *candidate)
     profile_free(&profile);
 }
 
-static bool has_profile_among(const struct candidate *image, const struct candidate *rivals,
-                              size_t count)
+/* A process can have both an image and a profile. The profile counts, unless the process was taken
+ * for dead and has gone on since. */
+static bool is_superseded(const struct candidate *one, const struct candidate *rivals, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        if (!rivals[i].member.is_image && process_is_same(&image->process, &rivals[i].process))
-            return true;
+    for (const struct candidate *twin = rivals; twin < rivals + count; twin++) {
+        if (twin->member.is_image == one->member.is_image ||
+            !process_is_same(&one->process, &twin->process))
+            continue;
+        return one->member.is_image ? twin->process.ticks >= one->process.ticks
+                                    : twin->process.ticks > one->process.ticks;
+    }
     return false;
 }
 
@@ -67,7 +72,7 @@ static void settle(struct candidate *rivals, size_t count)
         identify(&rivals[i]);
     struct candidate *best = NULL;
     for (struct candidate *rival = rivals; rival < rivals + count; rival++) {
-        rival->is_superseded = rival->member.is_image && has_profile_among(rival, rivals, count);
+        rival->is_superseded = is_superseded(rival, rivals, count);
         if (rival->is_superseded || rival->member.is_extra)
             continue;
         rival->member.is_extra = true;
@@ -110,10 +115,12 @@ static struct roster roster_of(run_files_t files)
     }
 
     FOR_EACH (candidate, candidates) {
-        if (candidate->is_superseded)
+        if (!candidate->is_superseded)
+            *ARRAY_ADD(roster.members) = candidate->member;
+        else if (candidate->member.is_image)
             *ARRAY_ADD(roster.superseded) = candidate->member.path;
         else
-            *ARRAY_ADD(roster.members) = candidate->member;
+            free(candidate->member.path);
         process_free(&candidate->process);
     }
     ARRAY_FREE(candidates);

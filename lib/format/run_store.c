@@ -28,6 +28,7 @@ enum contest {
     CONTEST_WON,
     CONTEST_LOST,
     CONTEST_REPEATED,
+    CONTEST_OUTLIVED, /* it was taken for dead and recovered, but went on */
 };
 
 /* The rank's file exists. If its holder has the lesser claim, it becomes an extra. */
@@ -40,7 +41,7 @@ static enum contest contest_rank(const char *run, const char *path,
     if (profile_read(path, &holder, &ignored)) {
         AUTO_FREE char *aside = extra_profile_path(run, &holder.process);
         if (process_is_same(process, &holder.process))
-            result = CONTEST_REPEATED;
+            result = process->ticks > holder.process.ticks ? CONTEST_OUTLIVED : CONTEST_REPEATED;
         else if (process_outranks(process, &holder.process) && rename(path, aside) == 0)
             result = CONTEST_WON;
     }
@@ -58,6 +59,8 @@ static enum creation store_as_rank(const char *run, const struct profile_process
     switch (contest_rank(run, path, process)) {
     case CONTEST_WON:
         return run_file_create(path, packed->bytes, packed->length, error);
+    case CONTEST_OUTLIVED:
+        return file_replace(path, packed->bytes, packed->length, error) ? CREATED : NOT_CREATED;
     case CONTEST_REPEATED:
         return CREATED;
     default:

@@ -5,5 +5,6 @@
 
 /* Writes the profile under its rank's name if it has the best claim to that, else as an extra.
  * Its job and node terms go into sets that are named by their contents, so that processes with
- * the same terms share one. Overwrites nothing, and may be repeated. */
+ * the same terms share one. It may be repeated, and replaces only an
+ * earlier state of the same process. */
 bool run_store(const char *run, struct profile *profile, bool *has_rank, struct error *error);

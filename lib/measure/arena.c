@@ -156,8 +156,7 @@ bool arena_open(const char *path, bool wants_mapping, uint64_t size_limit)
 {
     if (path) {
         arena.path = text_copy(path);
-        arena.temporary_path =
-            text_format("%.*s.%s.tmp", (int)(base_name(path) - path), path, base_name(path));
+        arena.temporary_path = temporary_path(path, base_name(path));
     }
     char *memory = path && wants_mapping ? create_file() : NULL;
     arena.is_mapping = memory != NULL;
@@ -189,6 +188,11 @@ void arena_remove(void)
     STORE(arena.is_removed, true);
     if (arena.path)
         unlink(arena.path);
+}
+
+bool arena_is_unsaved(void)
+{
+    return image_header->is_copy && !LOAD(arena.is_removed);
 }
 
 /* ---- Blocks and records ---- */

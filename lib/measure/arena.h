@@ -14,6 +14,8 @@ bool arena_open(const char *path, bool wants_mapping, uint64_t size_limit);
 void arena_publish(void);
 /* Removes the file; later changes stay in memory. */
 void arena_remove(void);
+/* Whether the end of the process would lose something: no mapping has it, and no profile yet. */
+bool arena_is_unsaved(void);
 
 /* Where one thread, or whoever holds the lock on the shared records, appends. */
 struct cursor {

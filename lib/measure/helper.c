@@ -16,9 +16,9 @@
 #define HEARTBEAT_NS (200 * NS_PER_MS)
 #define FIRST_COPY_NS NS_PER_SECOND
 #define LONGEST_COPY_INTERVAL_NS (30 * NS_PER_SECOND)
-/* How long an exit waits for a helper that gets nothing done. A mapped image is safe already. */
-#define PATIENCE_IF_MAPPED_NS (3 * NS_PER_SECOND)
-#define PATIENCE_IF_COPIED_NS (60 * NS_PER_SECOND)
+/* How long an exit waits for a helper that gets nothing done. */
+#define PATIENCE_NS (3 * NS_PER_SECOND)
+#define PATIENCE_IF_UNSAVED_NS (60 * NS_PER_SECOND)
 
 static struct {
     pthread_mutex_t lock;
@@ -191,12 +191,13 @@ void helper_finish(const struct finish *finish)
 {
     helper.task = *finish;
     announce(&helper.has_task);
-    int64_t patience_ns = image_header->is_copy ? PATIENCE_IF_COPIED_NS : PATIENCE_IF_MAPPED_NS;
-    for (int64_t idle_ns = 0, worked_ns = 0; idle_ns < patience_ns;) {
+    for (int64_t idle_ns = 0, worked_ns = 0;
+         idle_ns < (arena_is_unsaved() ? PATIENCE_IF_UNSAVED_NS : PATIENCE_NS);) {
         if (wait_for(&helper.is_done, HEARTBEAT_NS))
             return;
         int64_t before_ns = worked_ns;
         worked_ns = clock_ns(helper.cpu_clock);
         idle_ns = worked_ns == before_ns ? idle_ns + HEARTBEAT_NS : 0;
     }
+    arena_copy();
 }

@@ -71,9 +71,9 @@ enum standing placement_claim_rank(const struct placement *placement, bool was_p
     const char *run = placement->run;
     if (!run)
         return STANDING_CLAIMED;
-    if (was_passive && placement->applicant.outer_id &&
-        !run_claim_launch(run, &placement->applicant))
-        return STANDING_EXTRA;
+    /* If a program that it ran has the launch, the two contest the rank when they are read. */
+    if (was_passive && placement->applicant.outer_id)
+        run_claim_launch(run, &placement->applicant);
     /* Alone, a process has an identity that no other shares. */
     bool is_alone = placement->launch.ranks == 1 && !placement->launch.is_named;
     return is_alone || run_claim_rank(run, &placement->self) ? STANDING_CLAIMED : STANDING_EXTRA;

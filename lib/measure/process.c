@@ -12,7 +12,6 @@
 #include "support/modules.h"
 #include "support/settings.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <pthread.h>
 #include <sched.h>
@@ -39,10 +38,7 @@ static struct {
 
     struct placement placement;
     const void *other_recorder;
-    bool is_unloading;
 } process;
-
-static void on_last_exit_handler(int status, void *unused);
 
 const char *process_run(void)
 {
@@ -66,12 +62,11 @@ const void *process_other_recorder(void)
     return LOAD(process.other_recorder);
 }
 
-static bool find_other_recorder(void)
+static void find_other_recorder(void)
 {
     /* The static library has other names for these symbols, so this finds only a shared one. */
     const void *found = symbol_in_program("perigee_core_attach");
     STORE(process.other_recorder, found == (const void *)perigee_core_attach ? NULL : found);
-    return process_other_recorder() != NULL;
 }
 
 /* ---- Start ---- */
@@ -94,6 +89,9 @@ static void note_start(void)
     pthread_sigmask(SIG_BLOCK, NULL, &process.signal_mask);
     warn_note_standard_error();
     pthread_atfork(NULL, NULL, leave_to_parent);
+    /* These need the loader's lock, which at the first call a thread that waits for it may hold. */
+    find_other_recorder();
+    module_pin(&process);
 }
 
 static bool open_image(const struct profile_process *self)
@@ -145,7 +143,6 @@ static bool start(bool is_passive)
         is_started = open_image(&process.placement.self);
     }
     if (is_started) {
-        module_pin(&process);
         placement_warn(&process.placement);
         warn_of_settings();
         describe_start(&arguments, process.directory, &process.placement);
@@ -182,8 +179,6 @@ static void activate(void *argument)
         arena_copy();
     helper_start();
     signals_hook();
-    if (process.is_unloading && before == UNSTARTED)
-        on_exit(on_last_exit_handler, NULL);
     *stage = ACTIVE;
 }
 
@@ -203,7 +198,7 @@ bool process_activate(void)
         struct setup setup;
         setup_begin(&setup, NULL);
         note_start();
-        if (find_other_recorder())
+        if (process_other_recorder())
             stage = OFF;
         else
             guard_memory(activate, &stage);
@@ -215,19 +210,17 @@ bool process_activate(void)
 /* In any process but the one that perigee run started, this reads the clock and little else. */
 __attribute__((constructor)) static void on_load(void)
 {
-    int saved_errno = errno;
+    struct setup setup;
+    setup_begin(&setup, NULL);
     note_start();
     int64_t started_pid;
     if (process.stage == UNSTARTED && parse_signed(getenv(VARIABLE_RUN_PID), &started_pid) &&
-        started_pid == getpid() && !find_other_recorder()) {
-        struct setup setup;
+        started_pid == getpid() && !process_other_recorder()) {
         enum stage stage = UNSTARTED;
-        setup_begin(&setup, NULL);
         guard_memory(start_passively, &stage);
-        setup_end(&setup);
         STORE_RELEASE(process.stage, stage == UNSTARTED && image_header ? OFF : stage);
     }
-    errno = saved_errno;
+    setup_end(&setup);
 }
 
 /* ---- End ---- */
@@ -262,6 +255,16 @@ static bool may_be_in_signal_handler(void)
     return false;
 }
 
+/* exit would do this last. Writing the profile takes a few ms, in which the process could yet be
+ * killed, or be crashed by a thread that outlived what it uses. */
+static void flush_standard_output(void)
+{
+    if (ftrylockfile(stdout) == 0) {
+        fflush_unlocked(stdout);
+        funlockfile(stdout);
+    }
+}
+
 static void describe_end(void *placement)
 {
     describe_passive_end(placement);
@@ -289,6 +292,7 @@ static void on_last_exit_handler(int status, void *unused)
     if (thread)
         counters_read(thread);
     process_note_ending(ENDING_EXIT, status & 0xff);
+    flush_standard_output();
     const struct finish finish = {&process.placement, thread, !is_in_setup()};
     if (LOAD(process.stage) == PASSIVE)
         end_passively();
@@ -303,10 +307,6 @@ static void on_last_exit_handler(int status, void *unused)
 /* A handler that is registered during exit runs next, and so after all destructors. */
 __attribute__((destructor)) static void on_unload(void)
 {
-    /* A later destructor may yet make the first call. But a copy that has recorded nothing may
-     * be going by dlclose, and must leave no handler behind. */
-    process.is_unloading = true;
     loader_note_exit();
-    if (process_is_recording())
-        on_exit(on_last_exit_handler, NULL);
+    on_exit(on_last_exit_handler, NULL);
 }

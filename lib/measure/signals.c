@@ -40,17 +40,20 @@ static void die_of(int number, siginfo_t *info)
 static void save_image(int number, bool is_fatal)
 {
     /* Some runtimes handle faults all day long. */
-    static int64_t last_copy_ns;
+    static int64_t last_copy_ns[NSIG];
     int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-    if (!process_is_recording() || (!is_fatal && now_ns - LOAD(last_copy_ns) < NS_PER_SECOND))
+    if (!process_is_recording() ||
+        (!is_fatal && now_ns - LOAD(last_copy_ns[number]) < NS_PER_SECOND))
         return;
-    STORE(last_copy_ns, now_ns);
+    STORE(last_copy_ns[number], now_ns);
     bool was_running = LOAD(image_header->ending) == ENDING_NONE;
     if (was_running && (is_fatal || is_fault(number)))
         process_note_ending(ENDING_SIGNAL, number);
     else
         helper_stamp();
+    STORE(image_header->may_survive, was_running && !is_fatal);
     arena_copy();
+    STORE(image_header->may_survive, false);
     /* If the earlier handler lets the program go on, the next copy says so. */
     if (was_running && !is_fatal)
         STORE(image_header->ending, ENDING_NONE);

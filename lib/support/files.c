@@ -11,8 +11,6 @@
 #include <time.h>
 #include <unistd.h>
 
-static const char temporary_suffix[] = ".tmp";
-
 bool write_all(int descriptor, const void *bytes, size_t length)
 {
     sigset_t fatal, before;
@@ -122,18 +120,23 @@ static bool write_new_file(const char *path, const void *bytes, size_t length)
     return !cause;
 }
 
+char *temporary_path(const char *path, const char *tag)
+{
+    return text_format("%.*s.perigee-%s.tmp", (int)(base_name(path) - path), path, tag);
+}
+
 /* The time tells apart processes that have the same pid on different hosts. */
 static char *temporary_beside(const char *path)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    return text_format("%.*s.%d-%lx%s", (int)(base_name(path) - path), path, (int)getpid(),
-                       now.tv_nsec, temporary_suffix);
+    AUTO_FREE char *tag = text_format("%d-%lx", (int)getpid(), now.tv_nsec);
+    return temporary_path(path, tag);
 }
 
 bool is_temporary_name(const char *name)
 {
-    return name[0] == '.' && text_ends_with(name, temporary_suffix);
+    return text_starts_with(name, ".perigee-") && text_ends_with(name, ".tmp");
 }
 
 bool file_replace(const char *path, const void *bytes, size_t length, struct error *error)

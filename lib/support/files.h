@@ -28,7 +28,8 @@ enum creation {
 /* Creates `path` unless it exists. Of several processes that try, exactly one succeeds. */
 enum creation file_create(const char *path, const void *bytes, size_t length, struct error *error);
 
-/* Whether `name` is that of a file that one of the above left behind when it was killed. */
+/* A name beside `path` to write under first, and the test for one that a kill left behind. */
+char *temporary_path(const char *path, const char *tag);
 bool is_temporary_name(const char *name);
 
 /* Like mkdir -p. */

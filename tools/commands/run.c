@@ -228,7 +228,7 @@ static void finish(const struct job *job, struct recovery recovery)
         return;
     }
     recovery.assumes_others_gone = job->has_launcher;
-    strings_t runs = runs_of(job->wanted, job->id);
+    strings_t runs = runs_of(job->wanted, job->run, job->id);
     /* Of several launches, none is the one whose status the command's is. */
     recovery.child_is_the_job = runs.count == 1;
     FOR_EACH (run, runs)

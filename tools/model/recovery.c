@@ -95,10 +95,30 @@ static bool convert_all(const char *run, struct roster *roster, struct recovery 
     return is_done;
 }
 
+/* A script around the rank may fail although the measured program in it did not. */
+static bool keep_wrappers_failure(const char *run, int64_t rank, int status, struct error *error)
+{
+    AUTO_FREE char *path = rank_profile_path(run, rank);
+    struct profile profile = {0};
+    struct error ignored;
+    bool is_unseen = WIFEXITED(status) && status && profile_read(path, &profile, &ignored) &&
+                     fate_of(&profile.process, PROCESS_GONE).status == JOB_COMPLETED;
+    profile_free(&profile);
+    if (!is_unseen)
+        return true;
+    terms_t terms = {0};
+    terms_add(&terms, "run.job_completion_status", job_status_names[JOB_FAILED]);
+    terms_add_integer(&terms, "run.exit_code", WEXITSTATUS(status));
+    bool is_kept = run_keep_terms(run, &terms, FROM_COMMAND, error);
+    terms_free(&terms);
+    return is_kept;
+}
+
 bool recover_child(const char *run, int64_t rank, struct recovery *recovery, struct error *error)
 {
     struct roster roster = roster_load_rank(run, rank);
-    bool is_done = convert_all(run, &roster, recovery, error);
+    bool is_done = convert_all(run, &roster, recovery, error) &&
+                   keep_wrappers_failure(run, rank, recovery->wait_status, error);
     roster_free(&roster);
     return is_done;
 }

@@ -10,8 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const int relayed_signals[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
-                                      SIGALRM, SIGABRT, SIGXCPU, SIGURG,  SIGCONT};
+/* These stop the whole group, this process included. All others are relayed. */
+static const int job_control_signals[] = {SIGTSTP, SIGTTIN, SIGTTOU};
 
 /* Terminals, launchers and schedulers signal a whole group, the child included, and relaying such
  * a signal would run its handler twice. Nothing in a signal tells how it was sent. So a third
@@ -24,7 +24,8 @@ static _Noreturn void bear_witness(int socket)
         if (parse_signed(*name, &number) && number != socket)
             close((int)number);
     }
-    prctl(PR_SET_NAME, "perigee-witness");
+    /* `pkill perigee` must not reach it, or it would take that for a signal to the group. */
+    prctl(PR_SET_NAME, "signal-witness");
     for (unsigned char number; read(socket, &number, 1) == 1;) {
         sigset_t one;
         sigemptyset(&one);
@@ -72,10 +73,9 @@ static _Noreturn void become(char *const *command, pid_t parent, int report)
 int child_start(struct child *child, char *const *command, void (*prepare)(void *), void *context)
 {
     sigset_t original;
-    sigemptyset(&child->relayed);
-    sigaddset(&child->relayed, SIGCHLD);
-    for (size_t i = 0; i < COUNT_OF(relayed_signals); i++)
-        sigaddset(&child->relayed, relayed_signals[i]);
+    sigfillset(&child->relayed);
+    for (size_t i = 0; i < COUNT_OF(job_control_signals); i++)
+        sigdelset(&child->relayed, job_control_signals[i]);
     sigprocmask(SIG_BLOCK, &child->relayed, &original);
     /* If it were ignored, as it may have been left, there would be no status to wait for. */
     sighandler_t on_child = signal(SIGCHLD, SIG_DFL);

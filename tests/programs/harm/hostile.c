@@ -4,6 +4,7 @@
 
 #include <perigee.h>
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fenv.h>
@@ -58,6 +59,11 @@ static void exit_handler(void)
 
 static void nothing(void)
 {
+}
+
+static void loads_plugin(void)
+{
+    CHECK(dlopen(case_argument, RTLD_NOW));
 }
 
 static void keeps_state(void)
@@ -162,6 +168,14 @@ static void starts_a_helper(void)
     call("rank");
     snprintf(command, sizeof command, "/proc/%d/exe as_helper", (int)getpid());
     CHECK(system(command) == 0);
+}
+
+static void starts_a_helper_first(void)
+{
+    char command[64];
+    snprintf(command, sizeof command, "/proc/%d/exe as_helper", (int)getpid());
+    CHECK(system(command) == 0);
+    call("driver");
 }
 
 static void execs(void)
@@ -276,7 +290,7 @@ static void sees_no_handler(void)
 
 static void counts_signals(void)
 {
-    signal(SIGTERM, say_handled);
+    signal((int)case_number(), say_handled);
     call("work");
     CHECK(write(STDOUT_FILENO, "ready\n", 6) == 6);
     pause();
@@ -287,6 +301,34 @@ static void crashes(void)
 {
     perigee_begin("doomed");
     *(volatile int *)sizeof(int) = 1;
+}
+
+static void say_and_die(int number)
+{
+    say_handled(number);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void crashes_after_a_signal(void)
+{
+    signal(SIGUSR1, say_handled);
+    signal(SIGSEGV, say_and_die);
+    call("before");
+    raise(SIGUSR1);
+    call("after");
+    raise(SIGSEGV);
+}
+
+/* As some language runtimes do. */
+static void survives_a_fault(void)
+{
+    signal(SIGSEGV, say_handled);
+    call("before");
+    raise(SIGSEGV);
+    while (access("go", F_OK))
+        usleep(2000);
+    call("after");
 }
 
 static void sleeps_undisturbed(void)
@@ -322,6 +364,10 @@ int main(int argc, char **argv)
                                              CASE(as_helper),
                                              CASE(starts_a_helper),
                                              CASE(execs),
+                                             CASE(starts_a_helper_first),
+                                             CASE(crashes_after_a_signal),
+                                             CASE(survives_a_fault),
+                                             CASE(loads_plugin),
                                              CASE(reuses_descriptors),
                                              CASE(calls_from_handlers),
                                              CASE(exits_from_handler),
