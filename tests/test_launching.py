@@ -120,6 +120,11 @@ def test_a_program_that_makes_no_call_still_gets_a_whole_record(launcher):
     assert any("libssl" in value for value in terms.values())
 
 
+def test_an_argument_is_not_taken_for_a_launcher(ring):
+    execute(*MPIRUN, PERIGEE, "run", "-o", "run", "--", "timeout", "60", ring, "mpirun")
+    assert_whole_ring(Run())
+
+
 def test_a_serial_step_before_each_rank_is_listed_as_extra(ring, script):
     OPEN_MPI.profile(2, "sh", "-c", f"printf 'b prepare\\ne prepare\\n' | {script}; {ring}")
     assert Run().totals(rank=0) == Run().totals(rank=1) == RING_CALLS

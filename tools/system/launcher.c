@@ -11,15 +11,20 @@
 #define LIST_PARAMETER "mca_base_env_list"
 #define LIST_VARIABLE "OMPI_MCA_" LIST_PARAMETER
 
+static bool only_runs_another(const char *program)
+{
+    return text_is_one_of(base_name(program), "env time timeout nice nohup stdbuf taskset numactl");
+}
+
 size_t launcher_position(char *const *command, size_t count)
 {
-    if (!text_is_one_of(base_name(command[0]),
-                        "env time timeout nice nohup stdbuf taskset numactl"))
-        return is_launcher(command[0]) ? 0 : count;
-    size_t position = 1;
-    while (position < count && !is_launcher(command[position]))
-        position++;
-    return position;
+    /* The first word that is some other program ends the search: the rest are its arguments. */
+    for (size_t i = 0; i < count; i++) {
+        AUTO_FREE char *found = program_find(command[i]);
+        if ((found || i == 0) && !only_runs_another(command[i]))
+            return is_launcher(command[i]) ? i : count;
+    }
+    return count;
 }
 
 const char *launched_program(char *const *command, size_t count)
@@ -37,7 +42,7 @@ const char *launched_program(char *const *command, size_t count)
         else if (text_is_one_of(option, with_one_value))
             i++;
         else if ((found || (option[0] != '-' && access(command[i], X_OK) == 0)) &&
-                 !text_is_one_of(base_name(command[i]), "env time taskset numactl"))
+                 !only_runs_another(command[i]))
             return application_name(command + i, count - i);
     }
     return application_name(command, count);
