@@ -14,8 +14,9 @@ REMOTE_SHELL = PROGRAMS / "mpi" / "remote_shell.sh"
 LAUNCHERS = {
     OPEN_MPI: ["mpirun.openmpi", "--mca", "plm_rsh_agent", REMOTE_SHELL, "--mca", "btl", "self,tcp",
                "--host", "first,second"],
+    # Over TCP, MPICH 4.0 now and then hangs in MPI_Finalize, profiled or not.
     MPICH: ["mpirun.mpich", "-launcher", "rsh", "-launcher-exec", REMOTE_SHELL, "-genv", "UCX_TLS",
-            "self,tcp", "-genv", "UCX_NET_DEVICES", "wire", "-hosts", "first,second"],
+            "self,sysv", "-hosts", "first,second"],
 }
 LIST = "mca_base_env_list"
 

@@ -17,7 +17,7 @@ ip link set wire up
 ip -n second address add 10.99.0.2/24 dev wire
 ip -n second link set wire up
 ip -n second link set lo up
-# UCX ignores a link until the kernel has seen its carrier.
+# The kernel may take a second to see the carrier.
 until ip link show wire | grep -q 'state UP' && ip -n second link show wire | grep -q 'state UP'; do
     sleep 0.05
 done
