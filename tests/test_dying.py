@@ -1,4 +1,5 @@
 """Jobs that crash, hang or are killed, and the commands for them."""
+import functools
 import os
 import re
 import resource
@@ -25,6 +26,17 @@ def expectation(mpi, how):
     return {WAYS[how][0]}, WAYS[how][1]
 
 
+@functools.cache
+def bare_statuses(mpi, compiled, how):
+    bare = compiled("harm/die.c", "-DPERIGEE_DISABLE", compiler=mpi.cc)
+    status = execute(*mpi.launch(2), bare, how, status=None).returncode
+    assert status != 0
+    # MPICH's launcher may report the rank that it killed, in place of the one that exited.
+    if mpi.name == "mpich" and how in ("exit", "_exit"):
+        return {4 if how == "exit" else 3, 9, status}
+    return {status}
+
+
 def one_line(text):
     return " ".join(text.split())
 
@@ -41,13 +53,9 @@ def assert_exact(run, how, may_lack_last_call=False):
 
 @pytest.mark.parametrize("how", WAYS)
 def test_every_call_of_every_rank_survives(mpi, compiled, how):
-    bare = compiled("harm/die.c", "-DPERIGEE_DISABLE", compiler=mpi.cc)
     program = compiled("harm/die.c", *link_flags(mpi.build), compiler=mpi.cc)
-    expected = execute(*mpi.launch(2), bare, how, status=None).returncode
-    # MPICH's status depends on which of the two ranks its launcher sees first.
-    either = {expected, 9} if mpi.name == "mpich" and how in ("exit", "_exit") else {expected}
     result = mpi.profile(2, program, how, status=None, env={"PERIGEE_IMAGE": "mapped"})
-    assert expected != 0 and result.returncode in either and not messages(result)
+    assert result.returncode in bare_statuses(mpi, compiled, how) and not messages(result)
 
     run, (statuses, gives_notice) = Run(), expectation(mpi, how)
     status = run.json()["status"]
@@ -73,7 +81,7 @@ def test_a_copied_image_loses_at_most_the_last_interval(mpi, compiled, how):
     program = compiled("harm/die.c", *link_flags(mpi.build), compiler=mpi.cc)
     result = execute(mpi.perigee, "run", "-o", "run", "--image", "copied", "--", *mpi.launch(2),
                      program, how, "slowly", status=None)
-    assert result.returncode != 0 and not Run().images()
+    assert result.returncode in bare_statuses(mpi, compiled, how) and not Run().images()
     report = Run().json()
     vanished = how == "kill" or (how, report["status"]) == ("error", "killed")
     assert report["status"] in expectation(mpi, how)[0]

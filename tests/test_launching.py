@@ -223,6 +223,18 @@ def test_directories_from_unshared_disks_form_one_run(ring):
     assert "another job" in perigee("recover", "disk0", "--join", "another", status=1).stderr
 
 
+def test_in_a_large_job_rank_0_writes_what_it_knows_and_recover_the_rest(script):
+    for rank in 0, 1500:
+        play(script, "b a; e a", env={"OMPI_COMM_WORLD_RANK": rank, "OMPI_COMM_WORLD_SIZE": 2000,
+                                      "PMIX_NAMESPACE": "large"})
+    assert Path("run/ranks-001000/rank-001500.prof.gz").exists()
+    assert "`perigee recover` will complete" in Path("run/run.xml").read_text()
+    perigee("metadata", "run", "--check")
+    assert "1997 more: missing" in perigee("recover", "run").stderr
+    assert 'complete="true"' in Path("run/run.xml").read_text()
+    assert Run().terms()["resource.node[0].ranks"] == "0,1500" and "data.note" not in Run().terms()
+
+
 def test_an_installation_can_be_moved(ring):
     execute("make", "-s", "-C", ROOT, f"BUILD={os.path.relpath(BUILD, ROOT)}", "install",
             f"DESTDIR={Path.cwd()}/stage", "prefix=/opt/perigee")

@@ -81,11 +81,9 @@ char *xml_property(const xmlNode *element, const char *name)
 
 bool xml_fail(struct error *error, const xmlNode *element, const char *pattern, ...)
 {
-    struct buffer buffer = {0};
     va_list arguments;
     va_start(arguments, pattern);
-    buffer_vprintf(&buffer, pattern, arguments);
+    AUTO_FREE char *cause = text_vformat(pattern, arguments);
     va_end(arguments);
-    AUTO_FREE char *cause = buffer_take(&buffer);
     return fail(error, "line %ld: %s", xmlGetLineNo(element), cause);
 }

@@ -20,13 +20,10 @@ bool fail(struct error *error, const char *pattern, ...)
 
 void say(const char *pattern, ...)
 {
-    struct buffer buffer = {0};
     va_list arguments;
     va_start(arguments, pattern);
-    buffer_vprintf(&buffer, pattern, arguments);
+    AUTO_FREE char *text = text_vformat(pattern, arguments);
     va_end(arguments);
-
-    AUTO_FREE char *text = buffer_take(&buffer);
     AUTO_FREE char *printable = text_printable(text, ESCAPE_LINE_BREAKS);
     AUTO_FREE char *line = text_format("perigee: %s\n", printable);
     write_all(STDERR_FILENO, line, strlen(line));

@@ -79,16 +79,14 @@ bool file_read(const char *path, size_t limit, struct buffer *contents, struct e
 
 char *file_text(const char *pattern, ...)
 {
-    struct buffer path = {0}, contents = {0};
+    struct buffer contents = {0};
     va_list arguments;
     va_start(arguments, pattern);
-    buffer_vprintf(&path, pattern, arguments);
+    AUTO_FREE char *path = text_vformat(pattern, arguments);
     va_end(arguments);
 
     struct error ignored;
-    bool is_read = file_read(path.bytes, 4 << 20, &contents, &ignored);
-    free(path.bytes);
-    if (is_read)
+    if (file_read(path, 4 << 20, &contents, &ignored))
         return text_trim(buffer_take(&contents));
     free(contents.bytes);
     return NULL;

@@ -33,7 +33,7 @@ void buffer_add_char(struct buffer *buffer, char c)
     buffer_add_bytes(buffer, &c, 1);
 }
 
-void buffer_vprintf(struct buffer *buffer, const char *pattern, va_list arguments)
+static void buffer_vprintf(struct buffer *buffer, const char *pattern, va_list arguments)
 {
     enum {
         USUALLY_ENOUGH = 96
@@ -75,14 +75,20 @@ char *text_copy(const char *text)
     return text_copy_bytes(text, strlen(text));
 }
 
-char *text_format(const char *pattern, ...)
+char *text_vformat(const char *pattern, va_list arguments)
 {
     struct buffer buffer = {0};
+    buffer_vprintf(&buffer, pattern, arguments);
+    return buffer_take(&buffer);
+}
+
+char *text_format(const char *pattern, ...)
+{
     va_list arguments;
     va_start(arguments, pattern);
-    buffer_vprintf(&buffer, pattern, arguments);
+    char *text = text_vformat(pattern, arguments);
     va_end(arguments);
-    return buffer_take(&buffer);
+    return text;
 }
 
 bool text_equal(const char *a, const char *b)

@@ -18,14 +18,13 @@ void buffer_add_bytes(struct buffer *buffer, const void *bytes, size_t length);
 void buffer_add(struct buffer *buffer, const char *text);
 void buffer_add_char(struct buffer *buffer, char c);
 void buffer_printf(struct buffer *buffer, const char *pattern, ...) PRINTF_LIKE(2, 3);
-void buffer_vprintf(struct buffer *buffer, const char *pattern, va_list arguments)
-    PRINTF_LIKE(2, 0);
 /* Hands over the text, never NULL, and leaves the buffer empty. */
 char *buffer_take(struct buffer *buffer);
 
 char *text_copy(const char *text);
 char *text_copy_bytes(const char *bytes, size_t length);
 char *text_format(const char *pattern, ...) PRINTF_LIKE(1, 2);
+char *text_vformat(const char *pattern, va_list arguments) PRINTF_LIKE(1, 0);
 
 bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);

@@ -31,13 +31,11 @@ static void print_help(const struct command *command)
 
 int usage_error(const struct arguments *arguments, const char *pattern, ...)
 {
-    struct buffer text = {0};
     va_list values;
     va_start(values, pattern);
-    buffer_vprintf(&text, pattern, values);
+    AUTO_FREE char *text = text_vformat(pattern, values);
     va_end(values);
-    say("%s; see perigee %s --help", text.bytes, arguments->command->name);
-    free(text.bytes);
+    say("%s; see perigee %s --help", text, arguments->command->name);
     return EXIT_USAGE;
 }
 

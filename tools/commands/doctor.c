@@ -29,13 +29,11 @@ static bool has_broken_part;
 static PRINTF_LIKE(2, 3) void conclude(enum verdict verdict, const char *pattern, ...)
 {
     static const char *const labels[] = {[FINE] = "ok  ", [OPTIONAL] = "note", [BROKEN] = "FAIL"};
-    struct buffer text = {0};
     va_list arguments;
     va_start(arguments, pattern);
-    buffer_vprintf(&text, pattern, arguments);
+    AUTO_FREE char *text = text_vformat(pattern, arguments);
     va_end(arguments);
-    print_paragraph(&terminal, 2, "%s %s", labels[verdict], text.bytes);
-    free(text.bytes);
+    print_paragraph(&terminal, 2, "%s %s", labels[verdict], text);
     has_broken_part |= verdict == BROKEN;
 }
 

@@ -54,10 +54,8 @@ static size_t width_of(const char *text)
 static void print_wrapped(const struct terminal *terminal, size_t indent, bool is_bold,
                           const char *pattern, va_list arguments)
 {
-    struct buffer raw = {0};
-    buffer_vprintf(&raw, pattern, arguments);
-    AUTO_FREE char *printable = text_printable(raw.bytes, ESCAPE_LINE_BREAKS);
-    free(raw.bytes);
+    AUTO_FREE char *raw = text_vformat(pattern, arguments);
+    AUTO_FREE char *printable = text_printable(raw, ESCAPE_LINE_BREAKS);
     is_bold = is_bold && terminal->has_colour;
     size_t margin = indent;
     for (const char *text = printable; *text; margin = indent + INDENT) {
