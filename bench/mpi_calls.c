@@ -8,7 +8,7 @@
 
 enum {
     CALLS = 2000,
-    MPI_ROUNDS = 301
+    MPI_ROUNDS = 101
 };
 
 static int rank, peer;

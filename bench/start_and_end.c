@@ -1,32 +1,36 @@
-/* The time that a preloaded tool adds to the start and end of an MPI rank, printed in ms.
+/* The instants, in ms, at which an MPI rank starts, enters and leaves MPI_Init and MPI_Finalize,
+ * and is gone. What a preloaded tool adds lies between them.
  *
- * MPI_Init and MPI_Finalize vary by more than that from run to run. So, built AS_LIBRARY, this
- * stands between the tool and MPI, as the next definition of both, and takes their own time out.
- * The rank runs as a child, so that its loading and its exit handlers are inside the measurement.
- */
+ * Those two calls vary by more than that from run to run. So, built AS_LIBRARY, this stands between
+ * the tool and MPI, to tell their own time apart. The rank runs as a child, so that its loading and
+ * its exit handlers are inside the measurement. */
 #include "timing.h"
 
 #include <mpi.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#ifdef AS_LIBRARY
+static void note(const char *instant)
+{
+    printf("%s %f\n", instant, now_ns() / 1e6);
+    fflush(stdout);
+}
 
-static double ns_in_mpi;
+#ifdef AS_LIBRARY
 
 int MPI_Init(int *argc, char ***argv)
 {
-    double start = now_ns();
+    note("init");
     int result = PMPI_Init(argc, argv);
-    ns_in_mpi += now_ns() - start;
+    note("initialized");
     return result;
 }
 
 int MPI_Finalize(void)
 {
-    double start = now_ns();
+    note("finalize");
     int result = PMPI_Finalize();
-    printf("in_mpi %f\n", (ns_in_mpi + now_ns() - start) / 1e6);
+    note("finalized");
     return result;
 }
 
@@ -36,7 +40,7 @@ int main(int argc, char **argv)
 {
     if (argc == 1)
         return MPI_Init(&argc, &argv) || MPI_Finalize();
-    double start = now_ns();
+    note("start");
     if (fork() == 0) {
         setenv("LD_PRELOAD", argv[1], 1);
         execl(argv[0], argv[0], NULL);
@@ -44,7 +48,7 @@ int main(int argc, char **argv)
     }
     int status;
     wait(&status);
-    printf("whole %f\n", (now_ns() - start) / 1e6);
+    note("gone");
     return status != 0;
 }
 

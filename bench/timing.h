@@ -10,7 +10,7 @@
 
 enum {
     BLOCK = 20000,
-    ROUNDS = 101
+    ROUNDS = 21
 };
 
 static inline double now_ns(void)

@@ -63,7 +63,8 @@ ALWAYS_INLINE uint64_t site_key(uint32_t region, uintptr_t site)
 ALWAYS_INLINE struct node **node_bucket(struct node_table *table, const struct node *parent,
                                         uint64_t key)
 {
-    return &table->buckets[(parent->stored.number * 0x9e3779b1U + key + (key >> 12)) & table->mask];
+    uint32_t hash = key >> 63 ? (uint32_t)(key + (key >> 12)) : (uint32_t)key;
+    return &table->buckets[(parent->stored.number * 0x9e3779b1U + hash) & table->mask];
 }
 
 /* The child of the current node with this key, or NULL. */
@@ -101,13 +102,14 @@ ALWAYS_INLINE void node_start_clock(struct node *node, uint64_t now)
 ALWAYS_INLINE uint64_t node_stop_clock(struct node *node, uint64_t now)
 {
     struct image_node *stored = &node->stored;
-    /* The thread may have moved to a CPU whose counter is a few ticks behind. */
-    now = GREATER(now, stored->entered);
     uint64_t ticks = now - stored->entered;
-    if (UNLIKELY(ticks < stored->min))
-        STORE(stored->min, ticks);
-    if (UNLIKELY(ticks > stored->max))
-        STORE(stored->max, ticks);
+    if (UNLIKELY(ticks < stored->min || ticks > stored->max)) {
+        /* The thread may have moved to a CPU whose counter is a few ticks behind. */
+        now = GREATER(now, stored->entered);
+        ticks = now - stored->entered;
+        STORE(stored->min, LESSER(ticks, stored->min));
+        STORE(stored->max, GREATER(ticks, stored->max));
+    }
     STORE(stored->ticks, stored->ticks + (int64_t)now);
     return ticks;
 }
