@@ -20,17 +20,20 @@ static struct any_array rows_of(const struct table *table, const void *contents)
 
 static void add_escaped(struct buffer *text, const char *value)
 {
-    for (const char *at = value; at && *at;) {
+    const char *run = value ? value : "";
+    for (const char *at = run; *at;) {
         uint32_t c;
         size_t length = utf8_decode(at, &c);
         bool starts_like_a_table = at == value && *at == '@';
         if (length && c >= 0x20 && c != 0x7f && c != '\\' && !starts_like_a_table) {
-            buffer_add_bytes(text, at, length);
             at += length;
-        } else {
-            buffer_printf(text, "\\x%02x", (unsigned char)*at++);
+            continue;
         }
+        buffer_add_bytes(text, run, (size_t)(at - run));
+        buffer_printf(text, "\\x%02x", (unsigned char)*at);
+        run = ++at;
     }
+    buffer_add(text, run);
 }
 
 static void add_digits(struct buffer *text, uint64_t value)

@@ -276,9 +276,18 @@ static bool matches(const char *pattern, const char *text, struct key *key)
 
 bool key_parse(const char *text, struct key *key)
 {
-    for (size_t i = 0; i < dictionary_size; i++) {
+    /* Keys come roughly in order, or from one list, so the search starts just before the last find.
+     */
+    enum {
+        LONGEST_ITEM = 4
+    };
+    static size_t last_found;
+    size_t start = LOAD(last_found) + dictionary_size - LONGEST_ITEM;
+    for (size_t step = 0; step < dictionary_size; step++) {
+        size_t i = (start + step) % COUNT_OF(dictionary);
         if (dictionary[i].pattern[0] == text[0] && matches(dictionary[i].pattern, text, key)) {
             key->definition = &dictionary[i];
+            STORE(last_found, i);
             return true;
         }
     }

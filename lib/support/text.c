@@ -98,7 +98,9 @@ bool text_equal(const char *a, const char *b)
 
 bool text_starts_with(const char *text, const char *prefix)
 {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
+    for (; *prefix && *text == *prefix; prefix++)
+        text++;
+    return !*prefix;
 }
 
 bool text_ends_with(const char *text, const char *suffix)
@@ -292,6 +294,10 @@ char *text_printable(const char *text, enum line_breaks breaks)
     struct buffer result = {0};
     const char *run = text;
     while (*text) {
+        if (*text >= ' ' && *text <= '~') {
+            text++;
+            continue;
+        }
         uint32_t c;
         size_t length = utf8_decode(text, &c);
         if (length && is_printable(c, breaks)) {

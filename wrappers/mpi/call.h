@@ -90,6 +90,10 @@ struct call {
     uint64_t ticks;    /* once it has returned */
 };
 
+/* A copy, for a function that is not inline. If a hot wrapper let the original's address out, even
+ * in a branch that it never takes, the compiler would stop treating its fields as constants. */
+#define COPY_OF(original) ((const struct call[]){*(original)})
+
 ALWAYS_INLINE bool has(const struct call *call, enum role role)
 {
     return call->function->at[role] != 0;

@@ -130,7 +130,7 @@ ALWAYS_INLINE void after_success(const struct call *call, struct kept *kept)
     else if (kind == KIND_MATCHED)
         after_matched(call, &kept->note);
     else if (kind == KIND_START)
-        after_start(call);
+        after_start(COPY_OF(call));
     else if (kind == KIND_RELEASE && kept->note.place)
         note_retire(&kept->note);
     else if (kind == KIND_READ)
@@ -140,7 +140,7 @@ ALWAYS_INLINE void after_success(const struct call *call, struct kept *kept)
     else if (kind >= KIND_BCAST && kind <= KIND_WRITE)
         credit(call, traffic_of(call), call->ticks);
     else if (is_lifecycle(kind))
-        after_lifecycle(call);
+        after_lifecycle(COPY_OF(call));
 }
 
 ALWAYS_INLINE void after(const struct call *call, struct kept *kept, word result)
@@ -153,9 +153,7 @@ ALWAYS_INLINE void after(const struct call *call, struct kept *kept, word result
     if (LIKELY(code == MPI_SUCCESS))
         after_success(call, kept);
     else if (kind == KIND_COMPLETE)
-        after_failed_completion(&(struct call){call->function, call->binding, call->arguments,
-                                               call->thread, call->node, 0},
-                                &kept->completion, code);
+        after_failed_completion(COPY_OF(call), &kept->completion, code);
     else if (kind == KIND_MATCHED && kept->note.place)
         note_retire(&kept->note); /* in MPICH the handle will come back as a request's */
 }
@@ -175,7 +173,7 @@ ALWAYS_INLINE word measure(const struct invocation *invocation, void *real, stru
     else if (node)
         perigee_core_enter(thread, node);
     if (is_lifecycle(kind))
-        before_lifecycle(&call);
+        before_lifecycle(COPY_OF(&call));
     word result = invoke(real, call.arguments, invocation->padded_count);
     if (LIKELY(LOAD(thread->is_fast) && thread->current == node))
         call.ticks = node_leave(thread, node);

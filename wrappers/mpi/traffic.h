@@ -17,8 +17,7 @@ struct traffic traffic_slowly(const struct call *call);
 ALWAYS_INLINE struct traffic traffic_of(const struct call *call)
 {
     if (call->function->kind != KIND_ALLREDUCE)
-        return traffic_slowly(
-            &(struct call){call->function, call->binding, call->arguments, call->thread, NULL, 0});
+        return traffic_slowly(COPY_OF(call));
     uint64_t bytes = bytes_of(call, ARG_count, ARG_datatype);
     return (struct traffic){bytes, bytes};
 }
