@@ -65,7 +65,8 @@ TEST(a_written_profile_reads_back_the_same)
         assert_int_equal(read.nodes.count, written.nodes.count);
         assert_memory_equal(read.nodes.items, written.nodes.items,
                             read.nodes.count * sizeof *read.nodes.items);
-        for (size_t i = 0; i < written.regions.count; i++) {
+        assert_int_equal(read.regions.count, written.regions.count);
+        for (size_t i = 0; i < read.regions.count && read.regions.items; i++) {
             assert_string_equal(read.regions.items[i].name, written.regions.items[i].name);
             assert_string_equal(read.regions.items[i].group, written.regions.items[i].group);
         }

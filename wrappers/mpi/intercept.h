@@ -79,12 +79,12 @@ ALWAYS_INLINE void before(struct call *call, struct kept *kept)
     if (error && !*error)
         *error = (word)&kept->fortran_error;
 
+    kept->note.place = NULL;
     if (kind == KIND_COMPLETE) {
         before_completion(call, &kept->completion);
         if (!has(call, ARG_flag) && !has(call, ARG_outcount))
             expect_sender(call, &kept->completion);
     } else if (kind == KIND_MATCHED || kind == KIND_RELEASE) {
-        kept->note.place = NULL;
         if (kind == KIND_RELEASE && pointer_of(call, ARG_request))
             note_take(&kept->note, request_at(call, 0));
         else if (kind == KIND_MATCHED && pointer_of(call, ARG_message))
@@ -175,7 +175,7 @@ ALWAYS_INLINE word measure(const struct invocation *invocation, void *real, stru
     if (is_lifecycle(kind))
         before_lifecycle(COPY_OF(&call));
     word result = invoke(real, call.arguments, invocation->padded_count);
-    if (LIKELY(LOAD(thread->is_fast) && thread->current == node))
+    if (LIKELY(node && LOAD(thread->is_fast) && thread->current == node))
         call.ticks = node_leave(thread, node);
     else if (!thread->stored) /* this is a child that a callback forked */
         return result;

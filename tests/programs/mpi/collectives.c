@@ -53,7 +53,7 @@ static void every_collective(void)
     COLLECTIVE(Gather, Igather, out, 5, MPI_INT, in, 5, MPI_INT, 1, WORLD);
     COLLECTIVE(Gatherv, Igatherv, out, rank + 1, MPI_INT, in, rising, places, MPI_INT, 1, WORLD);
     /* MPICH 4.0 cannot start a persistent MPI_Scatter twice. */
-    if (strcmp(variant, "persistent")) {
+    if (strcmp(variant, "persistent") != 0) {
         COLLECTIVE(Scatter, Iscatter, out, 5, MPI_INT, in, 5, MPI_INT, 1, WORLD);
     }
     COLLECTIVE(Scatterv, Iscatterv, out, rising, places, MPI_INT, in, rank + 1, MPI_INT, 1, WORLD);

@@ -2,7 +2,9 @@
 #include <mpi.h>
 #include <stdio.h>
 
+#ifndef __clang__
 #pragma GCC diagnostic ignored "-Wstringop-overflow"
+#endif
 
 int main(void)
 {
