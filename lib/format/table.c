@@ -221,8 +221,8 @@ static bool read_version(const struct layout *layout, char *line, struct error *
     return true;
 }
 
-bool tables_from_text(const struct layout *layout, struct buffer *text, void *contents,
-                      struct error *error)
+static bool read_lines(const struct layout *layout, struct buffer *text, void *contents,
+                       struct error *error)
 {
     struct reader reader = {.layout = layout, .contents = contents};
     if (!text->length || memchr(text->bytes, '\0', text->length))
@@ -243,6 +243,15 @@ bool tables_from_text(const struct layout *layout, struct buffer *text, void *co
             return fail(error, "corrupt at line %zu: %s", number, error->text);
     }
     return fail(error, "truncated: the end mark is missing");
+}
+
+bool tables_from_text(const struct layout *layout, struct buffer *text, void *contents,
+                      struct error *error)
+{
+    if (read_lines(layout, text, contents, error))
+        return true;
+    tables_free(layout, contents); /* the last row may be half filled */
+    return false;
 }
 
 void tables_free(const struct layout *layout, void *contents)

@@ -57,7 +57,7 @@ struct layout {
 };
 
 struct buffer tables_to_text(const struct layout *layout, const void *contents);
-/* Fills zeroed `contents`, which the caller frees even after a failure. Destroys `text`. */
+/* Fills zeroed `contents`, or fails and leaves it empty. Destroys `text`. */
 bool tables_from_text(const struct layout *layout, struct buffer *text, void *contents,
                       struct error *error);
 void tables_free(const struct layout *layout, void *contents);

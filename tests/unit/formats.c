@@ -89,6 +89,18 @@ TEST(no_part_of_a_profile_passes_for_the_whole)
     free(packed.bytes);
 }
 
+TEST(a_refused_file_leaves_no_half_read_row)
+{
+    struct buffer text = {0};
+    struct term_file file = {0};
+    struct error error;
+    buffer_add(&text, "perigee-terms\t1\n@terms\tkey\tvalue\ttype\torigin\nuser.name\n@end\n");
+    assert_false(tables_from_text(&term_file_layout, &text, &file, &error));
+    assert_string_equal(error.text, "corrupt at line 3: too few columns");
+    assert_int_equal(file.terms.count, 0);
+    free(text.bytes);
+}
+
 TEST(what_is_written_is_never_taken_for_a_bomb)
 {
     enum {
@@ -155,6 +167,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_written_profile_reads_back_the_same),
         cmocka_unit_test(no_part_of_a_profile_passes_for_the_whole),
+        cmocka_unit_test(a_refused_file_leaves_no_half_read_row),
         cmocka_unit_test(what_is_written_is_never_taken_for_a_bomb),
         cmocka_unit_test(a_month_of_ticks_does_not_overflow),
         cmocka_unit_test(the_first_rank_is_named_only_when_it_is_known),
