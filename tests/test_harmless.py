@@ -116,6 +116,11 @@ def test_a_forked_child_records_nothing(hostile, image):
     assert "custom.child" not in Run().terms()
 
 
+def test_a_child_forked_before_the_first_call_is_a_run_of_its_own(hostile):
+    execute(hostile, "forks_first", env=SETTINGS)
+    assert Run("run").totals() == {"child": 1} and Run("run.2").totals() == {"parent": 1}
+
+
 def test_forking_while_a_thread_is_inside_never_hangs(hostile):
     execute(hostile, "forks_among_threads", env=SETTINGS, timeout=60)
     assert "child only" not in Run().totals()

@@ -134,6 +134,17 @@ static void forks(void)
     perigee_end("around fork");
 }
 
+static void forks_first(void)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        call("child");
+        return;
+    }
+    wait_for_success(child);
+    call("parent");
+}
+
 static void *keep_making_regions(void *unused)
 {
     for (unsigned i = 0;; i++) {
@@ -148,6 +159,7 @@ static void *keep_making_regions(void *unused)
 static void forks_among_threads(void)
 {
     pthread_t thread;
+    call("before any fork");
     pthread_create(&thread, NULL, keep_making_regions, NULL);
     for (int i = 0; i < 50; i++) {
         pid_t child = fork();
@@ -360,6 +372,7 @@ int main(int argc, char **argv)
                                              CASE(decimal_comma),
                                              CASE(changes_directory),
                                              CASE(forks),
+                                             CASE(forks_first),
                                              CASE(forks_among_threads),
                                              CASE(as_helper),
                                              CASE(starts_a_helper),
