@@ -147,12 +147,6 @@ struct launch launch_detect(void)
     return launch;
 }
 
-void launch_free(struct launch *launch)
-{
-    free(launch->identity);
-    free(launch->label);
-}
-
 bool is_launcher(const char *program)
 {
     const char *name = base_name(program);

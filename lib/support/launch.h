@@ -14,7 +14,6 @@ struct launch {
 };
 
 struct launch launch_detect(void);
-void launch_free(struct launch *launch);
 
 /* Whether a program of this name starts the ranks of a job, rather than being one. */
 bool is_launcher(const char *program);
