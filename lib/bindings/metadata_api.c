@@ -7,8 +7,6 @@
 #include "measure/warn.h"
 
 #include <inttypes.h>
-#include <math.h>
-#include <stdio.h>
 
 struct request {
     const char *key;
@@ -19,28 +17,15 @@ struct request {
     double number;
 };
 
-/* The fewest digits that read back as the same number, in the spelling of XML Schema. */
-static char *number_text(double number)
-{
-    if (!isfinite(number))
-        return text_copy(isnan(number) ? "NaN" : number > 0 ? "INF" : "-INF");
-    char text[32];
-    for (int digits = 15; digits <= 17; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, number);
-        if (strtod(text, NULL) == number)
-            break;
-    }
-    return text_copy(text);
-}
-
 static void carry_out(void *argument)
 {
     const struct request *request = argument;
-    AUTO_FREE char *written = NULL;
+    struct buffer digits = {0};
     if (request->type == TYPE_INTEGER)
-        written = text_format("%" PRId64, request->integer);
+        buffer_printf(&digits, "%" PRId64, request->integer);
     else if (request->type == TYPE_NUMBER)
-        written = number_text(request->number);
+        buffer_add_number(&digits, request->number);
+    AUTO_FREE char *written = digits.bytes;
     const char *value = written ? written : request->text;
     if (request->key && value)
         describe_user_term(request->key, value, request->type, request->overwriting);

@@ -148,7 +148,8 @@ static int64_t row_of(struct decoder *decoder, uint32_t type, uint64_t number)
     struct profile *profile = decoder->profile;
     if (type == IMAGE_REGION) {
         enum region_kind kind = text->detail <= REGION_KIND_MPI ? text->detail : REGION_KIND_USER;
-        *ARRAY_ADD(profile->regions) = (struct profile_region){first, second, kind};
+        *ARRAY_ADD(profile->regions) =
+            (struct profile_region){.name = first, .group = second, .kind = kind};
         state->row = (int64_t)profile->regions.count;
     } else {
         *ARRAY_ADD(profile->modules) = (struct profile_module){first, second};

@@ -4,6 +4,7 @@
 
 #include "format/table.h"
 #include "metadata/terms.h"
+#include "support/moments.h"
 
 #define PROFILE_VERSION 1
 
@@ -39,6 +40,15 @@ enum region_kind {
     REGION_KIND_THREAD, /* the root of a call tree */
     REGION_KIND_USER,
     REGION_KIND_MPI,
+    REGION_KIND_PHASE, /* a user's region that has a flat profile of its own */
+    REGION_KIND_COUNT,
+};
+
+/* Why some or all calls of a region are in no node. Their time is in the region around them. */
+enum omission {
+    OMISSION_NONE,
+    OMISSION_FILTER, /* PERIGEE_FILTER excludes it */
+    OMISSION_GROUP,  /* its group was off */
 };
 
 /* Peers that are no rank of the world. */
@@ -49,9 +59,12 @@ enum {
     PEER_OTHER = -4,   /* past the memory limit */
 };
 
-extern const char *const standing_names[],
-    *const ending_names[], *const mpi_state_names[], *const clock_names[],
-                                                         *const region_kind_names[];
+extern const char *const standing_names[];
+extern const char *const ending_names[];
+extern const char *const mpi_state_names[];
+extern const char *const clock_names[];
+extern const char *const region_kind_names[];
+extern const char *const omission_names[];
 
 struct profile_process {
     int64_t rank, ranks; /* ranks is 0 if unknown */
@@ -73,6 +86,10 @@ struct profile_process {
     uint64_t mpi_from, mpi_to;    /* ticks from the start to MPI_Init's end and to MPI_Finalize */
     uint64_t paused;              /* ticks */
     char *job_terms, *node_terms; /* the names of the term sets that it shares, or empty */
+    /* Perigee's own cost for one call, in thousandths of a tick; all 0 if it was not measured.
+     * A timed call adds the first to its own time, and the second to its caller's exclusive time.
+     * An untimed one adds the third to its caller's. */
+    uint64_t cost_inside, cost_outside, cost_untimed;
 };
 
 struct profile_thread {
@@ -81,9 +98,15 @@ struct profile_thread {
     int64_t peer;   /* of the MPI call that it is in */
 };
 
+/* A region need not have a node: it may be here for its omission, or for the timeline. */
 struct profile_region {
     char *name, *group;
     enum region_kind kind;
+    enum omission omission;
+    /* If it is some iterations of a region: that one's name; else NULL. Its own name is then
+     * "series[first]", or "series[first-last]" for iterations that were kept together. */
+    char *series;
+    int64_t first, last;
 };
 
 /* A file that holds call sites. Its identity is its build id, else its size and time. */
@@ -104,6 +127,7 @@ struct profile_node {
     uint64_t sent, received;
     uint64_t open;    /* ticks in a call that had not ended; 0 if there is none */
     uint64_t unended; /* calls that were closed for lack of an end */
+    uint64_t untimed; /* of `calls`, those after it was throttled, whose time is the caller's */
 };
 
 struct profile_counter {
@@ -128,6 +152,48 @@ struct profile_size {
     uint64_t region, size_class, messages, bytes, ticks;
 };
 
+/* The values that a thread gave an event: in one context, or without any. */
+struct profile_event {
+    uint64_t thread;
+    char *name;
+    int64_t node; /* the context, or -1 */
+    struct moments values;
+};
+
+/* The state of the process at one moment. Its rows are cumulative, and include open calls; what has
+ * no row had not happened yet. */
+struct profile_snapshot {
+    char *name;
+    uint64_t ticks; /* from the start */
+};
+
+struct profile_snapshot_node {
+    uint64_t snapshot, node, calls, ticks, sent, received;
+};
+
+struct profile_snapshot_count {
+    uint64_t snapshot, node, counter, value;
+};
+
+struct profile_snapshot_event {
+    uint64_t snapshot, event;
+    struct moments values;
+};
+
+/* The timeline. Each interval begins where the one before it ends, and the first at the start. */
+struct profile_interval {
+    uint64_t ms;                /* its length */
+    uint64_t mpi_ms, mpi_calls; /* of the first thread */
+    uint64_t sent, received;    /* by all threads */
+    uint64_t resident_kib;      /* at its end; 0 if not measured */
+};
+
+/* One of the few regions in which the first thread spent most of an interval. */
+struct profile_interval_region {
+    uint64_t interval, region;
+    uint64_t calls, ms; /* begun in the interval; exclusive time in it */
+};
+
 struct profile_warning {
     char *text;
 };
@@ -142,6 +208,13 @@ struct profile {
     ARRAY(struct profile_count) counts;
     ARRAY(struct profile_peer) peers;
     ARRAY(struct profile_size) sizes;
+    ARRAY(struct profile_event) events;
+    ARRAY(struct profile_snapshot) snapshots; /* in order of time, as are the next four */
+    ARRAY(struct profile_snapshot_node) snapshot_nodes;
+    ARRAY(struct profile_snapshot_count) snapshot_counts;
+    ARRAY(struct profile_snapshot_event) snapshot_events;
+    ARRAY(struct profile_interval) intervals;
+    ARRAY(struct profile_interval_region) interval_regions;
     ARRAY(struct profile_warning) warnings;
     terms_t terms;
     /* A live image holds these itself. A profile leaves them to the run's term sets. */
@@ -156,6 +229,10 @@ bool profile_read(const char *path, struct profile *profile, struct error *error
 /* Whether a profile from a file keeps the promises above, so that no reader need test them. */
 bool profile_check(struct profile *profile, struct error *error);
 void profile_free(struct profile *profile);
+/* Most MPI call sites are used once, and a file would hold the same number three times. */
+void profile_set_lone_extremes(struct profile *profile, bool is_for_file);
+/* Raises each node from the root `first` on to the sum of its children. */
+void profile_cover_children(struct profile *profile, size_t first);
 
 struct profile_process process_copy(const struct profile_process *process);
 void process_free(struct profile_process *process);

@@ -53,23 +53,46 @@ static void add_cell(struct buffer *text, const struct column *column, const voi
         add_escaped(text, *(char *const *)cell);
     else if (column->type == COLUMN_WORD)
         buffer_add(text, column->words[*(const unsigned *)cell]);
+    else if (column->type == COLUMN_REAL)
+        buffer_add_number(text, *(const double *)cell);
     else if (is_negative)
         buffer_printf(text, "%" PRId64, *(const int64_t *)cell);
     else
         add_digits(text, *(const uint64_t *)cell);
 }
 
+static bool is_blank(const struct column *column, const void *cell)
+{
+    if (column->type == COLUMN_TEXT)
+        return !*(char *const *)cell || !**(char *const *)cell;
+    static const char zeros[sizeof(uint64_t)];
+    return memcmp(cell, zeros, column->type == COLUMN_WORD ? sizeof(unsigned) : sizeof zeros) == 0;
+}
+
+static bool is_needed(const struct table *table, const struct column *column, struct any_array rows)
+{
+    for (size_t r = 0; column->is_optional && r < rows.count; r++)
+        if (!is_blank(column, rows.items + r * table->row_size + column->offset))
+            return true;
+    return !column->is_optional;
+}
+
 static void add_table(struct buffer *text, const struct table *table, struct any_array rows)
 {
+    const struct column *columns[MOST_COLUMNS];
+    size_t count = 0;
     buffer_printf(text, "@%s", table->name);
-    for (size_t c = 0; c < table->column_count; c++)
-        buffer_printf(text, "\t%s", table->columns[c].name);
+    for (size_t c = 0; c < table->column_count; c++) {
+        if (is_needed(table, &table->columns[c], rows)) {
+            columns[count++] = &table->columns[c];
+            buffer_printf(text, "\t%s", table->columns[c].name);
+        }
+    }
     buffer_add_char(text, '\n');
     for (size_t r = 0; r < rows.count; r++) {
-        for (size_t c = 0; c < table->column_count; c++) {
-            const struct column *column = &table->columns[c];
-            add_cell(text, column, rows.items + r * table->row_size + column->offset);
-            buffer_add_char(text, c + 1 < table->column_count ? '\t' : '\n');
+        for (size_t c = 0; c < count; c++) {
+            add_cell(text, columns[c], rows.items + r * table->row_size + columns[c]->offset);
+            buffer_add_char(text, c + 1 < count ? '\t' : '\n');
         }
     }
 }
@@ -131,6 +154,8 @@ static bool read_cell(const struct column *column, char *text, void *cell)
         return parse_unsigned(text, cell);
     case COLUMN_SIGNED:
         return parse_signed(text, cell);
+    case COLUMN_REAL:
+        return parse_number(text, cell);
     case COLUMN_WORD: {
         int number = word_number(text, column->words);
         *(unsigned *)cell = (unsigned)GREATER(number, 0);
@@ -139,7 +164,7 @@ static bool read_cell(const struct column *column, char *text, void *cell)
     default:
         if (!unescape(text))
             return false;
-        *(char **)cell = text_copy(text);
+        *(char **)cell = *text || !column->is_optional ? text_copy(text) : NULL;
         return true;
     }
 }
@@ -186,9 +211,10 @@ static bool read_column_names(struct reader *reader, char *line, struct error *e
     }
     for (size_t c = 0; c < table->column_count; c++) {
         int position = word_number(table->columns[c].name, names);
-        if (position < 0)
+        if (position >= 0)
+            reader->columns[position] = &table->columns[c];
+        else if (!table->columns[c].is_optional)
             return fail(error, "table %s has no column %s", table->name, table->columns[c].name);
-        reader->columns[position] = &table->columns[c];
     }
     return true;
 }

@@ -11,6 +11,7 @@
 enum column_type {
     COLUMN_UNSIGNED, /* uint64_t */
     COLUMN_SIGNED,   /* int64_t */
+    COLUMN_REAL,     /* double */
     COLUMN_TEXT,     /* char *, owned; NULL is written as empty */
     COLUMN_WORD,     /* an enum, written as one of `words` */
 };
@@ -20,16 +21,18 @@ struct column {
     enum column_type type;
     size_t offset;
     const char *const *words;
+    /* Left out of a file if it is zero or empty in every row. Such text reads as NULL. */
+    bool is_optional;
 };
 
-#define COLUMN(row, field, type)                                 \
-    {                                                            \
-#field, COLUMN_##type, offsetof(struct row, field), NULL \
+#define ANY_COLUMN(row, field, type, words, is_optional)                       \
+    {                                                                          \
+#field, COLUMN_##type, offsetof(struct row, field), words, is_optional \
     }
-#define WORD_COLUMN(row, field, words)                          \
-    {                                                           \
-#field, COLUMN_WORD, offsetof(struct row, field), words \
-    }
+#define COLUMN(row, field, type) ANY_COLUMN(row, field, type, NULL, false)
+#define WORD_COLUMN(row, field, words) ANY_COLUMN(row, field, WORD, words, false)
+#define OPTIONAL_COLUMN(row, field, type) ANY_COLUMN(row, field, type, NULL, true)
+#define OPTIONAL_WORD_COLUMN(row, field, words) ANY_COLUMN(row, field, WORD, words, true)
 
 struct table {
     const char *name;

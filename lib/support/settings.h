@@ -13,6 +13,14 @@
     X(METADATA, "metadata", LIST, "KEY=VALUE", NULL, "terms for the record, separated by commas")  \
     X(INPUTS, "inputs", LIST, "FILES", NULL, "input files to record, separated by commas")         \
     X(ENVIRONMENT, "environment", LIST, "PATTERNS", NULL, "more variables to record, as in MY_*")  \
+    X(FILTER, "filter", TEXT, "FILE", NULL, "regions to leave out, in TAU's syntax")               \
+    X(SKIP_GROUPS, "skip-groups", LIST, "GROUPS", NULL,                                            \
+      "groups that start off, separated by commas")                                                \
+    X(PAUSED, "paused", SWITCH, "on|off", "off", "measure nothing until the program resumes")      \
+    X(THROTTLE, "throttle", SWITCH, "on|off", "off", "stop timing short, frequent regions")        \
+    X(THROTTLE_CALLS, "throttle-calls", SIZE, "N", "100000", "the calls after which it may")       \
+    X(THROTTLE_NS, "throttle-ns", SIZE, "NS", "10000", "the mean time below which it does")        \
+    X(TIMELINE, "timeline", SWITCH, "on|off", "on", "note how the run changes over time")          \
     X(LAUNCH, "launch", TEXT, "NAME", NULL, "a name that all ranks of this launch share")          \
     X(IMAGE, "image", CHOICE, "auto|mapped|copied", "auto", "how the live image reaches the disk") \
     X(HELPER, "helper", SWITCH, "on|off", "on", "the thread that stamps and copies the image")     \

@@ -1,5 +1,6 @@
 #include "support/text.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -55,6 +56,21 @@ void buffer_printf(struct buffer *buffer, const char *pattern, ...)
     va_start(arguments, pattern);
     buffer_vprintf(buffer, pattern, arguments);
     va_end(arguments);
+}
+
+void buffer_add_number(struct buffer *buffer, double number)
+{
+    if (!isfinite(number)) {
+        buffer_add(buffer, isnan(number) ? "NaN" : number > 0 ? "INF" : "-INF");
+        return;
+    }
+    char text[32];
+    for (int digits = 15; digits <= 17; digits++) {
+        snprintf(text, sizeof text, "%.*g", digits, number);
+        if (strtod(text, NULL) == number)
+            break;
+    }
+    buffer_add(buffer, text);
 }
 
 char *buffer_take(struct buffer *buffer)
@@ -238,6 +254,16 @@ bool parse_signed(const char *text, int64_t *value)
         return false;
     *value = (int64_t)(negative ? 0 - size : size);
     return true;
+}
+
+bool parse_number(const char *text, double *value)
+{
+    if (!text || !*text ||
+        (text[strspn(text, "0123456789+-.eE")] && !text_is_one_of(text, "NaN INF -INF")))
+        return false;
+    char *end;
+    *value = strtod(text, &end);
+    return !*end;
 }
 
 bool parse_size(const char *text, uint64_t *bytes)

@@ -18,6 +18,8 @@ void buffer_add_bytes(struct buffer *buffer, const void *bytes, size_t length);
 void buffer_add(struct buffer *buffer, const char *text);
 void buffer_add_char(struct buffer *buffer, char c);
 void buffer_printf(struct buffer *buffer, const char *pattern, ...) PRINTF_LIKE(2, 3);
+/* The fewest digits that read back as the same number; NaN, INF or -INF as in XML Schema. */
+void buffer_add_number(struct buffer *buffer, double number);
 /* Hands over the text, never NULL, and leaves the buffer empty. */
 char *buffer_take(struct buffer *buffer);
 
@@ -53,6 +55,8 @@ strings_t text_split(const char *text, const char *separators);
 /* These accept a whole string of decimal digits, and nothing that overflows. NULL is refused. */
 bool parse_unsigned(const char *text, uint64_t *value);
 bool parse_signed(const char *text, int64_t *value);
+/* A whole string that is a decimal number, or what buffer_add_number() writes. */
+bool parse_number(const char *text, double *value);
 /* As parse_unsigned, with an optional K, M or G for a power of 1024. */
 bool parse_size(const char *text, uint64_t *bytes);
 
