@@ -1,7 +1,9 @@
 #include "commands/commands.h"
 
+#include "export/folded.h"
 #include "export/record_exports.h"
 #include "export/tables.h"
+#include "export/tau.h"
 #include "system/output.h"
 
 static bool export_tables(struct run *run, FILE *out, bool is_json, const char *table,
@@ -35,36 +37,91 @@ static bool export_record(struct run *run, FILE *out, const char *format, struct
     return is_made;
 }
 
+struct request {
+    const char *format, *table, *metric, *output;
+    rank_set_t ranks;
+    bool is_by_phase;
+};
+
+static bool export_to_stream(struct run *run, FILE *out, const struct request *request,
+                             struct error *error)
+{
+    if (text_is_one_of(request->format, "csv json"))
+        return export_tables(run, out, text_equal(request->format, "json"), request->table, error);
+    if (text_equal(request->format, "tau-xml"))
+        return export_tau_xml(run, out, request->is_by_phase, error);
+    if (text_equal(request->format, "folded"))
+        return export_folded(run, out, request->metric, &request->ranks, error);
+    return export_record(run, out, request->format, error);
+}
+
+static bool export_run(struct run *run, const struct request *request, struct error *error)
+{
+    if (!run_record(run)->terms.count && !run_has_ranks(run, error))
+        return false;
+    if (text_equal(request->format, "tau"))
+        return export_tau_profiles(run, request->output, request->is_by_phase, error);
+    struct output output;
+    return output_open(&output, request->output, error) &&
+           output_close(&output, export_to_stream(run, output.stream, request, error), error);
+}
+
+/* False after a usage error. */
+static bool read_request(const struct arguments *arguments, struct request *request)
+{
+    static const struct {
+        const char *option, *formats, *in_words;
+    } limits[] = {
+        {"table", "csv json", "csv and json"},
+        {"by-phase", "tau tau-xml", "tau and tau-xml"},
+        {"metric", "folded", "folded"},
+        {"rank", "folded", "folded"},
+    };
+    *request = (struct request){.format = option_value(arguments, "format", "csv"),
+                                .table = option_value(arguments, "table", NULL),
+                                .metric = option_value(arguments, "metric", "time"),
+                                .output = option_value(arguments, "output", "-"),
+                                .is_by_phase = option_is_set(arguments, "by-phase")};
+    for (size_t i = 0; i < COUNT_OF(limits); i++)
+        if (option_is_set(arguments, limits[i].option) &&
+            !text_is_one_of(request->format, limits[i].formats))
+            return !usage_error(arguments, "--%s is for %s", limits[i].option, limits[i].in_words);
+    if (text_equal(request->format, "tau") &&
+        (text_equal(request->output, "-") || !*request->output))
+        return !usage_error(arguments, "--format tau writes many files, so it needs -o FOLDER");
+    const char *ranks = option_value(arguments, "rank", NULL);
+    if (ranks && !rank_set_parse(ranks, &request->ranks))
+        return !usage_error(arguments, "--rank takes ascending ranks such as 0-3,8, not '%s'",
+                            ranks);
+    return true;
+}
+
 static int export_main(const struct arguments *arguments)
 {
-    const char *format = option_value(arguments, "format", "csv"),
-               *table = option_value(arguments, "table", NULL);
-    bool has_tables = text_is_one_of(format, "csv json");
-    if (table && !has_tables)
-        return usage_error(arguments, "--table is for csv and json");
+    struct request request;
+    if (!read_request(arguments, &request))
+        return EXIT_USAGE;
 
     struct run run;
     struct error error;
-    struct output output;
-    if (!run_open(operand(arguments, 0), &run, &error))
-        return failure(&error);
-    bool is_done = (run_record(&run)->terms.count || run_has_ranks(&run, &error)) &&
-                   output_open(&output, option_value(arguments, "output", NULL), &error);
+    bool is_done = run_open(operand(arguments, 0), &run, &error);
     if (is_done) {
-        is_done = has_tables ? export_tables(&run, output.stream, text_equal(format, "json"), table,
-                                             &error)
-                             : export_record(&run, output.stream, format, &error);
-        is_done = output_close(&output, is_done, &error);
+        is_done = export_run(&run, &request, &error);
+        run_say_problems(&run);
+        run_close(&run);
     }
-    run_say_problems(&run);
-    run_close(&run);
+    ARRAY_FREE(request.ranks);
     return is_done ? EXIT_SUCCESS : failure(&error);
 }
 
 static const struct command_option options[] = {
-    {"format", 0, "csv|json|peri|tau-metadata", "tables, or the record as XML (default: csv)"},
+    {"format", 0, "csv|json|tau|tau-xml|folded|peri|tau-metadata",
+     "the last two are the record alone (default: csv)"},
     {"table", 0, TABLE_NAMES, "(default: regions in CSV, all in JSON)"},
-    {"output", 'o', "FILE", "write there, not to standard output"},
+    {"by-phase", 0, NULL, "tau, tau-xml: a row for each phase and region, not path"},
+    {"metric", 0, "NAME", "folded: " FOLDED_METRICS " or a counter"},
+    {"rank", 0, "LIST", "folded: these ranks, such as 0-3,8 (default: all)"},
+    {"output", 'o', "PATH", "write there, not to standard output; a folder for tau"},
     {0},
 };
 

@@ -3,6 +3,7 @@
 #include "render/json.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 /* A spreadsheet runs a cell that starts like a formula. "-O2 -g" cannot do anything, and stays. */
@@ -26,6 +27,14 @@ static void write_csv_text(FILE *out, const char *raw)
         fputc('"', out);
 }
 
+static void write_csv_number(FILE *out, double number)
+{
+    struct buffer digits = {0};
+    buffer_add_number(&digits, number);
+    fputs(digits.bytes, out);
+    free(digits.bytes);
+}
+
 static void write_csv_row(const struct sink *sink, const struct cell *cells)
 {
     for (size_t i = 0; i < sink->columns.count; i++) {
@@ -35,6 +44,8 @@ static void write_csv_row(const struct sink *sink, const struct cell *cells)
             fprintf(sink->out, "%" PRIu64, cells[i].count);
         else if (cells[i].type == CELL_SECONDS)
             fprintf(sink->out, "%.9f", cells[i].seconds);
+        else if (cells[i].type == CELL_NUMBER && isfinite(cells[i].number))
+            write_csv_number(sink->out, cells[i].number);
         fputs(i + 1 < sink->columns.count ? "," : "\r\n", sink->out);
     }
 }
@@ -51,6 +62,8 @@ static json_t *cell_json(const struct cell *cell)
                                         : json_real((double)cell->count);
     case CELL_SECONDS:
         return json_measure(cell->seconds);
+    case CELL_NUMBER:
+        return json_measure(cell->number);
     default:
         return json_null();
     }
@@ -60,13 +73,16 @@ static json_t *cell_json(const struct cell *cell)
 static void write_json_row(const struct sink *sink, const struct cell *cells)
 {
     json_t *row = json_object();
+    size_t style = JSON_STYLE;
     for (size_t i = 0; i < sink->columns.count; i++) {
         AUTO_FREE char *name = text_printable(sink->columns.items[i], KEEP_LINE_BREAKS);
         if (json_object_set_new(row, name, cell_json(&cells[i])))
             out_of_memory();
+        if (cells[i].type == CELL_NUMBER)
+            style = JSON_REAL_PRECISION(17);
     }
     fputs(sink->row_count ? ",\n  " : "\n  ", sink->out);
-    json_dumpf(row, sink->out, JSON_STYLE);
+    json_dumpf(row, sink->out, style);
     json_decref(row);
 }
 

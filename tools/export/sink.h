@@ -11,6 +11,7 @@ enum cell_type {
     CELL_TEXT,
     CELL_COUNT,
     CELL_SECONDS,
+    CELL_NUMBER, /* the user's own, with all its digits; as CELL_NONE unless it is finite */
 };
 
 struct cell {
@@ -18,7 +19,7 @@ struct cell {
     union {
         const char *text;
         uint64_t count;
-        double seconds;
+        double seconds, number;
     };
 };
 
@@ -26,6 +27,7 @@ struct cell {
 #define TEXT_CELL(value) ((struct cell){.type = CELL_TEXT, .text = (value)})
 #define COUNT_CELL(value) ((struct cell){.type = CELL_COUNT, .count = (uint64_t)(value)})
 #define SECONDS_CELL(value) ((struct cell){.type = CELL_SECONDS, .seconds = (value)})
+#define NUMBER_CELL(value) ((struct cell){.type = CELL_NUMBER, .number = (value)})
 
 struct sink {
     FILE *out;

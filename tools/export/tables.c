@@ -2,7 +2,9 @@
 
 #include "analysis/traffic.h"
 #include "analysis/whereabouts.h"
+#include "model/events.h"
 #include "model/paths.h"
+#include "model/snapshot.h"
 
 struct export
 {
@@ -44,6 +46,32 @@ static void add_cells(cells_t *cells, const struct cell *more, size_t count)
         *ARRAY_ADD(*cells) = more[i];
 }
 
+#define ADD_CELLS(cells, ...)                            \
+    add_cells(cells, (const struct cell[]){__VA_ARGS__}, \
+              sizeof(const struct cell[]){__VA_ARGS__} / sizeof(struct cell))
+
+/* The columns that `regions` and `snapshots` share, from `path` to the counters. */
+static void add_path_cells(cells_t *cells, const struct export *export,
+                           const struct profile *profile, const struct call_paths *paths,
+                           const struct call_path *path, const char *names)
+{
+    const struct profile_node *node = &path->node;
+    ADD_CELLS(cells, TEXT_CELL(names), TEXT_CELL(path->region->name),
+              TEXT_CELL(path->region->group), COUNT_CELL(node->calls),
+              SECONDS_CELL(profile_seconds(&profile->process, node->ticks)),
+              SECONDS_CELL(profile_seconds(&profile->process, path->exclusive)),
+              COUNT_CELL(node->sent), COUNT_CELL(node->received));
+    add_counter_cells(cells, export, profile, counts_of(paths, path));
+}
+
+static struct cell phase_cell(const struct call_paths *paths, const struct call_path *path)
+{
+    for (int64_t at = path->node.parent; at >= 0; at = paths->paths.items[at].node.parent)
+        if (paths->paths.items[at].region->kind == REGION_KIND_PHASE)
+            return TEXT_CELL(paths->paths.items[at].region->name);
+    return NO_CELL;
+}
+
 static void write_regions(struct export *export, const struct profile *profile,
                           const struct member *member)
 {
@@ -55,32 +83,107 @@ static void write_regions(struct export *export, const struct profile *profile,
         if (node->parent < 0)
             continue;
         AUTO_FREE char *names = profile_path(profile, path->first);
-        const struct cell first[] = {
-            COUNT_CELL(member->rank),
-            COUNT_CELL(node->thread),
-            TEXT_CELL(names),
-            TEXT_CELL(path->region->name),
-            TEXT_CELL(path->region->group),
-            COUNT_CELL(node->calls),
-            SECONDS_CELL(profile_seconds(process, node->ticks)),
-            SECONDS_CELL(profile_seconds(process, path->exclusive)),
-            COUNT_CELL(node->sent),
-            COUNT_CELL(node->received),
-        };
-        const struct cell last[] = {
-            SECONDS_CELL(profile_seconds(process, node->min)),
-            SECONDS_CELL(profile_seconds(process, node->max)),
-            node->open ? SECONDS_CELL(profile_seconds(process, node->open)) : NO_CELL,
-            COUNT_CELL(node->unended),
-        };
         cells.count = 0;
-        add_cells(&cells, first, COUNT_OF(first));
-        add_counter_cells(&cells, export, profile, counts_of(&paths, path));
-        add_cells(&cells, last, COUNT_OF(last));
+        ADD_CELLS(&cells, COUNT_CELL(member->rank), COUNT_CELL(node->thread));
+        add_path_cells(&cells, export, profile, &paths, path, names);
+        ADD_CELLS(&cells, SECONDS_CELL(profile_seconds(process, node->min)),
+                  SECONDS_CELL(profile_seconds(process, node->max)),
+                  node->open ? SECONDS_CELL(profile_seconds(process, node->open)) : NO_CELL,
+                  COUNT_CELL(node->unended), phase_cell(&paths, path), COUNT_CELL(node->untimed));
         sink_row(export->sink, cells.items);
     }
     ARRAY_FREE(cells);
     paths_free(&paths);
+}
+
+/* ---- Snapshots, events and the timeline ---- */
+
+static void write_snapshot(struct export *export, const struct profile *profile, size_t number,
+                           int64_t rank)
+{
+    const struct profile_snapshot *snapshot = &profile->snapshots.items[number];
+    struct profile view = snapshot_view(profile, number);
+    struct call_paths paths = paths_of(&view);
+    cells_t cells = {0};
+    FOR_EACH (path, paths.paths) {
+        const struct profile_node *node = &path->node;
+        if (node->parent < 0 || !(node->calls || node->ticks))
+            continue;
+        AUTO_FREE char *names = profile_path(&view, path->first);
+        cells.count = 0;
+        ADD_CELLS(&cells, COUNT_CELL(rank), COUNT_CELL(node->thread), COUNT_CELL(number),
+                  TEXT_CELL(snapshot->name),
+                  SECONDS_CELL(profile_seconds(&profile->process, snapshot->ticks)));
+        add_path_cells(&cells, export, &view, &paths, path, names);
+        ADD_CELLS(&cells, phase_cell(&paths, path), COUNT_CELL(node->untimed));
+        sink_row(export->sink, cells.items);
+    }
+    ARRAY_FREE(cells);
+    paths_free(&paths);
+    snapshot_view_free(&view);
+}
+
+static void write_snapshots(struct export *export, const struct profile *profile,
+                            const struct member *member)
+{
+    for (size_t i = 0; i < profile->snapshots.count; i++)
+        write_snapshot(export, profile, i, member->rank);
+}
+
+static void write_events(struct export *export, const struct profile *profile,
+                         const struct member *member)
+{
+    event_rows_t rows = event_rows_of(profile);
+    FOR_EACH (row, rows) {
+        AUTO_FREE char *label = event_row_label(row);
+        ROW(export, COUNT_CELL(member->rank), COUNT_CELL(row->thread), TEXT_CELL(label),
+            COUNT_CELL(row->values.count), NUMBER_CELL(row->values.min),
+            NUMBER_CELL(row->values.max), NUMBER_CELL(row->values.mean),
+            NUMBER_CELL(moments_stddev(&row->values)));
+    }
+    event_rows_free(&rows);
+}
+
+static struct cell milliseconds_cell(uint64_t ms)
+{
+    return SECONDS_CELL((double)ms / 1e3);
+}
+
+/* When each interval starts, and then when the last ends. */
+static uint64_t *interval_starts_ms(const struct profile *profile)
+{
+    uint64_t *starts = allocate(profile->intervals.count + 1, sizeof *starts);
+    for (size_t i = 0; i < profile->intervals.count; i++)
+        starts[i + 1] = starts[i] + profile->intervals.items[i].ms;
+    return starts;
+}
+
+static void write_timeline(struct export *export, const struct profile *profile,
+                           const struct member *member)
+{
+    AUTO_FREE uint64_t *starts = interval_starts_ms(profile);
+    bool has_mpi = profile->process.mpi != MPI_STATE_UNUSED;
+    for (size_t i = 0; i < profile->intervals.count; i++) {
+        const struct profile_interval *interval = &profile->intervals.items[i];
+        ROW(export, COUNT_CELL(member->rank), COUNT_CELL(i), milliseconds_cell(starts[i]),
+            milliseconds_cell(starts[i + 1]),
+            has_mpi ? milliseconds_cell(interval->mpi_ms) : NO_CELL,
+            has_mpi ? COUNT_CELL(interval->mpi_calls) : NO_CELL,
+            has_mpi ? COUNT_CELL(interval->sent) : NO_CELL,
+            has_mpi ? COUNT_CELL(interval->received) : NO_CELL,
+            interval->resident_kib ? COUNT_CELL(interval->resident_kib * 1024) : NO_CELL);
+    }
+}
+
+static void write_timeline_regions(struct export *export, const struct profile *profile,
+                                   const struct member *member)
+{
+    AUTO_FREE uint64_t *starts = interval_starts_ms(profile);
+    FOR_EACH (row, profile->interval_regions)
+        ROW(export, COUNT_CELL(member->rank), COUNT_CELL(row->interval),
+            milliseconds_cell(starts[row->interval]), milliseconds_cell(starts[row->interval + 1]),
+            TEXT_CELL(profile->regions.items[row->region].name), COUNT_CELL(row->calls),
+            milliseconds_cell(row->ms));
 }
 
 /* ---- The other tables ---- */
@@ -176,7 +279,7 @@ static const struct {
 } tables[] = {
     {"regions",
      "rank,thread,path,name,group,calls,inclusive_s,exclusive_s,bytes_sent,bytes_received,*,min_s,"
-     "max_s,open_s,unended",
+     "max_s,open_s,unended,phase,untimed",
      write_regions},
     {"sites", "rank,name,function,file,line,calls,time_s,bytes_sent,bytes_received", write_sites},
     {"messages", "rank,peer,messages,bytes", write_messages},
@@ -184,6 +287,16 @@ static const struct {
     {"sizes", "rank,name,least_bytes,greatest_bytes,messages,bytes,time_s", write_sizes},
     {"threads", "rank,thread,host,status,start_s,elapsed_s,mpi_s,setup_s", write_threads},
     {"metadata", "rank,key,value", NULL},
+    {"events", "rank,thread,name,count,min,max,mean,stddev", write_events},
+    {"snapshots",
+     "rank,thread,snapshot,snapshot_name,at_s,path,name,group,calls,inclusive_s,exclusive_s,"
+     "bytes_sent,bytes_received,*,phase,untimed",
+     write_snapshots},
+    {"timeline",
+     "rank,interval,start_s,end_s,mpi_s,mpi_calls,bytes_sent,bytes_received,resident_bytes",
+     write_timeline},
+    {"timeline_regions", "rank,interval,start_s,end_s,name,calls,exclusive_s",
+     write_timeline_regions},
 };
 
 /* A "*" stands for two columns for each counter. */

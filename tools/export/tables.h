@@ -4,7 +4,9 @@
 #include "export/sink.h"
 #include "model/run.h"
 
-#define TABLE_NAMES "regions|sites|messages|receives|sizes|threads|metadata"
+#define TABLE_NAMES                                                                              \
+    "regions|sites|messages|receives|sizes|threads|metadata|events|snapshots|timeline|timeline_" \
+    "regions"
 
 /* `name` is one of those above. */
 void export_table(struct run *run, const char *name, struct sink *sink);

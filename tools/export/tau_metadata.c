@@ -8,18 +8,10 @@
 #include <string.h>
 #include <time.h>
 
-struct attribute {
-    int64_t rank;
-    size_t order;
-    char *name, *value;
-};
-
-typedef ARRAY(struct attribute) attributes_t;
-
-static void add_attribute(attributes_t *attributes, int64_t rank, const char *name, char *value)
+static void add_attribute(tau_attributes_t *attributes, int64_t rank, const char *name, char *value)
 {
     size_t order = attributes->count;
-    *ARRAY_ADD(*attributes) = (struct attribute){rank, order, text_copy(name), value};
+    *ARRAY_ADD(*attributes) = (struct tau_attribute){rank, order, text_copy(name), value};
 }
 
 static bool is_taken(const char *name)
@@ -63,13 +55,38 @@ static void note_row(int64_t rank, const char *flat_key, const struct term *term
 
 static int compare_attributes(const void *left, const void *right)
 {
-    const struct attribute *a = left, *b = right;
+    const struct tau_attribute *a = left, *b = right;
     return a->rank != b->rank ? ORDER_OF(a->rank, b->rank) : ORDER_OF(a->order, b->order);
 }
 
+tau_attributes_t tau_attributes_of(struct record *record)
+{
+    tau_attributes_t attributes = {0};
+    record_visit_rows(record, note_row, &attributes);
+    FOR_EACH (node, record->nodes) {
+        if (record->nodes.count == 1) {
+            add_attribute(&attributes, -1, "Hostname", text_copy(node->name));
+            break;
+        }
+        FOR_EACH_RANK (rank, node->ranks)
+            add_attribute(&attributes, rank, "Hostname", text_copy(node->name));
+    }
+    ARRAY_SORT(attributes, compare_attributes);
+    return attributes;
+}
+
+void tau_attributes_free(tau_attributes_t *attributes)
+{
+    FOR_EACH (attribute, *attributes) {
+        free(attribute->name);
+        free(attribute->value);
+    }
+    ARRAY_FREE(*attributes);
+}
+
 /* Writes those of one rank, and returns the position after them. */
-static size_t write_attributes(struct xml_writer *xml, const attributes_t *attributes, size_t at,
-                               int64_t rank)
+static size_t write_attributes(struct xml_writer *xml, const tau_attributes_t *attributes,
+                               size_t at, int64_t rank)
 {
     for (; at < attributes->count && attributes->items[at].rank <= rank; at++) {
         xml_open(xml, "tau:attribute");
@@ -86,17 +103,7 @@ bool record_to_tau_metadata(struct record *record, struct buffer *result, struct
     struct xml_writer xml;
     if (!xml_start(&xml, error))
         return false;
-    attributes_t attributes = {0};
-    record_visit_rows(record, note_row, &attributes);
-    FOR_EACH (node, record->nodes) {
-        if (record->nodes.count == 1) {
-            add_attribute(&attributes, -1, "Hostname", text_copy(node->name));
-            break;
-        }
-        FOR_EACH_RANK (rank, node->ranks)
-            add_attribute(&attributes, rank, "Hostname", text_copy(node->name));
-    }
-    ARRAY_SORT(attributes, compare_attributes);
+    tau_attributes_t attributes = tau_attributes_of(record);
 
     xml_open(&xml, "tau:metadata");
     xml_attribute(&xml, "xmlns:tau", TAU_NAMESPACE);
@@ -113,10 +120,6 @@ bool record_to_tau_metadata(struct record *record, struct buffer *result, struct
         at = write_attributes(&xml, &attributes, at, rank);
     }
     ARRAY_FREE(ranks);
-    FOR_EACH (attribute, attributes) {
-        free(attribute->name);
-        free(attribute->value);
-    }
-    ARRAY_FREE(attributes);
+    tau_attributes_free(&attributes);
     return xml_finish(&xml, result, error);
 }

@@ -1,8 +1,10 @@
 #include "system/output.h"
 
-#include "support/text.h"
+#include "support/files.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -36,5 +38,99 @@ bool output_close(struct output *output, bool is_good, struct error *error)
     if (!is_good && output->temporary)
         unlink(output->temporary);
     free(output->temporary);
+    return is_good;
+}
+
+/* ---- Folders ---- */
+
+static bool can_be_filled(const char *path, struct error *error)
+{
+    struct stat status;
+    if (stat(path, &status) || (S_ISDIR(status.st_mode) && access(path, R_OK)))
+        return fail(error, "cannot write %s: %s", path, strerror(errno));
+    strings_t names = directory_names(path);
+    bool is_empty = S_ISDIR(status.st_mode) && !names.count;
+    strings_free(&names);
+    return is_empty || fail(error, "%s exists already; name a folder that is new or empty", path);
+}
+
+bool output_folder_open(struct output_folder *folder, const char *path, struct error *error)
+{
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    AUTO_FREE char *name = text_copy_bytes(path, length);
+    struct stat status;
+    bool was_there = lstat(name, &status) == 0;
+    if (was_there && !can_be_filled(name, error))
+        return false;
+    /* One that is there may be a mount point, or someone's working directory, so it stays. */
+    AUTO_FREE char *neighbour = text_format("%s%s", name, was_there ? "/" : "");
+    AUTO_FREE char *tag = text_format("%d", (int)getpid());
+    AUTO_FREE char *temporary = temporary_path(neighbour, tag);
+    if (mkdir(temporary, 0777))
+        return fail(error, "cannot write %s: %s", name, strerror(errno));
+    *folder = (struct output_folder){text_copy(name), text_copy(temporary), was_there};
+    return true;
+}
+
+bool output_folder_add(struct output_folder *folder, const char *name,
+                       const struct buffer *contents, struct error *error)
+{
+    AUTO_FREE char *path = text_format("%s/%s", folder->temporary, name);
+    AUTO_FREE char *parent = text_copy_bytes(path, (size_t)(base_name(path) - path) - 1);
+    int descriptor = mkdir(parent, 0777) == 0 || errno == EEXIST
+                         ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)
+                         : -1;
+    int cause =
+        descriptor >= 0 && write_all(descriptor, contents->bytes, contents->length) ? 0 : errno;
+    if (descriptor >= 0 && close(descriptor) && !cause)
+        cause = errno;
+    return !cause || fail(error, "cannot write %s/%s: %s", folder->path, name, strerror(cause));
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+    (void)status, (void)type, (void)walk;
+    return remove(path);
+}
+
+static bool move_entry(const char *from, const char *to, const char *name)
+{
+    AUTO_FREE char *source = text_format("%s/%s", from, name);
+    AUTO_FREE char *target = text_format("%s/%s", to, name);
+    return rename(source, target) == 0;
+}
+
+/* Moves all that is in the temporary folder to the one around it, or nothing. */
+static bool move_up(const struct output_folder *folder)
+{
+    strings_t present = directory_names(folder->path), names = directory_names(folder->temporary);
+    int cause = present.count > 1 ? ENOTEMPTY : 0;
+    size_t moved = 0;
+    while (!cause && moved < names.count)
+        if (move_entry(folder->temporary, folder->path, names.items[moved]))
+            moved++;
+        else
+            cause = errno;
+    while (cause && moved--)
+        move_entry(folder->path, folder->temporary, names.items[moved]);
+    strings_free(&present);
+    strings_free(&names);
+    errno = cause;
+    return !cause;
+}
+
+bool output_folder_close(struct output_folder *folder, bool is_good, struct error *error)
+{
+    enum {
+        OPEN_FOLDERS = 4
+    };
+    if (is_good &&
+        !(folder->was_there ? move_up(folder) : rename(folder->temporary, folder->path) == 0))
+        is_good = fail(error, "cannot write %s: %s", folder->path, strerror(errno));
+    nftw(folder->temporary, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    free(folder->path);
+    free(folder->temporary);
     return is_good;
 }

@@ -1,0 +1,12 @@
+/* Folded stacks, for flame-graph tools: "outer;inner 123", summed over ranks and threads. */
+#pragma once
+
+#include "model/run.h"
+
+#include <stdio.h>
+
+#define FOLDED_METRICS "time, calls, bytes_sent, bytes_received"
+
+/* `metric` is one of those above, or a counter. An empty `ranks` stands for all. */
+bool export_folded(struct run *run, FILE *out, const char *metric, const rank_set_t *ranks,
+                   struct error *error);

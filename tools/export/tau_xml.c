@@ -1,0 +1,150 @@
+/* TAU's snapshot XML. It is a series of elements and no document, so libxml2 cannot write it. */
+#include "export/tau.h"
+
+#include "export/tau_model.h"
+#include "model/snapshot.h"
+
+#include <inttypes.h>
+
+/* The numbers that a thread's names have been given so far. */
+struct definitions {
+    struct index timers, events;
+};
+
+struct writer {
+    struct tau_run tau;
+    FILE *out;
+    struct buffer text;          /* not yet written */
+    struct definitions *defined; /* for each thread of the rank in hand */
+};
+
+static void add_element(struct buffer *out, const char *name, const char *text)
+{
+    buffer_printf(out, "<%s>", name);
+    tau_add_xml_text(out, text);
+    buffer_printf(out, "</%s>", name);
+}
+
+static char *thread_id(const struct profile *profile, size_t thread)
+{
+    return text_format("%" PRId64 ".0.%zu", profile->process.rank, thread);
+}
+
+static void add_thread(struct writer *writer, const struct profile *profile, size_t thread)
+{
+    struct buffer *out = &writer->text;
+    AUTO_FREE char *id = thread_id(profile, thread);
+    buffer_printf(out, "<thread id=\"%s\" node=\"%" PRId64 "\" context=\"0\" thread=\"%zu\">\n", id,
+                  profile->process.rank, thread);
+    tau_add_metadata(out, &writer->tau, profile, thread, NULL);
+    buffer_printf(out, "\n</thread>\n<definitions thread=\"%s\">\n", id);
+    for (size_t m = 0; m < writer->tau.metrics.count; m++) {
+        buffer_printf(out, "<metric id=\"%zu\">", m);
+        add_element(out, "name", writer->tau.metrics.items[m]);
+        add_element(out, "units", m ? "counts" : "microseconds");
+        buffer_add(out, "</metric>\n");
+    }
+    buffer_add(out, "</definitions>\n");
+}
+
+/* Defines a name if it is new. `groups` is NULL for an event. */
+static void define(struct buffer *out, struct index *known, const char *element, const char *name,
+                   const char *groups)
+{
+    size_t next = known->keys.count;
+    if (index_add_text(known, name) < next)
+        return;
+    buffer_printf(out, "<%s id=\"%zu\">", element, next);
+    add_element(out, "name", name);
+    if (groups)
+        add_element(out, "group", groups);
+    buffer_printf(out, "</%s>\n", element);
+}
+
+static void add_data(struct buffer *out, const struct tau_thread *thread,
+                     struct definitions *defined, size_t metric_count)
+{
+    buffer_add(out, "<interval_data metrics=\"0");
+    for (size_t m = 1; m < metric_count; m++)
+        buffer_printf(out, " %zu", m);
+    buffer_add(out, "\">\n");
+    FOR_EACH (timer, thread->timers) {
+        buffer_printf(out, "%zu %" PRIu64 " %" PRIu64,
+                      index_add_text(&defined->timers, timer->name), timer->calls,
+                      timer->child_calls);
+        for (size_t m = 0; m < metric_count; m++)
+            tau_add_value(out, &timer->values[m]);
+        buffer_add_char(out, '\n');
+    }
+    buffer_add(out, "</interval_data>\n<atomic_data>\n");
+    FOR_EACH (event, thread->events) {
+        buffer_printf(out, "%zu", index_add_text(&defined->events, event->name));
+        tau_add_moments(out, &event->values);
+        buffer_add_char(out, '\n');
+    }
+    buffer_add(out, "</atomic_data>\n");
+}
+
+static void flush(struct writer *writer)
+{
+    fwrite(writer->text.bytes, 1, writer->text.length, writer->out);
+    writer->text.length = 0;
+}
+
+static void write_state(struct writer *writer, const struct profile *state, const char *name)
+{
+    struct buffer *out = &writer->text;
+    tau_threads_t threads = tau_threads_of(&writer->tau, state);
+    for (size_t i = 0; i < threads.count; i++) {
+        AUTO_FREE char *id = thread_id(state, i);
+        buffer_printf(out, "<definitions thread=\"%s\">\n", id);
+        FOR_EACH (timer, threads.items[i].timers)
+            define(out, &writer->defined[i].timers, "event", timer->name, timer->groups);
+        FOR_EACH (event, threads.items[i].events)
+            define(out, &writer->defined[i].events, "userevent", event->name, NULL);
+        buffer_printf(out, "</definitions>\n<profile thread=\"%s\">\n", id);
+        add_element(out, "name", name);
+        if (state->process.start_ns)
+            buffer_printf(out, "<timestamp>%" PRIu64 "</timestamp>",
+                          ((uint64_t)state->process.start_ns + state->process.ns) / 1000);
+        buffer_add_char(out, '\n');
+        add_data(out, &threads.items[i], &writer->defined[i], writer->tau.metrics.count);
+        buffer_add(out, "</profile>\n");
+        flush(writer);
+    }
+    tau_threads_free(&threads);
+}
+
+static bool write_rank(const struct profile *profile, void *context)
+{
+    struct writer *writer = context;
+    writer->defined = allocate(profile->threads.count, sizeof *writer->defined);
+    buffer_add(&writer->text, "<profile_xml>\n");
+    for (size_t i = 0; i < profile->threads.count; i++)
+        add_thread(writer, profile, i);
+    for (size_t i = 0; i < profile->snapshots.count; i++) {
+        struct profile view = snapshot_view(profile, i);
+        write_state(writer, &view, profile->snapshots.items[i].name);
+        snapshot_view_free(&view);
+    }
+    write_state(writer, profile, "final");
+    fputs("</profile_xml>\n", writer->out);
+    for (size_t i = 0; i < profile->threads.count; i++) {
+        index_free(&writer->defined[i].timers);
+        index_free(&writer->defined[i].events);
+    }
+    free(writer->defined);
+    return !ferror(writer->out);
+}
+
+bool export_tau_xml(struct run *run, FILE *out, bool is_by_phase, struct error *error)
+{
+    struct writer writer = {.out = out};
+    if (!tau_open(&writer.tau, run, is_by_phase, tidy_xml_event_name, error))
+        return false;
+    /* It fails only as the stream does, and the stream's owner reports that. */
+    tau_visit(&writer.tau, write_rank, &writer);
+    free(writer.text.bytes);
+    tau_close(&writer.tau);
+    return true;
+}
