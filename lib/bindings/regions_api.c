@@ -1,37 +1,11 @@
-/* The region calls of <perigee.h>. Each tries the inline path, and otherwise makes a tail call. */
+/* The region and phase calls of <perigee.h>. Each tries the inline path, and otherwise makes a
+ * tail call. */
 #include <perigee.h>
 
 #include "bindings/forward.h"
-#include "measure/regions.h"
+#include "bindings/look_up.h"
+#include "measure/quick.h"
 #include "measure/tree.h"
-#include "measure/warn.h"
-
-static void warn_of_misuse(struct thread_state *thread, const char *complaint)
-{
-    struct setup setup;
-    setup_begin(&setup, thread);
-    warn("%s, and is ignored", complaint);
-    setup_end(&setup);
-}
-
-static perigee_region_t look_up(struct thread_state *thread, const char *name, const char *group)
-{
-    if (!name || !*name) {
-        warn_of_misuse(thread, "a region has no name");
-        return REGION_NONE;
-    }
-    const struct region *region = region_find(name);
-    if (region && (!group || !*group || LOAD(region->has_group)))
-        return region->number;
-
-    struct setup setup;
-    setup_begin(&setup, thread);
-    region = region_add(name, group);
-    if (!region)
-        warn("new regions past PERIGEE_MAX_MEMORY are counted under \"(other)\"");
-    setup_end(&setup);
-    return region ? region->number : REGION_OTHER;
-}
 
 static bool is_handle(struct thread_state *thread, perigee_region_t region)
 {
@@ -60,18 +34,9 @@ static NEVER_INLINE void enter_slowly(perigee_region_t region)
         tree_enter(thread, region);
 }
 
-ALWAYS_INLINE bool enter_quickly(struct thread *thread, perigee_region_t region)
-{
-    struct node *node = node_find(thread, region);
-    if (LIKELY(node))
-        node_enter(thread, node);
-    return node != NULL;
-}
-
 void perigee_enter(perigee_region_t region)
 {
-    struct thread *thread = perigee_core_thread;
-    if (UNLIKELY(!LOAD(thread->is_fast) || !enter_quickly(thread, region)))
+    if (UNLIKELY(!enter_quickly(perigee_core_thread, region)))
         enter_slowly(region);
 }
 
@@ -86,10 +51,7 @@ static NEVER_INLINE void leave_slowly(perigee_region_t region)
 
 void perigee_leave(perigee_region_t region)
 {
-    struct thread *thread = perigee_core_thread;
-    if (LIKELY(LOAD(thread->is_fast) && thread->current->key == region))
-        node_leave(thread, thread->current);
-    else
+    if (UNLIKELY(!leave_quickly(perigee_core_thread, region)))
         leave_slowly(region);
 }
 
@@ -97,6 +59,8 @@ void perigee_leave(perigee_region_t region)
 
 static NEVER_INLINE perigee_region_t begin_slowly(const char *name)
 {
+    if (begin_by_content(perigee_core_thread, name))
+        return perigee_core_thread->current->stored.region;
     struct thread_state *thread = thread_attach();
     if (!thread)
         return FORWARD(perigee_scope_begin, REGION_NONE, name);
@@ -106,40 +70,17 @@ static NEVER_INLINE perigee_region_t begin_slowly(const char *name)
     return region;
 }
 
-static NEVER_INLINE perigee_region_t begin_by_content(struct thread *thread, const char *name,
-                                                      struct node **guess)
-{
-    const struct region *region = *name ? region_find(name) : NULL;
-    if (UNLIKELY(!region || !enter_quickly(thread, region->number)))
-        return begin_slowly(name);
-    *guess = thread->current;
-    return region->number;
-}
-
-/* Going by the address, the CPU can find the node while it is still comparing the text. */
-ALWAYS_INLINE perigee_region_t begin(const char *name)
-{
-    struct thread *thread = perigee_core_thread;
-    if (UNLIKELY(!LOAD(thread->is_fast) || !name))
-        return begin_slowly(name);
-    const struct node *parent = thread->current;
-    size_t slot =
-        (uintptr_t)name + (uintptr_t)name / GUESS_COUNT + parent->stored.number * 0x9e3779b1U;
-    struct node **guess = &state_of(thread)->guesses[slot % GUESS_COUNT], *node = *guess;
-    if (UNLIKELY(!node || node->parent != parent || strcmp(node->name, name) != 0))
-        return begin_by_content(thread, name, guess);
-    node_enter(thread, node);
-    return node->stored.region;
-}
-
 void perigee_begin(const char *name)
 {
-    begin(name);
+    if (UNLIKELY(!begin_quickly(perigee_core_thread, name)))
+        begin_slowly(name);
 }
 
 perigee_region_t perigee_scope_begin(const char *name)
 {
-    return begin(name);
+    struct thread *thread = perigee_core_thread;
+    return LIKELY(begin_quickly(thread, name)) ? thread->current->stored.region
+                                               : begin_slowly(name);
 }
 
 static NEVER_INLINE void end_slowly(const char *name)
@@ -156,13 +97,34 @@ static NEVER_INLINE void end_slowly(const char *name)
 
 void perigee_end(const char *name)
 {
-    struct thread *thread = perigee_core_thread;
-    if (LIKELY(LOAD(thread->is_fast) && name)) {
-        struct node *node = thread->current;
-        if (LIKELY(node->name && strcmp(node->name, name) == 0)) {
-            node_leave(thread, node);
-            return;
-        }
+    if (UNLIKELY(!end_quickly(perigee_core_thread, name)))
+        end_slowly(name);
+}
+
+/* ---- Phases ---- */
+
+void perigee_phase_begin(const char *name)
+{
+    struct thread_state *thread = thread_attach();
+    if (thread)
+        perigee_enter(look_up_phase(thread, name, NULL));
+    else
+        FORWARD(perigee_phase_begin, (void)0, name);
+}
+
+void perigee_phase_begin_iteration(const char *name, int64_t iteration)
+{
+    struct thread_state *thread = thread_attach();
+    if (!thread) {
+        FORWARD(perigee_phase_begin_iteration, (void)0, name, iteration);
+        return;
     }
-    end_slowly(name);
+    perigee_region_t region = look_up_phase(thread, name, NULL);
+    if (region != REGION_NONE)
+        tree_enter_iteration(thread, region, iteration);
+}
+
+void perigee_phase_end(const char *name)
+{
+    perigee_end(name);
 }

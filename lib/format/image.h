@@ -45,6 +45,8 @@ struct image_header {
     int64_t paused;        /* an open sum: see struct image_node */
     uint64_t is_cut_short; /* the file could not grow, so it lacks the later blocks */
     uint64_t may_survive;  /* the ending is a fault that the program has a handler for */
+    uint64_t cost_inside, cost_outside, cost_untimed; /* see struct profile_process */
+    uint64_t paused_by_mpi_from, paused_by_mpi_to;
 };
 
 #define IMAGE_SHARED UINT32_MAX
@@ -63,12 +65,17 @@ enum image_record_type {
     IMAGE_TERMS,
     IMAGE_USER_TERM,
     IMAGE_WARNING,
+    IMAGE_SNAPSHOT,
+    IMAGE_TIMELINE,
     /* In a thread's blocks */
     IMAGE_THREAD = 32,
     IMAGE_NODE,
     IMAGE_COUNTS,
     IMAGE_PEER,
     IMAGE_SIZES,
+    IMAGE_ITERATIONS,
+    IMAGE_THROTTLE,
+    IMAGE_EVENT,
 };
 
 struct image_record {
@@ -82,7 +89,7 @@ struct image_text {
     struct image_record record;
     uint32_t number;
     uint32_t detail;
-    /* Region:  detail is its kind; name, group.
+    /* Region:  detail is its kind, plus 256 times its omission; name, group.
      * Module:  path, identity.
      * Counter: detail is 1 if estimated; name.
      * Warning: text.
@@ -155,6 +162,58 @@ struct image_sizes {
         uint64_t messages, bytes, ticks;
     } classes[SIZE_CLASSES];
 };
+
+/* The iterations that a node stands for. */
+struct image_iterations {
+    struct image_record record;
+    uint64_t node;
+    int64_t first, last;
+};
+
+/* A node whose later calls are counted, but not timed. */
+struct image_throttle {
+    struct image_record record;
+    uint64_t node, timed_calls;
+};
+
+struct image_event {
+    struct image_record record;
+    uint32_t name; /* the number of a region, which need never have been entered */
+    uint32_t node; /* its context; 0, the root, if it has none */
+    struct moments values;
+};
+
+/* Holds blocks with copies of the threads' own records, their nodes, counts and events; then its
+ * name. These blocks are aligned to 8 bytes only. */
+struct image_snapshot {
+    struct image_record record;
+    uint64_t tick, blocks_size;
+    char contents[];
+};
+
+#define IMAGE_MOST_INTERVALS 64
+#define IMAGE_INTERVAL_REGIONS 5
+
+/* See struct profile_interval. */
+struct image_interval {
+    uint64_t end_tick, mpi_ticks, mpi_calls, sent, received, resident_kib;
+    struct image_interval_region {
+        uint64_t region, calls, ticks;
+    } regions[IMAGE_INTERVAL_REGIONS]; /* the longest first; unused ones have no ticks */
+};
+
+/* There are two of these, overwritten in turn. The higher revision counts; 0 is being written. */
+struct image_timeline {
+    struct image_record record;
+    uint64_t revision, count;
+    struct image_interval intervals[IMAGE_MOST_INTERVALS];
+};
+
+/* The value of an open sum at `now`. */
+static inline uint64_t open_sum_at(int64_t sum, uint64_t now)
+{
+    return sum < 0 ? EXCESS(now, 0 - (uint64_t)sum) : (uint64_t)sum;
+}
 
 bool image_header_check(const struct image_header *header, size_t file_size, struct error *error);
 /* Fills in what the header alone tells. */

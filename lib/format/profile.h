@@ -83,9 +83,9 @@ struct profile_process {
     enum ending ending;
     int64_t code; /* the exit status, MPI_Abort's error code, or the signal */
     enum mpi_state mpi;
-    uint64_t mpi_from, mpi_to;    /* ticks from the start to MPI_Init's end and to MPI_Finalize */
-    uint64_t paused;              /* ticks */
-    char *job_terms, *node_terms; /* the names of the term sets that it shares, or empty */
+    uint64_t mpi_from, mpi_to; /* ticks from the start to MPI_Init's end and to MPI_Finalize */
+    uint64_t paused, paused_outside; /* ticks; and those of them outside these two */
+    char *job_terms, *node_terms;    /* the names of the term sets that it shares, or empty */
     /* Perigee's own cost for one call, in thousandths of a tick; all 0 if it was not measured.
      * A timed call adds the first to its own time, and the second to its caller's exclusive time.
      * An untimed one adds the third to its caller's. */

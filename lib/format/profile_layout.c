@@ -29,6 +29,7 @@ static const struct column process_columns[] = {
     COLUMN(profile_process, paused, UNSIGNED),
     COLUMN(profile_process, job_terms, TEXT),
     COLUMN(profile_process, node_terms, TEXT),
+    OPTIONAL_COLUMN(profile_process, paused_outside, UNSIGNED),
     OPTIONAL_COLUMN(profile_process, cost_inside, UNSIGNED),
     OPTIONAL_COLUMN(profile_process, cost_outside, UNSIGNED),
     OPTIONAL_COLUMN(profile_process, cost_untimed, UNSIGNED),

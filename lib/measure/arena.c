@@ -1,6 +1,6 @@
 #include "measure/arena.h"
 
-#include "measure/map.h"
+#include "measure/core.h"
 #include "support/files.h"
 #include "support/system.h"
 
@@ -266,7 +266,7 @@ void arena_unlock_shared(void)
 bool arena_add_text(enum image_record_type type, uint32_t number, uint32_t detail,
                     const char *first, size_t first_length, const char *second)
 {
-    bool is_users = type == IMAGE_REGION && detail == REGION_KIND_USER;
+    bool is_users = type == IMAGE_REGION && number >= REGION_FIRST_USER;
     size_t second_length = strlen(second);
     struct cursor *cursor = arena_lock_shared();
     struct image_text *text =
@@ -305,6 +305,29 @@ __attribute__((no_sanitize("thread"))) static void read_words(uint64_t offset, u
         words[offsetof(struct image_header, size) / sizeof *words] = image_size;
         words[offsetof(struct image_header, is_cut_short) / sizeof *words] = false;
     }
+}
+
+void arena_visit(record_visitor *visit, void *context)
+{
+    const uint64_t size = LOAD_ACQUIRE(arena.size);
+    for (uint64_t at = HEADER_SIZE; at < size;) {
+        size_t contiguous;
+        const char *bytes = address_of(at, &contiguous);
+        const struct image_block *block = (const void *)bytes;
+        uint32_t used = block->thread == IMAGE_SHARED ? 0 : LOAD_ACQUIRE(block->used);
+        for (uint32_t offset = sizeof *block; offset < used;) {
+            const struct image_record *record = (const void *)(bytes + offset);
+            visit(block->thread, record, context);
+            offset += record->size;
+        }
+        at += block->size;
+    }
+}
+
+__attribute__((no_sanitize("thread"))) void record_copy(void *copy, const void *record, size_t size)
+{
+    for (size_t i = 0; i < size / sizeof(uint64_t); i++)
+        ((uint64_t *)copy)[i] = ((const volatile uint64_t *)record)[i];
 }
 
 struct buffer arena_snapshot(void)

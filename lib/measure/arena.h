@@ -43,6 +43,12 @@ void arena_unlock_shared(void);
 /* The cause, once, if the file could not grow or be replaced; else NULL. */
 const char *arena_take_trouble(void);
 
+/* Visits the records of all threads, those that have ended too, while they may be changing. */
+typedef void record_visitor(uint32_t thread, const struct image_record *record, void *context);
+void arena_visit(record_visitor *visit, void *context);
+/* Copies the start of such a record, so that no word of it is torn. */
+void record_copy(void *copy, const void *record, size_t size);
+
 /* The image as it is now, in heap memory. */
 struct buffer arena_snapshot(void);
 /* Replaces the file with such a snapshot, if the image is a copied one. Safe in a signal handler.

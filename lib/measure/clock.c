@@ -39,3 +39,10 @@ struct image_stamp stamp_of(struct instant instant)
     return (struct image_stamp){is_monotonic ? (uint64_t)instant.monotonic_ns : instant.cycles,
                                 instant.monotonic_ns, instant.wall_ns};
 }
+
+double clock_ns_per_tick(const struct image_stamp *start)
+{
+    struct image_stamp now = stamp_of(instant_now());
+    return (double)(now.monotonic_ns - start->monotonic_ns) /
+           (double)GREATER(now.tick - start->tick, 1);
+}

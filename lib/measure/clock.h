@@ -34,6 +34,9 @@ static inline uint64_t clock_ticks(void)
                                                 : cycle_counter();
 }
 
+/* The length of a tick, judged from `start` to now. Set-up work. */
+double clock_ns_per_tick(const struct image_stamp *start);
+
 /* These are safe in a signal handler. */
 struct instant instant_now(void);
 struct image_stamp stamp_of(struct instant instant);

@@ -22,11 +22,17 @@ struct node {
     struct image_node stored;
     uint64_t key;
     struct node *parent;
-    struct node *next;         /* in its bucket */
-    const char *name;          /* of a user's region; else NULL */
+    struct node *next;  /* in its bucket */
+    const char *name;   /* of a user's region; else NULL */
+    uint64_t review_at; /* at this many calls, throttling has a look at it */
+    bool is_untimed, is_in_iteration;
+    uint32_t depth;
     struct image_sizes *sizes; /* of an MPI function, once it has moved data */
     struct image_counts *counts;
-    uint64_t depth;
+    union {
+        struct image_iterations *iterations; /* if it stands for some */
+        struct review *review;               /* if throttling has had a look */
+    };
 };
 
 struct node_table {
@@ -36,7 +42,8 @@ struct node_table {
 
 struct thread {
     /* Whether a known node can be entered and left with the inline code below. Whatever needs more
-     * clears it: counters, a pause, the monotonic clock, set-up work, a fork. */
+     * clears it: counters, a pause or a region that is off, the monotonic clock, set-up work, a
+     * fork. */
     bool is_fast;
     struct node *current;
     struct node_table *table;
@@ -137,7 +144,7 @@ ALWAYS_INLINE uint64_t node_leave(struct thread *thread, struct node *node)
 
 /* The calling thread, starting the recorder if need be. NULL if it is not to be recorded. */
 EXPORTED struct thread *perigee_core_attach(void);
-/* The node for a call from `site`; NULL during a pause. */
+/* The node for a call from `site`; NULL during a pause, or if the function is left out. */
 EXPORTED struct node *perigee_core_mpi_node(struct thread *thread, uint32_t region,
                                             const char *name, uintptr_t site);
 /* Counts a call that a callback makes inside another, whose time already includes it.

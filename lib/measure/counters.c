@@ -29,6 +29,11 @@ static struct {
 
 /* ---- The list ---- */
 
+const char *counter_name(uint32_t number)
+{
+    return number < counters.count ? counters.list[number].name : NULL;
+}
+
 static void refuse(uint32_t number, const char *reason)
 {
     warn("counter %s is not measured: %s", counters.list[number].name, reason);

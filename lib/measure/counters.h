@@ -34,6 +34,9 @@ void counters_add_node(struct thread_state *thread, struct node *node);
 /* Set-up work. Warns of the counters that no thread could read, and of any that broke down. */
 void counters_warn(void);
 
+/* The name of the counter with this place in the process's list; NULL past the last. */
+const char *counter_name(uint32_t number);
+
 /* Brings the thread's totals up to date. */
 void counters_read(struct thread_state *thread);
 /* As node_enter and node_leave, for a node with counts. */

@@ -1,16 +1,15 @@
 #include "measure/helper.h"
 
+#include "measure/own_thread.h"
 #include "measure/process.h"
 #include "measure/thread.h"
-#include "support/modules.h"
+#include "measure/timeline.h"
 #include "support/settings.h"
 
 #include <errno.h>
 #include <pthread.h>
-#include <sched.h>
 #include <signal.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define HEARTBEAT_NS (200 * NS_PER_MS)
@@ -39,32 +38,6 @@ void helper_stamp(void)
     image_header->heartbeats[next % 2] = stamp_of(instant_now());
     STORE_RELEASE(image_header->latest_heartbeat, next);
     STORE_RELEASE(is_stamping, false);
-}
-
-/* ---- Copies ---- */
-
-/* With a descriptor table of its own, this thread cannot take a number that the program counts on,
- * nor write to a file that the program opened after closing ours. */
-static void *copy_in_private(void *unused)
-{
-    enum {
-        CLOSE_RANGE = 436,
-        WITH_UNSHARE = 2
-    }; /* Linux 5.9; the same on every architecture */
-    if (syscall(CLOSE_RANGE, 0, ~0U, WITH_UNSHARE))
-        unshare(CLONE_FILES);
-    arena_copy();
-    return unused;
-}
-
-/* Not on the helper itself, which needs the program's descriptors if it is the last to end. */
-static void copy_image(void)
-{
-    pthread_t copier;
-    if (pthread_create(&copier, NULL, copy_in_private, NULL) == 0)
-        pthread_join(copier, NULL);
-    else
-        arena_copy();
 }
 
 /* ---- The thread ---- */
@@ -109,12 +82,14 @@ static void *run_helper(void *unused)
         struct setup setup;
         setup_begin(&setup, NULL);
         helper_stamp();
+        timeline_advance();
         int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
         if (image_header->is_copy && now_ns + HEARTBEAT_NS / 2 >= next_copy_ns) {
             interval_ns = LESSER(2 * interval_ns, LONGEST_COPY_INTERVAL_NS);
             next_copy_ns = now_ns + interval_ns;
             STORE(image_header->heartbeat_interval_ns, (uint64_t)interval_ns);
-            copy_image();
+            if (!run_with_own_descriptors(arena_copy))
+                arena_copy();
         }
         setup_end(&setup);
         if (is_last_thread()) {
@@ -124,6 +99,8 @@ static void *run_helper(void *unused)
             return unused;
         }
     }
+    if (helper.task.may_lock)
+        timeline_close();
     finish_process(&helper.task);
     announce(&helper.is_done);
     /* The process is ending. This thread must not, since libxml2 may have left thread-specific
@@ -134,17 +111,11 @@ static void *run_helper(void *unused)
 
 void helper_prepare(void)
 {
+    timeline_prepare(HEARTBEAT_NS);
     helper.is_wanted = process_run() && setting_is_on(SETTING_HELPER);
     int64_t interval_ns = image_header->is_copy ? FIRST_COPY_NS : HEARTBEAT_NS;
     helper_stamp();
     STORE(image_header->heartbeat_interval_ns, helper.is_wanted ? (uint64_t)interval_ns : 0);
-}
-
-static void add_thread_local_size(const struct module *module, void *size)
-{
-    for (size_t i = 0; i < module->segment_count; i++)
-        if (module->segments[i].p_type == PT_TLS)
-            *(size_t *)size += module->segments[i].p_memsz;
 }
 
 void helper_start(void)
@@ -156,20 +127,12 @@ void helper_start(void)
     pthread_condattr_setclock(&condition, CLOCK_MONOTONIC);
     pthread_cond_init(&helper.change, &condition);
 
-    /* Jobs raise the stack limit, which is the default size, to gigabytes. A stack under 2 MiB is
-     * never backed by a huge page. Thread-local variables come out of it too. */
-    size_t stack_size = (size_t)1 << 20;
-    modules_visit(add_thread_local_size, &stack_size);
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, stack_size);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &helper.program_mask);
     STORE(helper.is_running, true);
-    if (pthread_create(&helper.thread, &attributes, run_helper, NULL) == 0) {
+    if (own_thread_create(&helper.thread, run_helper, NULL)) {
+        pthread_detach(helper.thread);
         pthread_setname_np(helper.thread, "perigee");
         pthread_getcpuclockid(helper.thread, &helper.cpu_clock);
     } else {
@@ -177,7 +140,6 @@ void helper_start(void)
         STORE(image_header->heartbeat_interval_ns, 0);
     }
     pthread_sigmask(SIG_SETMASK, &helper.program_mask, NULL);
-    pthread_attr_destroy(&attributes);
 }
 
 bool helper_is_running(void)

@@ -1,5 +1,6 @@
-/* The one thread that Perigee adds. It stamps the heartbeat, copies an image that is not mapped,
- * and writes the profile at the end. It blocks all signals and never calls MPI. */
+/* The one thread that Perigee adds. It stamps the heartbeat, takes the timeline, copies an image
+ * that is not mapped, and writes the profile at the end. It blocks all signals and never calls MPI.
+ */
 #pragma once
 
 #include "measure/finish.h"

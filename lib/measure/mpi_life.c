@@ -42,6 +42,7 @@ void perigee_core_mpi_started(const struct mpi_description *mpi)
     STORE(image_header->standing, STANDING_MPI);
     guard_memory(settle_in, (void *)mpi);
     signals_hook();
+    STORE(image_header->paused_by_mpi_from, paused_ticks());
     STORE(image_header->mpi_from_tick, clock_ticks());
     STORE(image_header->mpi_state, MPI_STATE_RUNNING);
     setup_end(&setup);
@@ -49,6 +50,7 @@ void perigee_core_mpi_started(const struct mpi_description *mpi)
 
 void perigee_core_mpi_finalizing(void)
 {
+    STORE(image_header->paused_by_mpi_to, paused_ticks());
     STORE(image_header->mpi_to_tick, clock_ticks());
     /* Open MPI resets its handlers, and may unload them. */
     signals_unhook();

@@ -3,10 +3,11 @@
 #include "measure/describe.h"
 #include "measure/finish.h"
 #include "measure/helper.h"
+#include "measure/nodes.h"
 #include "measure/placement.h"
-#include "measure/regions.h"
+#include "measure/selection.h"
 #include "measure/signals.h"
-#include "measure/tree.h"
+#include "measure/throttle.h"
 #include "measure/warn.h"
 #include "support/loader.h"
 #include "support/modules.h"
@@ -139,12 +140,14 @@ static bool start(bool is_passive)
                                      process.start.wall_ns, is_passive);
     if (is_started) {
         clock_choose();
-        tree_read_limits();
+        nodes_read_limits();
+        throttle_read_settings();
         is_started = open_image(&process.placement.self);
     }
     if (is_started) {
         placement_warn(&process.placement);
         warn_of_settings();
+        selection_start(process.directory);
         describe_start(&arguments, process.directory, &process.placement);
         counters_prepare();
         helper_stamp();

@@ -1,28 +1,54 @@
 #include "measure/regions.h"
 
 #include "measure/arena.h"
-#include "support/modules.h"
+#include "measure/selection.h"
 
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 struct map regions_by_name;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct map regions_by_number, modules;
-static bool is_mpi_region_stored[REGION_FIRST_USER];
+static struct map users_by_number, mpi_by_number;
+static struct region *newest;
 
-static bool store(uint32_t number, enum region_kind kind, const char *name, const char *group)
+void regions_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void regions_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+struct region *region_numbered(uint32_t number)
+{
+    return map_find(&users_by_number, number, 0);
+}
+
+struct region *region_of_mpi(uint32_t number)
+{
+    return map_find(&mpi_by_number, number, 0);
+}
+
+struct region *region_newest(void)
+{
+    return LOAD_ACQUIRE(newest);
+}
+
+/* ---- New regions ---- */
+
+static bool store(uint32_t number, uint32_t detail, const char *name, const char *group)
 {
     size_t length = strlen(name);
     if (length <= REGION_NAME_LIMIT)
-        return arena_add_text(IMAGE_REGION, number, kind, name, length, group);
+        return arena_add_text(IMAGE_REGION, number, detail, name, length, group);
     static char cut[REGION_NAME_LIMIT];
     snprintf(cut, sizeof cut, "%.*s [cut %016" PRIx64 "]", (int)sizeof cut - 32, name,
              hash_text(name));
-    return arena_add_text(IMAGE_REGION, number, kind, cut, strlen(cut), group);
+    return arena_add_text(IMAGE_REGION, number, detail, cut, strlen(cut), group);
 }
 
 bool regions_start(void)
@@ -32,29 +58,42 @@ bool regions_start(void)
            store(REGION_OTHER_MPI, REGION_KIND_MPI, "(other MPI)", "MPI");
 }
 
-bool region_add_mpi(uint32_t number, const char *name)
+static struct region *create(struct map *by_number, uint32_t number, enum region_kind kind,
+                             const char *name, const char *group)
 {
-    if (LOAD_ACQUIRE(is_mpi_region_stored[number]))
-        return true;
-    bool is_stored = store(number, REGION_KIND_MPI, name, "MPI");
-    STORE_RELEASE(is_mpi_region_stored[number], is_stored);
-    return is_stored;
-}
-
-static struct region *create(const char *name, const char *group)
-{
-    size_t length = strlen(name);
-    uint32_t number = REGION_FIRST_USER + (uint32_t)regions_by_number.count;
-    if (!store(number, REGION_KIND_USER, name, group))
+    size_t name_size = strlen(name) + 1, group_size = strlen(group) + 1;
+    if (!store(number, kind, name, group))
         return NULL;
-    struct region *region = perigee_core_allocate(sizeof *region + length + 1);
+    struct region *region = perigee_core_allocate(sizeof *region + name_size + group_size);
     if (!region)
         return NULL;
-    *region = (struct region){.number = number, .has_group = *group != '\0'};
-    memcpy(region->name, name, length + 1);
-    if (!perigee_core_map_add(&regions_by_number, number, 0, region))
+    *region = (struct region){.next = newest, .number = number, .kind = kind};
+    region->label = memcpy(region->name, name, name_size);
+    region->group = memcpy(region->name + name_size, group, group_size);
+    selection_admit(region);
+    if (!perigee_core_map_add(by_number, number, 0, region))
         return NULL;
+    STORE_RELEASE(newest, region);
+    return region;
+}
 
+struct region *region_add_mpi(uint32_t number, const char *name)
+{
+    regions_lock();
+    struct region *region = region_of_mpi(number);
+    if (!region)
+        region = create(&mpi_by_number, number, REGION_KIND_MPI, name, "MPI");
+    regions_unlock();
+    return region;
+}
+
+static struct region *create_by_name(const char *name, const char *group)
+{
+    uint32_t number = REGION_FIRST_USER + (uint32_t)users_by_number.count;
+    struct region *region = create(&users_by_number, number, REGION_KIND_USER, name, group);
+    if (!region)
+        return NULL;
+    size_t length = strlen(name);
     uint64_t hash = name_hash(name, length);
     struct region *last = map_find(&regions_by_name, hash, length);
     if (!last)
@@ -65,60 +104,68 @@ static struct region *create(const char *name, const char *group)
     return region;
 }
 
+/* ---- Changes, each of which stores the region anew ---- */
+
+static bool store_again(const struct region *region, const char *label, const char *group)
+{
+    return store(region->number, region->kind | region->omission << 8, label, group);
+}
+
+static const char *kept_copy(const char *text, const char *old)
+{
+    if (text_equal(text, old))
+        return old;
+    char *copy = perigee_core_allocate(strlen(text) + 1);
+    return copy ? memcpy(copy, text, strlen(text) + 1) : old;
+}
+
+static void restate(struct region *region, const char *label, const char *group)
+{
+    label = label && *label ? label : region->label;
+    group = group ? group : region->group;
+    if ((text_equal(label, region->label) && text_equal(group, region->group)) ||
+        !store_again(region, label, group))
+        return;
+    STORE_RELEASE(region->label, kept_copy(label, region->label));
+    STORE_RELEASE(region->group, kept_copy(group, region->group));
+    selection_regroup(region);
+}
+
 struct region *region_add(const char *name, const char *group)
 {
-    group = group ? group : "";
-    pthread_mutex_lock(&lock);
+    regions_lock();
     struct region *region = region_find(name);
     if (!region)
-        region = create(name, group);
-    else if (*group && !region->has_group)
-        STORE(region->has_group, store(region->number, REGION_KIND_USER, name, group));
-    pthread_mutex_unlock(&lock);
+        region = create_by_name(name, group ? group : "");
+    else if (!*region->group)
+        restate(region, NULL, group);
+    regions_unlock();
     return region;
 }
 
-struct region *region_numbered(uint32_t number)
+void region_restate(struct region *region, const char *label, const char *group)
 {
-    return map_find(&regions_by_number, number, 0);
+    regions_lock();
+    restate(region, label, group);
+    regions_unlock();
 }
 
-struct new_module {
-    const struct module *module;
-    uint32_t number;
-    bool is_stored;
-};
-
-static void store_module(void *argument)
+void region_set_kind(struct region *region, enum region_kind kind)
 {
-    struct new_module *new = argument;
-    AUTO_FREE char *path = module_file(new->module);
-    AUTO_FREE char *identity = module_build_id(new->module);
-    struct stat status;
-    if (!identity && path && stat(path, &status) == 0)
-        identity = file_identity(&status);
-    new->is_stored = path &&arena_add_text(IMAGE_MODULE, new->number, 0, path, strlen(path),
-                                           identity ? identity : "");
-}
-
-uint16_t site_locate(uintptr_t site, uint64_t *address)
-{
-    struct module module;
-    *address = 0;
-    if (!module_at(site, &module))
-        return 0;
-    /* Another library may later be loaded at the same address. */
-    uint64_t name = hash_text(module.path);
-    pthread_mutex_lock(&lock);
-    uintptr_t number = (uintptr_t)map_find(&modules, module.bias, name);
-    if (!number && modules.count < UINT16_MAX) {
-        struct new_module new = {.module = &module, .number = (uint32_t)modules.count};
-        guard_memory(store_module, &new);
-        if (new.is_stored &&
-            perigee_core_map_add(&modules, module.bias, name, (void *)(modules.count + 1)))
-            number = modules.count;
+    regions_lock();
+    if (region->kind != kind) {
+        STORE(region->kind, kind);
+        store_again(region, region->label, region->group);
     }
-    pthread_mutex_unlock(&lock);
-    *address = number ? site - module.bias : 0;
-    return (uint16_t)number;
+    regions_unlock();
+}
+
+void region_note_omission(struct region *region, enum omission omission)
+{
+    regions_lock();
+    if (region->omission == OMISSION_NONE) {
+        STORE(region->omission, omission);
+        store_again(region, region->label, region->group);
+    }
+    regions_unlock();
 }

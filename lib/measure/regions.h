@@ -10,8 +10,16 @@
 
 struct region {
     struct region *twin; /* another with the same length and hash */
+    struct region *next; /* of all, from the newest */
     uint32_t number;
-    bool has_group, was_warned_of;
+    enum region_kind kind;
+    enum omission omission;    /* once a call has been left out */
+    const char *label, *group; /* as the profile has them; the group is empty if it has none */
+    bool is_excluded;          /* by the filter, for good */
+    uint8_t off_reasons;       /* see selection.h */
+    bool was_warned_of, is_throttled, has_origin;
+    int64_t origin;        /* the first iteration that it was given */
+    uint64_t calls, ticks; /* that throttling has seen, over all threads */
     char name[];
 };
 
@@ -51,15 +59,28 @@ ALWAYS_INLINE struct region *region_find(const char *name)
     return region;
 }
 
+/* NULL if no user's region has this number. They are numbered in turn from REGION_FIRST_USER. */
+struct region *region_numbered(uint32_t number);
+/* NULL if this MPI function has not been called. */
+struct region *region_of_mpi(uint32_t number);
+/* The newest of all regions, those of MPI too. */
+struct region *region_newest(void);
+
 /* The rest is set-up work. */
 
-/* Puts the regions that are not the user's into the image. */
+/* Puts the recorder's own regions into the image. */
 bool regions_start(void);
-bool region_add_mpi(uint32_t number, const char *name);
-/* Finds or adds. The first group that a region is given stays. NULL past the memory limit. */
+/* These find or add, and return NULL past the memory limit. The first group that a region is given
+ * stays. */
 struct region *region_add(const char *name, const char *group);
-/* NULL if no user's region has this number. */
-struct region *region_numbered(uint32_t number);
+struct region *region_add_mpi(uint32_t number, const char *name);
 
-/* The number of the module that holds a call site, plus one, and the site's address within it. */
-uint16_t site_locate(uintptr_t site, uint64_t *address);
+/* Gives a region another name in the profile, or another group; NULL keeps what it has. It is still
+ * found by its first name. */
+void region_restate(struct region *region, const char *label, const char *group);
+void region_set_kind(struct region *region, enum region_kind kind);
+void region_note_omission(struct region *region, enum omission omission);
+
+/* Held while regions are added or changed. */
+void regions_lock(void);
+void regions_unlock(void);

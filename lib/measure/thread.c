@@ -1,8 +1,11 @@
 #include "measure/thread.h"
 
+#include "measure/cost.h"
+#include "measure/nodes.h"
 #include "measure/process.h"
 #include "measure/tree.h"
 #include "measure/warn.h"
+#include "support/settings.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -19,7 +22,7 @@ static struct {
     struct thread_state *all, *free, *first;
     uint32_t next_number;
     pthread_key_t exit_key;
-    bool has_exit_key, is_paused;
+    bool has_exit_key, is_paused, has_regions_off;
 } threads = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* ---- Set-up work ---- */
@@ -71,16 +74,43 @@ bool is_paused(void)
     return LOAD(threads.is_paused);
 }
 
+uint64_t paused_ticks(void)
+{
+    return open_sum_at(LOAD(image_header->paused), clock_ticks());
+}
+
+static bool is_anything_off(void)
+{
+    return __atomic_load_n(&threads.is_paused, __ATOMIC_SEQ_CST) ||
+           __atomic_load_n(&threads.has_regions_off, __ATOMIC_SEQ_CST);
+}
+
 void thread_choose_path(struct thread_state *thread)
 {
     bool may_be_fast = chosen_clock != CLOCK_KIND_MONOTONIC && !thread->counters.group_count &&
-                       !thread->skipped_count && !is_paused() && !in_setup;
+                       !thread->skipped_count && !is_anything_off() && !in_setup;
     if (may_be_fast == LOAD(thread->core.is_fast))
         return;
     /* Either this sees a pause that has just begun, or the pausing thread's store comes later. */
     __atomic_store_n(&thread->core.is_fast, may_be_fast, __ATOMIC_SEQ_CST);
-    if (__atomic_load_n(&threads.is_paused, __ATOMIC_SEQ_CST))
+    if (is_anything_off())
         STORE(thread->core.is_fast, false);
+}
+
+/* With the lock held. */
+static void slow_all_threads(void)
+{
+    for (struct thread_state *thread = threads.all; thread; thread = thread->next_of_all)
+        __atomic_store_n(&thread->core.is_fast, false, __ATOMIC_SEQ_CST);
+}
+
+void threads_note_regions_off(bool is_any_off)
+{
+    pthread_mutex_lock(&threads.lock);
+    __atomic_store_n(&threads.has_regions_off, is_any_off, __ATOMIC_SEQ_CST);
+    if (is_any_off)
+        slow_all_threads();
+    pthread_mutex_unlock(&threads.lock);
 }
 
 void perigee_core_pause(bool pause)
@@ -95,8 +125,8 @@ void perigee_core_pause(bool pause)
         int64_t now = (int64_t)clock_ticks();
         STORE(image_header->paused, image_header->paused + (pause ? -now : now));
     }
-    for (struct thread_state *thread = threads.all; pause && thread; thread = thread->next_of_all)
-        __atomic_store_n(&thread->core.is_fast, false, __ATOMIC_SEQ_CST);
+    if (pause)
+        slow_all_threads();
     pthread_mutex_unlock(&threads.lock);
     setup_end(&setup);
 }
@@ -127,6 +157,7 @@ static void release_state(struct thread_state *thread)
     perigee_core_map_clear(&thread->core.routes);
     perigee_core_map_clear(&thread->peers);
     perigee_core_map_clear(&thread->sizes);
+    perigee_core_map_clear(&thread->events);
     pthread_mutex_lock(&threads.lock);
     thread->next_free = threads.free;
     threads.free = thread;
@@ -149,7 +180,7 @@ static struct thread_state *create_thread(uint64_t start_tick)
     thread->core.setup = thread->core.mpi_frame = 0;
     thread->other_peer = NULL;
     thread->exit_rounds = 0;
-    thread->is_live = stored && tree_plant(thread, start_tick);
+    thread->is_live = stored && nodes_plant(thread, start_tick);
     if (thread->is_live)
         return thread;
     release_state(thread);
@@ -176,6 +207,10 @@ static void end_thread(void *state)
 bool threads_start(void)
 {
     threads.has_exit_key = pthread_key_create(&threads.exit_key, end_thread) == 0;
+    if (setting_is_on(SETTING_PAUSED)) {
+        threads.is_paused = true;
+        image_header->paused = -(int64_t)image_header->start.tick;
+    }
     threads.first = create_thread(image_header->start.tick);
     return threads.first != NULL;
 }
@@ -202,6 +237,7 @@ static NEVER_INLINE struct thread_state *attach_new_thread(void)
         if (threads.has_exit_key)
             pthread_setspecific(threads.exit_key, thread);
         counters_start(thread);
+        cost_measure_once(thread);
         perigee_core_thread = &thread->core;
     } else {
         warn("out of memory, or past PERIGEE_MAX_MEMORY: new threads are not measured");

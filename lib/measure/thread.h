@@ -28,7 +28,8 @@ struct thread_state {
     struct node *last_resort; /* counts calls when not even an "(other)" node can be had */
     uint32_t node_count;
     bool is_full; /* it has met the limit on nodes or on memory */
-    struct map peers, sizes;
+    uint32_t nested_iteration_count;
+    struct map peers, sizes, events;
     struct image_peer *other_peer;
 
     struct skipped *skipped;
@@ -59,6 +60,10 @@ struct thread_state *thread_if_unattached_first(void);
 void thread_forget(void);
 
 bool is_paused(void);
+/* The ticks for which the process has been paused so far. */
+uint64_t paused_ticks(void);
+/* While any region is off, every thread takes the general path, which looks. Set-up work. */
+void threads_note_regions_off(bool is_any_off);
 /* Sets core.is_fast after anything that it depends on has changed. */
 void thread_choose_path(struct thread_state *thread);
 

@@ -1,17 +1,18 @@
-/* The general path through a thread's call tree: new nodes, limits, pauses, and ends that do not
- * match. The common case is inline, in core.h. */
+/* The general path through a thread's call tree: counters, pauses, regions that are off, and ends
+ * that do not match. The common case is inline, in core.h. */
 #pragma once
 
 #include "measure/thread.h"
 
-void tree_read_limits(void);
-/* Gives a new thread its root, open since `start_tick`. Set-up work. */
-bool tree_plant(struct thread_state *thread, uint64_t start_tick);
 /* Ends all that an ending thread has open, and its root. */
 void tree_close(struct thread_state *thread);
 
 /* `region` is a user's, or REGION_OTHER for one that there was no memory to name. */
 void tree_enter(struct thread_state *thread, uint32_t region);
+/* As tree_enter, into a node that is for this iteration, or for a range of them around it. */
+void tree_enter_iteration(struct thread_state *thread, uint32_t region, int64_t iteration);
 void tree_leave(struct thread_state *thread, uint32_t region);
+/* The region that an end would have to name; REGION_THREAD if none is open. */
+uint32_t tree_innermost(const struct thread_state *thread);
 /* Warns of each region that a thread has open when it calls exit. Set-up work. */
 void tree_warn_of_open_regions(const struct thread_state *thread);

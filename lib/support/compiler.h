@@ -8,6 +8,8 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
+/* a - b, or 0 if that would be negative. */
+#define EXCESS(a, b) ((a) > (b) ? (a) - (b) : 0)
 /* -1, 0 or 1, for comparison functions. */
 #define ORDER_OF(a, b) (((a) > (b)) - ((a) < (b)))
 

@@ -1,0 +1,214 @@
+/* An image's call trees, counts and events: as they are, and as they were at each snapshot. */
+#include "format/image_decoder.h"
+
+#include <inttypes.h>
+
+typedef ARRAY(struct profile_count) counts_t;
+
+/* `rows` is the thread as it is now, and `thread` the same or a snapshot's copy. */
+static counts_t counts_of(const struct profile *profile, const struct thread_records *thread,
+                          const struct thread_records *rows)
+{
+    counts_t found = {0};
+    const struct image_counts *latest = NULL; /* the root's, which is the first */
+    FOR_EACH_RECORD (counts, thread->others, IMAGE_COUNTS, image_counts) {
+        size_t room = (counts->record.size - sizeof *counts) / sizeof *counts->counters;
+        if (counts->counter_count > LESSER(room, IMAGE_MOST_COUNTERS))
+            continue;
+        latest = latest ? latest : counts;
+        int64_t row = counts->node < thread->nodes.count ? node_row(rows, counts->node) : -1;
+        bool is_open = row >= 0 && counts->node && thread->nodes.items[counts->node]->ticks < 0;
+        size_t known = row < 0 ? 0 : LESSER(counts->counter_count, latest->counter_count);
+        for (size_t c = 0; c < LESSER(known, profile->counters.count); c++) {
+            uint64_t value = counts->counters[c].total;
+            if (is_open)
+                value += since(counts->counters[c].at_entry, latest->counters[c].total);
+            if (thread->record->counted >> c & 1 && (value || counts->node == 0))
+                *ARRAY_ADD(found) = (struct profile_count){(uint64_t)row, c, value};
+        }
+    }
+    return found;
+}
+
+/* ---- The present ---- */
+
+static struct profile_node convert_node(struct decoder *decoder, const struct image_node *stored,
+                                        uint64_t now)
+{
+    struct profile_node node = {
+        .region = (uint64_t)decoder_row(decoder, IMAGE_REGION, stored->region),
+        .module = stored->module ? decoder_row(decoder, IMAGE_MODULE, stored->module - 1U) : -1,
+        .address = stored->address,
+        .calls = stored->calls,
+        .ticks = open_sum_at(stored->ticks, now),
+        .min = stored->min,
+        .sent = stored->sent,
+        .received = stored->received,
+        .open = stored->ticks < 0 ? GREATER(since(stored->entered, now), 1) : 0,
+        .unended = stored->unended,
+    };
+    node.max = GREATER(stored->max, node.open);
+    node.min = LESSER(node.min, node.max);
+    return node;
+}
+
+/* Makes each node that stands for iterations one of a region that is named after them. */
+static void name_iterations(struct decoder *decoder, const struct thread_records *thread,
+                            struct index *known)
+{
+    struct profile *profile = decoder->profile;
+    FOR_EACH_RECORD (range, thread->others, IMAGE_ITERATIONS, image_iterations) {
+        int64_t row = node_row(thread, range->node);
+        if (row < 0 || !range->node)
+            continue;
+        struct profile_node *node = &profile->nodes.items[row];
+        const struct profile_region series = profile->regions.items[node->region];
+        int64_t key[] = {(int64_t)node->region, range->first, range->last};
+        size_t count = known->keys.count, number = index_add(known, key, sizeof key);
+        node->region = profile->regions.count - count + number;
+        if (number < count)
+            continue;
+        *ARRAY_ADD(profile->regions) = (struct profile_region){
+            .name = text_format(range->first == range->last ? "%s[%" PRId64 "]"
+                                                            : "%s[%" PRId64 "-%" PRId64 "]",
+                                series.name, range->first, range->last),
+            .group = text_copy(series.group),
+            .kind = series.kind,
+            .series = text_copy(series.name),
+            .first = range->first,
+            .last = range->last,
+        };
+    }
+}
+
+static void add_tree(struct decoder *decoder, struct thread_records *thread)
+{
+    struct profile *profile = decoder->profile;
+    const struct image_thread *record = thread->record;
+    const uint64_t now = since(record->setup, decoder->last_tick);
+    const size_t root = profile->nodes.count;
+    thread->row = profile->threads.count;
+    int64_t *rows = thread->node_rows = allocate(thread->nodes.count, sizeof *rows);
+    for (size_t i = 0; i < thread->nodes.count; i++) {
+        const struct image_node *stored = thread->nodes.items[i];
+        int64_t parent = i ? rows[stored->parent] : -1;
+        bool was_entered = i == 0 || (stored->calls && parent >= 0);
+        rows[i] = was_entered ? (int64_t)profile->nodes.count : -1;
+        if (!was_entered)
+            continue;
+        struct profile_node node = convert_node(decoder, stored, now);
+        node.thread = thread->row;
+        node.parent = parent;
+        *ARRAY_ADD(profile->nodes) = node;
+    }
+    FOR_EACH_RECORD (throttle, thread->others, IMAGE_THROTTLE, image_throttle) {
+        int64_t row = node_row(thread, throttle->node);
+        if (row >= 0)
+            profile->nodes.items[row].untimed =
+                since(throttle->timed_calls, profile->nodes.items[row].calls);
+    }
+
+    profile->nodes.items[root].ticks += record->setup;
+    profile->nodes.items[root].open = 0;
+    /* Nodes were not all read at one instant, and an open call ends at a guess. */
+    profile_cover_children(profile, root);
+    *ARRAY_ADD(profile->threads) = (struct profile_thread){
+        .start = since(decoder->header->start.tick, record->start_tick),
+        .setup = record->setup,
+        .peer = record->peer,
+    };
+}
+
+static void add_counts_and_events(struct decoder *decoder, const struct thread_records *thread)
+{
+    struct profile *profile = decoder->profile;
+    counts_t counts = counts_of(profile, thread, thread);
+    FOR_EACH (count, counts)
+        *ARRAY_ADD(profile->counts) = *count;
+    ARRAY_FREE(counts);
+    FOR_EACH_RECORD (event, thread->others, IMAGE_EVENT, image_event) {
+        const char *name = decoder_text(decoder, IMAGE_REGION, event->name);
+        if (!name || !event->values.count)
+            continue;
+        uint32_t key[] = {thread->number, event->name, event->node};
+        struct profile_event *row = INDEXED(profile->events, decoder->event_index, key);
+        if (!row->name)
+            *row = (struct profile_event){thread->row, text_copy(name),
+                                          event->node ? node_row(thread, event->node) : -1,
+                                          event->values};
+    }
+}
+
+static int compare_threads(const void *a, const void *b)
+{
+    return ORDER_OF((*(struct thread_records *const *)a)->number,
+                    (*(struct thread_records *const *)b)->number);
+}
+
+void decode_threads(struct decoder *decoder)
+{
+    ARRAY(struct thread_records *) order = {0};
+    FOR_EACH (thread, decoder->threads.list)
+        if (thread->nodes.count)
+            *ARRAY_ADD(order) = thread;
+    ARRAY_SORT(order, compare_threads);
+    FOR_EACH (thread, order) {
+        add_tree(decoder, *thread);
+        add_counts_and_events(decoder, *thread);
+    }
+    /* After all the trees, so that these regions are the last. */
+    struct index iterations = {0};
+    FOR_EACH (thread, order)
+        name_iterations(decoder, *thread, &iterations);
+    index_free(&iterations);
+    ARRAY_FREE(order);
+}
+
+/* ---- Snapshots ---- */
+
+static void add_copy(struct decoder *decoder, const struct thread_records *copy,
+                     const struct thread_records *thread, uint64_t tick)
+{
+    struct profile *profile = decoder->profile;
+    const uint64_t snapshot = profile->snapshots.count, setup = copy->record->setup;
+    FOR_EACH (slot, copy->nodes) {
+        const struct image_node *node = *slot;
+        int64_t row = node_row(thread, node->number);
+        uint64_t ticks = open_sum_at(node->ticks, since(setup, tick)) + (node->number ? 0 : setup);
+        if (row >= 0 && node->calls)
+            *ARRAY_ADD(profile->snapshot_nodes) = (struct profile_snapshot_node){
+                snapshot, (uint64_t)row, node->calls, ticks, node->sent, node->received};
+    }
+    counts_t counts = counts_of(profile, copy, thread);
+    FOR_EACH (count, counts)
+        *ARRAY_ADD(profile->snapshot_counts) =
+            (struct profile_snapshot_count){snapshot, count->node, count->counter, count->value};
+    ARRAY_FREE(counts);
+    FOR_EACH_RECORD (event, copy->others, IMAGE_EVENT, image_event) {
+        uint32_t key[] = {thread->number, event->name, event->node};
+        size_t row = index_find(&decoder->event_index, key, sizeof key);
+        if (row != INDEX_ABSENT && event->values.count)
+            *ARRAY_ADD(profile->snapshot_events) =
+                (struct profile_snapshot_event){snapshot, row, event->values};
+    }
+}
+
+void decode_snapshots(struct decoder *decoder)
+{
+    FOR_EACH_RECORD (snapshot, decoder->shared, IMAGE_SNAPSHOT, image_snapshot) {
+        struct threads_records copies = {0};
+        if (snapshot->blocks_size <= snapshot->record.size - sizeof *snapshot &&
+            decoder_sort_copies(decoder, snapshot->contents, snapshot->blocks_size, &copies)) {
+            FOR_EACH (copy, copies.list) {
+                size_t at = index_find(&decoder->threads.index, &copy->number, sizeof copy->number);
+                if (at != INDEX_ABSENT && copy->record)
+                    add_copy(decoder, copy, &decoder->threads.list.items[at], snapshot->tick);
+            }
+            const char *cursor = snapshot->contents + snapshot->blocks_size;
+            *ARRAY_ADD(decoder->profile->snapshots) =
+                (struct profile_snapshot){text_copy(next_string(&snapshot->record, &cursor)),
+                                          since(decoder->header->start.tick, snapshot->tick)};
+        }
+        threads_records_free(&copies);
+    }
+}

@@ -1,0 +1,15 @@
+/* Threads that do Perigee's work, not the program's. */
+#pragma once
+
+#include "support/compiler.h"
+
+#include <pthread.h>
+
+/* With a small stack, and the caller's signal mask. */
+bool own_thread_create(pthread_t *thread, void *(*run)(void *), void *argument);
+
+/* For the helper: runs `work` on a thread with a descriptor table of its own, and waits for it.
+ * There it cannot take a number that the program counts on, nor use a file that the program opened
+ * after closing ours. The helper itself needs the program's descriptors, if it is the last to end.
+ * False if there was no such thread to be had. */
+bool run_with_own_descriptors(void (*work)(void));

@@ -1,0 +1,10 @@
+/* Throttling: a region that is called very often, and is very short, goes on being counted without
+ * being timed. Phases and MPI calls never are throttled. */
+#pragma once
+
+#include "measure/thread.h"
+
+void throttle_read_settings(void);
+bool throttle_is_on(void);
+/* Before a call of a node that has reached its `review_at`: moves that on, or makes it untimed. */
+void throttle_review(struct thread_state *thread, struct node *node);

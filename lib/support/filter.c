@@ -1,0 +1,181 @@
+#include "support/filter.h"
+
+#include "support/files.h"
+
+#include <string.h>
+
+#define LARGEST_FILTER ((size_t)64 << 20)
+
+/* The last is for TAU's source instrumentor, and is skipped. */
+static const char *const block_names[] = {"EXCLUDE_LIST",       "INCLUDE_LIST",
+                                          "FILE_EXCLUDE_LIST",  "FILE_INCLUDE_LIST",
+                                          "INSTRUMENT_SECTION", NULL};
+
+enum {
+    NO_BLOCK = -1
+};
+
+/* ---- Reading ---- */
+
+static bool add_pattern(strings_t *list, char *line, struct error *error)
+{
+    size_t length = strlen(line);
+    if (*line == '"') {
+        if (length < 2 || line[length - 1] != '"')
+            return fail(error, "the closing quote is missing");
+        line[length - 1] = '\0';
+        line++;
+    }
+    strings_add(list, text_trim(line));
+    return true;
+}
+
+static bool read_line(struct filter *filter, char *line, int *block, struct error *error)
+{
+    int begins = text_starts_with(line, "BEGIN_") ? word_number(line + 6, block_names) : NO_BLOCK;
+    int ends = text_starts_with(line, "END_") ? word_number(line + 4, block_names) : NO_BLOCK;
+    if (*block == NO_BLOCK) {
+        *block = begins;
+        return begins != NO_BLOCK ||
+               fail(error, "'%.60s' is outside any list; start one with BEGIN_EXCLUDE_LIST", line);
+    }
+    if (ends == *block) {
+        *block = NO_BLOCK;
+        return true;
+    }
+    if (begins != NO_BLOCK || ends != NO_BLOCK)
+        return fail(error, "%s comes before END_%s", line, block_names[*block]);
+    return *block == FILTER_LIST_COUNT || add_pattern(&filter->lists[*block], line, error);
+}
+
+static bool read_lines(char *rest, struct filter *filter, struct error *error)
+{
+    const char *line_end = strchr(rest, '\n') ? "\n" : "\r";
+    int block = NO_BLOCK;
+    for (size_t number = 1; rest; number++) {
+        char *line = text_trim(strsep(&rest, line_end));
+        if (*line && *line != '#' && !read_line(filter, line, &block, error))
+            return fail(error, "line %zu: %s", number, error->text);
+    }
+    return block == NO_BLOCK || fail(error, "END_%s is missing", block_names[block]);
+}
+
+bool filter_parse(struct buffer *text, struct filter *filter, struct error *error)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    *filter = (struct filter){0};
+    if (!text->length)
+        return true;
+    if (memchr(text->bytes, '\0', text->length))
+        return fail(error, "it is not plain text; save it as UTF-8");
+    size_t start = text_starts_with(text->bytes, byte_order_mark) ? strlen(byte_order_mark) : 0;
+    if (read_lines(text->bytes + start, filter, error))
+        return true;
+    filter_free(filter);
+    return false;
+}
+
+bool filter_read(const char *path, struct filter *filter, struct error *error)
+{
+    *filter = (struct filter){0};
+    struct buffer text = {0};
+    bool is_read = file_read(path, LARGEST_FILTER, &text, error) &&
+                   (filter_parse(&text, filter, error) || fail(error, "%s: %s", path, error->text));
+    free(text.bytes);
+    return is_read;
+}
+
+void filter_free(struct filter *filter)
+{
+    for (size_t i = 0; i < FILTER_LIST_COUNT; i++)
+        strings_free(&filter->lists[i]);
+}
+
+/* ---- Matching ---- */
+
+struct span {
+    const char *start, *end;
+};
+
+static const char *after_character(const char *at, const char *end)
+{
+    do
+        at++;
+    while (at < end && (*at & 0xc0) == 0x80);
+    return at;
+}
+
+/* On a mismatch only the latest wildcard takes more, so no pattern can take exponential time. */
+static bool matches(const char *pattern, struct span text, char any_run)
+{
+    const char *at = text.start, *retry_pattern = NULL, *retry_at = NULL;
+    while (at < text.end) {
+        if (*pattern == any_run) {
+            retry_pattern = ++pattern;
+            retry_at = at;
+        } else if (*pattern == '?' || *pattern == *at) {
+            at = *pattern++ == '?' ? after_character(at, text.end) : at + 1;
+        } else if (retry_pattern) {
+            pattern = retry_pattern;
+            at = ++retry_at;
+        } else {
+            return false;
+        }
+    }
+    while (*pattern == any_run)
+        pattern++;
+    return !*pattern;
+}
+
+static bool lists_file(const strings_t *list, struct span path)
+{
+    const char *slash = memrchr(path.start, '/', (size_t)(path.end - path.start));
+    struct span base = {slash ? slash + 1 : path.start, path.end};
+    FOR_EACH (pattern, *list)
+        if (matches(*pattern, strchr(*pattern, '/') ? path : base, '*'))
+            return true;
+    return false;
+}
+
+static bool keeps_file(const struct filter *filter, struct span path)
+{
+    const strings_t *included = &filter->lists[INCLUDED_FILES];
+    return !lists_file(&filter->lists[EXCLUDED_FILES], path) &&
+           (!included->count || lists_file(included, path));
+}
+
+bool filter_keeps_file(const struct filter *filter, const char *path)
+{
+    return keeps_file(filter, (struct span){path, path + strlen(path)});
+}
+
+static struct span trimmed(const char *start, const char *end)
+{
+    while (end > start && end[-1] == ' ')
+        end--;
+    return (struct span){start, end};
+}
+
+/* A pattern may have the whole name, or what comes before its " [". */
+static bool lists_name(const strings_t *list, const char *name)
+{
+    if (!name || !list->count)
+        return false;
+    const char *end = name + strlen(name), *cut = strstr(name, " [");
+    FOR_EACH (pattern, *list)
+        if (matches(*pattern, trimmed(name, end), '#') ||
+            (cut && matches(*pattern, trimmed(name, cut), '#')))
+            return true;
+    return false;
+}
+
+bool filter_keeps(const struct filter *filter, const char *name, const char *alias)
+{
+    const strings_t *excluded = &filter->lists[EXCLUDED_NAMES];
+    const strings_t *included = &filter->lists[INCLUDED_NAMES];
+    if (lists_name(excluded, name) || lists_name(excluded, alias) ||
+        (included->count && !lists_name(included, name) && !lists_name(included, alias)))
+        return false;
+    const char *file = strstr(name, "[{"), *end = file ? strchr(file, '}') : NULL;
+    return !end || keeps_file(filter, (struct span){file + 2, end});
+}
