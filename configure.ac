@@ -74,6 +74,9 @@ AS_IF([test $has_jansson = yes], [
     TOOL_LIBS="$TOOL_LIBS -ljansson"])
 AC_SUBST([TOOL_LIBS])
 
+AC_ARG_VAR([FC], [the Fortran compiler to make perigee.mod for (default: gfortran, if it is there)])
+AC_CHECK_TOOL([FC], [gfortran])
+
 # ---- MPI ----
 
 AC_MSG_CHECKING([which MPI $MPICC is for])
@@ -112,5 +115,6 @@ row "MPI wrappers" "${MPI_FAMILY:-no}" "libopenmpi-dev or libmpich-dev" "$MPI_FA
 row "Counters" "$has_papi" libpapi-dev PAPI
 row "Call sites by name" "$has_libdw" libdw-dev libdw
 row "C++ names" "$has_libiberty" libiberty-dev libiberty
+row "Fortran module" "${FC:-no}" gfortran "$FC"
 row "JSON" "$has_jansson" libjansson-dev Jansson
 echo

@@ -35,7 +35,8 @@ SYSTEM_LIBS := -lz -lm -ldl
 LIBRARIES := perigee $(if $(MPI_FAMILY),perigee-mpi)
 PRODUCTS := $(BUILD)/bin/perigee $(BUILD)/share/perigee/run.xsd \
 	$(foreach name,$(LIBRARIES),$(addprefix $(BUILD)/lib/,lib$(name).so lib$(name).so.1 lib$(name).a pkgconfig/$(name).pc)) \
-	$(addprefix $(BUILD)/,$(wildcard include/*.h)) \
+	$(addprefix $(BUILD)/,$(wildcard include/*.* include/*/*.h)) $(if $(FC),$(BUILD)/include/perigee.mod) \
+	$(patsubst share/%.pc.in,$(BUILD)/lib/pkgconfig/%.pc,$(wildcard share/perigee-tau.pc.in)) \
 	$(foreach page,$(wildcard man/*.[137]),$(BUILD)/share/man/man$(subst .,,$(suffix $(page)))/$(notdir $(page)))
 
 all: $(PRODUCTS)
@@ -52,7 +53,10 @@ $(BUILD)/bin/perigee: $(OBJ)/tools/main.o $(TOOL_OBJECTS)
 
 # ---- Shared libraries ----
 
-$(BUILD)/lib/libperigee.so.1: lib/libperigee.map $(LIBRARY_OBJECTS)
+$(OBJ)/libperigee.map: $(wildcard lib/*.map)
+	@mkdir -p $(@D) && cat $^ >$@
+
+$(BUILD)/lib/libperigee.so.1: $(OBJ)/libperigee.map $(LIBRARY_OBJECTS)
 	@mkdir -p $(@D)
 	$(call show,LINK) $(LINK_SHARED) -Wl,--version-script=$^ $(SYSTEM_LIBS) -o $@
 
@@ -105,6 +109,11 @@ $(BUILD)/lib/%.a:
 
 $(BUILD)/lib/pkgconfig/%.pc: share/%.pc.in $(BUILD)/config.mk
 	@mkdir -p $(@D) && sed 's/@VERSION@/$(VERSION)/' $< >$@
+
+# The module holds only interfaces, so there is no object to keep.
+$(BUILD)/include/perigee.mod: include/perigee.f90 $(BUILD)/config.mk
+	@mkdir -p $(@D)
+	$(call show,FC) cd $(@D) && $(FC) -c $(abspath $<) -o /dev/null && touch $(@F)
 
 copy = @mkdir -p $(@D) && cp $< $@
 $(BUILD)/include/%: include/%

@@ -26,6 +26,7 @@ struct node {
     const char *name;   /* of a user's region; else NULL */
     uint64_t review_at; /* at this many calls, throttling has a look at it */
     bool is_untimed, is_in_iteration;
+    uint16_t name_length; /* 0 if it has none, or is too long for this */
     uint32_t depth;
     struct image_sizes *sizes; /* of an MPI function, once it has moved data */
     struct image_counts *counts;

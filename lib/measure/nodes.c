@@ -70,6 +70,8 @@ static struct node *create_node(struct thread_state *thread, struct node *parent
     node->is_in_iteration = wish.bracket || (parent && parent->is_in_iteration);
     bool is_users = wish.region >= REGION_FIRST_USER;
     node->name = is_users ? region_numbered(wish.region)->name : NULL;
+    size_t name_length = is_users ? strlen(node->name) : 0;
+    node->name_length = name_length <= UINT16_MAX ? (uint16_t)name_length : 0;
     node->review_at = is_users && !wish.bracket && throttle_is_on() ? 0 : UINT64_MAX;
     record_publish(&thread->cursor, node);
 

@@ -61,17 +61,23 @@ ALWAYS_INLINE bool begin_quickly(struct thread *thread, const char *name)
            enter_known_node(thread, node);
 }
 
-/* What to try next, out of line: it hashes the name, and makes the next guess a good one. */
-ALWAYS_INLINE bool begin_by_content(struct thread *thread, const char *name)
+/* What to try next, out of line: it hashes the name, and makes the next guess for `address` a good
+ * one. */
+ALWAYS_INLINE bool begin_by_content_at(struct thread *thread, const char *name, const char *address)
 {
     const struct region *region = LOAD(thread->is_fast) && name && *name ? region_find(name) : NULL;
     if (!region)
         return false;
-    struct node **guess = guess_for(thread, name);
+    struct node **guess = guess_for(thread, address);
     if (!enter_quickly(thread, region->number))
         return false;
     *guess = thread->current;
     return true;
+}
+
+ALWAYS_INLINE bool begin_by_content(struct thread *thread, const char *name)
+{
+    return begin_by_content_at(thread, name, name);
 }
 
 ALWAYS_INLINE bool end_quickly(struct thread *thread, const char *name)
