@@ -169,31 +169,38 @@ def exported_tau(*options):
 
 
 def read_tau_xml(text):
-    """Gives {(rank, thread): [(snapshot name, State)]}, with two values for each metric."""
+    """Gives {(rank, thread) or statistic: [(snapshot name, State)]}. A timer has two values for
+    each metric."""
     assert text.startswith("<profile_xml>\n") and text.isascii() and "\t" not in text
-    threads, result = {}, {}
+    threads, result = {"*": dict(metadata={}, metric=[], event=[])}, {}
     for item in ElementTree.fromstring(f"<all>{text}</all>").findall("profile_xml/*"):
+        if item.tag == "derivedentity":
+            threads[item.get("id")] = {**threads["*"], "states": []}
+            result[item.get("id")] = threads[item.get("id")]["states"]
+            continue
         if item.tag == "thread":
+            assert not threads["*"]["metric"]
             key = int(item.get("node")), int(item.get("thread"))
             threads[item.get("id")] = dict(
                 metadata=attributes_of(item.find("metadata")), states=result.setdefault(key, []),
                 metric=[], event=[], userevent=[])
             continue
-        thread = threads[item.get("thread")]
+        thread = threads[item.get("thread") or item.get("derivedentity")]
         if item.tag == "definitions":
             for definition in item:
                 assert int(definition.get("id")) == len(thread[definition.tag])
                 thread[definition.tag].append(definition)
             continue
         state = State(thread["metadata"], timestamp=int(item.findtext("timestamp", 0)))
-        data = item.find("interval_data")
+        data = item.find("interval_data" if item.tag == "profile" else "derivedinterval_data")
         assert data.get("metrics").split() == [metric.get("id") for metric in thread["metric"]]
         for number, *values in map(str.split, data.text.strip().splitlines()):
             assert len(values) == 2 + 2 * len(thread["metric"])
             name = thread["event"][int(number)].findtext("name")
             state.timers[name] = tuple(map(float, values))
             state.groups[name] = thread["event"][int(number)].find("group").text
-        for number, *values in map(str.split, item.findtext("atomic_data").strip().splitlines()):
+        events = item.findtext("atomic_data", "")
+        for number, *values in map(str.split, events.strip().splitlines()):
             name = thread["userevent"][int(number)].findtext("name")
             state.events[name] = tuple(map(float, values))
         thread["states"].append((item.findtext("name"), state))

@@ -158,8 +158,9 @@ def test_the_header_has_the_record():
         profile = Profile(rank, 2, host=f"n{rank}")
         profile.add("terms", key="custom.note", value="é # <a>\n&", type="text", origin="user")
         profile.write()
-    for (rank, _), state in exported_tau()["TIME"].items():
-        assert (state.metadata["note"], state.metadata["Hostname"]) == ("é # <a>\n&", f"n{rank}")
+    first, second = (state.metadata for _, state in sorted(exported_tau()["TIME"].items()))
+    assert (first["note"], first["Hostname"], second["Hostname"]) == ("é # <a>\n&", "n0", "n1")
+    assert "note" not in second
 
 
 def test_xml_has_each_snapshot_and_the_end():
@@ -172,6 +173,25 @@ def test_xml_has_each_snapshot_and_the_end():
         f"{TAU_ROOT} => step": (1, 2, 150, 450), f"{TAU_ROOT} => step => solve": (2, 0, 300, 300)}
     assert half.events == {"residual": (1, 1, 1, 1, 1), "residual : step => solve": (1, 1, 1, 1, 1)}
     assert final.timers == SOLVER and final.events["residual"] == (3, 8, 1, 4, 74)
+
+
+def test_xml_has_statistics_over_the_threads():
+    for rank, us in enumerate([10, 70, 0, 0]):
+        profile = Profile(rank, 4)
+        if us:
+            profile.call(profile.root, "work", us)
+        profile.write()
+    states = exported_tau_xml()
+    assert {key: states[key][0][1].timers["work"][3] for key in states if isinstance(key, str)} == (
+        pytest.approx(dict(total=80, mean_all=20, mean_no_null=40, stddev_all=850**0.5,
+                           stddev_no_null=30, min_no_null=10, max_no_null=70)))
+
+
+@pytest.mark.parametrize("second, totals", [(solver(1, 2), [1000, 2002]), (Profile(1, 2), [2001])])
+def test_snapshots_have_statistics_only_if_all_ranks_took_them(second, totals):
+    solver(0, 2).write()
+    second.write()
+    assert [state.timers[TAU_ROOT][3] for _, state in exported_tau_xml()["total"]] == totals
 
 
 @pytest.mark.parametrize("name", ["tau", "tau/", "link", "tau/."])

@@ -195,7 +195,9 @@ void tau_add_metadata(struct buffer *out, struct tau_run *tau, const struct prof
     buffer_add(out, "<metadata>");
     if (metric)
         add_attribute(out, "Metric Name", metric);
-    add_attributes_of_rank(out, &tau->attributes, -1);
+    /* ParaProf gives the whole run what the first thread has and no other contradicts. */
+    if (profile->process.rank == 0 && thread == 0)
+        add_attributes_of_rank(out, &tau->attributes, -1);
     add_attributes_of_rank(out, &tau->attributes, profile->process.rank);
     add_caveats(out, tau, profile, thread);
     buffer_add(out, "</metadata>");

@@ -1,7 +1,7 @@
 /* TAU's snapshot XML. It is a series of elements and no document, so libxml2 cannot write it. */
 #include "export/tau.h"
 
-#include "export/tau_model.h"
+#include "export/tau_statistics.h"
 #include "model/snapshot.h"
 
 #include <inttypes.h>
@@ -16,6 +16,11 @@ struct writer {
     FILE *out;
     struct buffer text;          /* not yet written */
     struct definitions *defined; /* for each thread of the rank in hand */
+    /* For the statistics: */
+    struct index all_timers;
+    struct buffer all_definitions;
+    ARRAY(struct tau_statistics) snapshots;
+    struct tau_statistics final;
 };
 
 static void add_element(struct buffer *out, const char *name, const char *text)
@@ -30,6 +35,16 @@ static char *thread_id(const struct profile *profile, size_t thread)
     return text_format("%" PRId64 ".0.%zu", profile->process.rank, thread);
 }
 
+static void define_metrics(struct buffer *out, const strings_t *metrics)
+{
+    for (size_t m = 0; m < metrics->count; m++) {
+        buffer_printf(out, "<metric id=\"%zu\">", m);
+        add_element(out, "name", metrics->items[m]);
+        add_element(out, "units", m ? "counts" : "microseconds");
+        buffer_add(out, "</metric>\n");
+    }
+}
+
 static void add_thread(struct writer *writer, const struct profile *profile, size_t thread)
 {
     struct buffer *out = &writer->text;
@@ -38,12 +53,7 @@ static void add_thread(struct writer *writer, const struct profile *profile, siz
                   profile->process.rank, thread);
     tau_add_metadata(out, &writer->tau, profile, thread, NULL);
     buffer_printf(out, "\n</thread>\n<definitions thread=\"%s\">\n", id);
-    for (size_t m = 0; m < writer->tau.metrics.count; m++) {
-        buffer_printf(out, "<metric id=\"%zu\">", m);
-        add_element(out, "name", writer->tau.metrics.items[m]);
-        add_element(out, "units", m ? "counts" : "microseconds");
-        buffer_add(out, "</metric>\n");
-    }
+    define_metrics(out, &writer->tau.metrics);
     buffer_add(out, "</definitions>\n");
 }
 
@@ -61,13 +71,26 @@ static void define(struct buffer *out, struct index *known, const char *element,
     buffer_printf(out, "</%s>\n", element);
 }
 
-static void add_data(struct buffer *out, const struct tau_thread *thread,
-                     struct definitions *defined, size_t metric_count)
+static void add_heading(struct buffer *out, const char *name, uint64_t timestamp)
 {
-    buffer_add(out, "<interval_data metrics=\"0");
+    add_element(out, "name", name);
+    if (timestamp)
+        buffer_printf(out, "<timestamp>%" PRIu64 "</timestamp>", timestamp);
+    buffer_add_char(out, '\n');
+}
+
+static void open_rows(struct buffer *out, const char *element, size_t metric_count)
+{
+    buffer_printf(out, "<%s metrics=\"0", element);
     for (size_t m = 1; m < metric_count; m++)
         buffer_printf(out, " %zu", m);
     buffer_add(out, "\">\n");
+}
+
+static void add_data(struct buffer *out, const struct tau_thread *thread,
+                     struct definitions *defined, size_t metric_count)
+{
+    open_rows(out, "interval_data", metric_count);
     FOR_EACH (timer, thread->timers) {
         buffer_printf(out, "%zu %" PRIu64 " %" PRIu64,
                       index_add_text(&defined->timers, timer->name), timer->calls,
@@ -91,8 +114,23 @@ static void flush(struct writer *writer)
     writer->text.length = 0;
 }
 
-static void write_state(struct writer *writer, const struct profile *state, const char *name)
+static void note_thread(struct writer *writer, struct tau_statistics *statistics,
+                        const struct tau_thread *thread)
 {
+    statistics->threads++;
+    FOR_EACH (timer, thread->timers) {
+        define(&writer->all_definitions, &writer->all_timers, "event", timer->name, timer->groups);
+        tau_statistics_add(statistics, index_add_text(&writer->all_timers, timer->name), timer,
+                           writer->tau.metrics.count);
+    }
+}
+
+static void write_state(struct writer *writer, const struct profile *state, const char *name,
+                        struct tau_statistics *statistics)
+{
+    uint64_t timestamp = ((uint64_t)state->process.start_ns + state->process.ns) / 1000;
+    if (!statistics->name)
+        *statistics = (struct tau_statistics){.name = text_copy(name), .timestamp = timestamp};
     struct buffer *out = &writer->text;
     tau_threads_t threads = tau_threads_of(&writer->tau, state);
     for (size_t i = 0; i < threads.count; i++) {
@@ -103,14 +141,11 @@ static void write_state(struct writer *writer, const struct profile *state, cons
         FOR_EACH (event, threads.items[i].events)
             define(out, &writer->defined[i].events, "userevent", event->name, NULL);
         buffer_printf(out, "</definitions>\n<profile thread=\"%s\">\n", id);
-        add_element(out, "name", name);
-        if (state->process.start_ns)
-            buffer_printf(out, "<timestamp>%" PRIu64 "</timestamp>",
-                          ((uint64_t)state->process.start_ns + state->process.ns) / 1000);
-        buffer_add_char(out, '\n');
+        add_heading(out, name, timestamp);
         add_data(out, &threads.items[i], &writer->defined[i], writer->tau.metrics.count);
         buffer_add(out, "</profile>\n");
         flush(writer);
+        note_thread(writer, statistics, &threads.items[i]);
     }
     tau_threads_free(&threads);
 }
@@ -124,10 +159,12 @@ static bool write_rank(const struct profile *profile, void *context)
         add_thread(writer, profile, i);
     for (size_t i = 0; i < profile->snapshots.count; i++) {
         struct profile view = snapshot_view(profile, i);
-        write_state(writer, &view, profile->snapshots.items[i].name);
+        if (i == writer->snapshots.count)
+            ARRAY_ADD(writer->snapshots);
+        write_state(writer, &view, profile->snapshots.items[i].name, &writer->snapshots.items[i]);
         snapshot_view_free(&view);
     }
-    write_state(writer, profile, "final");
+    write_state(writer, profile, "final", &writer->final);
     fputs("</profile_xml>\n", writer->out);
     for (size_t i = 0; i < profile->threads.count; i++) {
         index_free(&writer->defined[i].timers);
@@ -137,13 +174,54 @@ static bool write_rank(const struct profile *profile, void *context)
     return !ferror(writer->out);
 }
 
+static void write_statistic(struct writer *writer, const struct tau_statistics *statistics,
+                            size_t which)
+{
+    struct buffer *out = &writer->text;
+    buffer_printf(out, "<derivedprofile derivedentity=\"%s\">\n", tau_statistic_names[which]);
+    add_heading(out, statistics->name, statistics->timestamp);
+    open_rows(out, "derivedinterval_data", writer->tau.metrics.count);
+    tau_add_statistic(out, statistics, which, writer->tau.metrics.count);
+    buffer_add(out, "</derivedinterval_data>\n</derivedprofile>\n");
+    flush(writer);
+}
+
+/* These definitions come after the threads, so they hold for the statistics alone. */
+static void write_statistics(struct writer *writer)
+{
+    struct buffer *out = &writer->text;
+    buffer_add(out, "<profile_xml>\n<definitions thread=\"*\">\n");
+    define_metrics(out, &writer->tau.metrics);
+    buffer_add_bytes(out, writer->all_definitions.bytes, writer->all_definitions.length);
+    buffer_add(out, "</definitions>\n");
+    /* ParaProf pairs snapshots by position, and only if every thread has as many. */
+    bool are_paired = true;
+    FOR_EACH (snapshot, writer->snapshots)
+        are_paired &= snapshot->threads == writer->final.threads;
+    for (size_t which = 0; tau_statistic_names[which]; which++) {
+        buffer_printf(out, "<derivedentity id=\"%s\"></derivedentity>\n",
+                      tau_statistic_names[which]);
+        for (size_t i = 0; are_paired && i < writer->snapshots.count; i++)
+            write_statistic(writer, &writer->snapshots.items[i], which);
+        write_statistic(writer, &writer->final, which);
+    }
+    fputs("</profile_xml>\n", writer->out);
+}
+
 bool export_tau_xml(struct run *run, FILE *out, bool is_by_phase, struct error *error)
 {
     struct writer writer = {.out = out};
     if (!tau_open(&writer.tau, run, is_by_phase, tidy_xml_event_name, error))
         return false;
     /* It fails only as the stream does, and the stream's owner reports that. */
-    tau_visit(&writer.tau, write_rank, &writer);
+    if (tau_visit(&writer.tau, write_rank, &writer) && writer.final.threads)
+        write_statistics(&writer);
+    FOR_EACH (snapshot, writer.snapshots)
+        tau_statistics_free(snapshot);
+    ARRAY_FREE(writer.snapshots);
+    tau_statistics_free(&writer.final);
+    index_free(&writer.all_timers);
+    free(writer.all_definitions.bytes);
     free(writer.text.bytes);
     tau_close(&writer.tau);
     return true;
