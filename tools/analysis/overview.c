@@ -1,28 +1,124 @@
 #include "analysis/overview.h"
 
+#include "model/compensation.h"
+
+#include <inttypes.h>
+
+static void add_view(struct overview *overview, struct profile *view)
+{
+    unsigned parts = overview->request.parts;
+    struct summary *summary = &overview->summary;
+    overhead_add(&overview->overhead, summary, view);
+    if (overview->request.selection.compensates)
+        compensate(view);
+    struct rank_paths rank = rank_paths_of(summary, view);
+    summary_add_paths(summary, &rank);
+    if (parts & WITH_GROUPS)
+        groups_add(&overview->groups, summary, &rank);
+    if (parts & WITH_PHASES)
+        phases_add(&overview->phases, summary, &rank);
+    rank_paths_free(&rank);
+    if (parts & WITH_EVENTS)
+        event_sums_add(&overview->events, view);
+    if (parts & WITH_TRAFFIC)
+        traffic_add(&overview->traffic, &overview->run->sites, view);
+}
+
 static void add_process(const struct profile *profile, const struct member *member, void *context)
 {
     struct overview *overview = context;
+    const struct selection *selection = &overview->request.selection;
+    int64_t rank = profile->process.rank;
+    if (selection->rank != SELECT_ALL && selection->rank != rank)
+        return;
     census_add(&overview->census, profile, member);
     if (member->is_extra)
         return;
-    summary_add(&overview->summary, profile);
-    if (overview->traffic.most_pairs)
-        traffic_add(&overview->traffic, &overview->run->sites, profile);
+    size_t snapshot = selected_snapshot(selection, profile);
+    if (snapshot == NO_SUCH_SNAPSHOT) {
+        rank_set_add(&overview->lacking_snapshot, (uint32_t)member->rank);
+        return;
+    }
+    struct profile view = selected_view(selection, profile, snapshot);
+    if (view.threads.count) {
+        add_view(overview, &view);
+        if (overview->request.parts & WITH_STAGES)
+            stages_add(&overview->stages, &overview->summary, selection, profile);
+        if (overview->request.parts & WITH_TIMELINE && selection->thread <= 0)
+            timeline_add(&overview->timeline, profile,
+                         snapshot == AT_THE_END ? INFINITY : (double)view.process.ns / 1e9);
+    } else {
+        rank_set_add(&overview->lacking_thread, (uint32_t)member->rank);
+    }
+    selected_view_free(&view);
 }
 
-struct overview overview_of(struct run *run, size_t most_pairs)
+struct overview overview_of(struct run *run, const struct request *request)
 {
-    struct overview overview = {.run = run, .traffic.most_pairs = most_pairs};
+    const struct selection *selection = &request->selection;
+    struct overview overview = {
+        .run = run, .request = *request, .traffic.most_pairs = request->most_pairs};
     run_visit(run, add_process, &overview);
+    overview.summary.is_excerpt = selection->rank != SELECT_ALL || selection->thread > 0;
     summary_finish(&overview.summary);
+    if (request->parts & WITH_CALLERS)
+        overview.edges = call_edges_of(&overview.summary);
+    summary_fold(&overview.summary, request->depth);
     traffic_finish(&overview.traffic);
+    groups_finish(&overview.groups);
+    phases_finish(&overview.phases);
+    event_sums_finish(&overview.events);
+    stages_finish(&overview.stages);
+    timeline_finish(&overview.timeline, request->most_cells);
     return overview;
+}
+
+static bool check_region(const struct overview *overview, struct error *error)
+{
+    const char *name = overview->request.region;
+    FOR_EACH (region, overview->summary.flat)
+        if (text_equal(region->name, name))
+            return true;
+    FOR_EACH (omitted, overview->summary.omitted)
+        if (text_equal(omitted->name, name))
+            return fail(error, "%s: the region '%s' was left out, and not measured",
+                        overview->run->path, name);
+    return fail(error,
+                "%s: no region '%s' was entered; --view flat --top all lists those that were",
+                overview->run->path, name);
+}
+
+bool overview_check(const struct overview *overview, struct error *error)
+{
+    struct run *run = overview->run;
+    const struct selection *selection = &overview->request.selection;
+    if (!run_has_ranks(run, error))
+        return false;
+    if (overview->summary.whole.ranks)
+        return !overview->request.region || check_region(overview, error);
+    if (overview->lacking_thread.count)
+        return fail(error, "%s: there is no thread %" PRId64 "%s%s", run->path, selection->thread,
+                    selection->rank == SELECT_ALL ? "" : " in that rank",
+                    selection->snapshot ? " at that snapshot" : "");
+    if (overview->lacking_snapshot.count)
+        return fail(error, "%s: there is no snapshot '%s'%s; --view snapshots lists them",
+                    run->path, selection->snapshot,
+                    selection->rank == SELECT_ALL ? "" : " in that rank");
+    return fail(error, "%s: there is no profile of rank %" PRId64 "; its ranks are 0 to %" PRId64,
+                run->path, selection->rank, run->ranks - 1);
 }
 
 void overview_free(struct overview *overview)
 {
+    ARRAY_FREE(overview->lacking_snapshot);
+    ARRAY_FREE(overview->lacking_thread);
     census_free(&overview->census);
     summary_free(&overview->summary);
     traffic_free(&overview->traffic);
+    ARRAY_FREE(overview->edges);
+    groups_free(&overview->groups);
+    phases_free(&overview->phases);
+    event_sums_free(&overview->events);
+    stages_free(&overview->stages);
+    timeline_free(&overview->timeline);
 }

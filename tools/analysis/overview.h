@@ -1,18 +1,54 @@
 /* All that a report shows of a run, gathered in one pass over its ranks. */
 #pragma once
 
-#include "analysis/summary.h"
+#include "analysis/callers.h"
+#include "analysis/event_sums.h"
+#include "analysis/groups.h"
+#include "analysis/overhead.h"
+#include "analysis/phases.h"
+#include "analysis/stages.h"
+#include "analysis/timeline.h"
 #include "analysis/traffic.h"
 #include "analysis/whereabouts.h"
 #include "model/run.h"
 
-struct overview {
-    struct run *run;
-    struct census census;
-    struct summary summary;
-    struct traffic traffic;
+/* The parts that are gathered only if they are asked for. */
+enum overview_part {
+    WITH_TRAFFIC = 1 << 0, /* whose call sites may cost a look at the binaries */
+    WITH_CALLERS = 1 << 1,
+    WITH_GROUPS = 1 << 2,
+    WITH_PHASES = 1 << 3,
+    WITH_EVENTS = 1 << 4,
+    WITH_STAGES = 1 << 5,
+    WITH_TIMELINE = 1 << 6,
 };
 
-/* `most_pairs` is 0 to leave out the traffic, whose call sites may cost a look at the binaries. */
-struct overview overview_of(struct run *run, size_t most_pairs);
+struct request {
+    struct selection selection;
+    unsigned parts;
+    size_t depth;                  /* of the call tree; SIZE_MAX for all of it */
+    const char *region;            /* whose callers are wanted; NULL for the top regions' */
+    size_t most_pairs, most_cells; /* of the traffic, and of the timeline */
+};
+
+struct overview {
+    struct run *run;
+    struct request request;
+    /* Of the selected ranks, those that are left out for want of these: */
+    rank_set_t lacking_snapshot, lacking_thread;
+    struct census census; /* of the selected ranks, as they ended */
+    struct summary summary;
+    struct overhead overhead;
+    struct traffic traffic;
+    call_edges_t edges;
+    struct groups groups;
+    struct phases phases;
+    struct event_sums events;
+    struct stages stages;
+    struct timeline timeline;
+};
+
+struct overview overview_of(struct run *run, const struct request *request);
+/* False, with the reason, if the run has nothing of what was requested. */
+bool overview_check(const struct overview *overview, struct error *error);
 void overview_free(struct overview *overview);

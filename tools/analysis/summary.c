@@ -1,18 +1,28 @@
 #include "analysis/summary.h"
 
-#include "model/paths.h"
-
 #include <math.h>
+#include <string.h>
 
-static size_t flat_number(struct summary *summary, const struct profile_region *region)
+static char *flat_key(const char *name, bool is_mpi)
+{
+    return text_format("%d%s", is_mpi, name);
+}
+
+size_t summary_find(const struct summary *summary, const char *name, bool is_mpi)
+{
+    AUTO_FREE char *key = flat_key(name, is_mpi);
+    return index_find(&summary->flat_index, key, strlen(key));
+}
+
+size_t summary_region(struct summary *summary, const struct profile_region *region)
 {
     bool is_mpi = region->kind == REGION_KIND_MPI;
-    AUTO_FREE char *key = text_format("%d%s", is_mpi, region->name);
+    AUTO_FREE char *key = flat_key(merged_name(region), is_mpi);
     struct flat_region *flat = INDEXED_BY_TEXT(summary->flat, summary->flat_index, key);
     if (!flat->name)
-        *flat = (struct flat_region){
-            .name = text_copy(region->name), .group = text_copy(region->group), .is_mpi = is_mpi};
-    summary->has_mpi |= is_mpi;
+        *flat = (struct flat_region){.name = text_copy(merged_name(region)),
+                                     .group = text_copy(region->group),
+                                     .is_mpi = is_mpi};
     return (size_t)(flat - summary->flat.items);
 }
 
@@ -23,36 +33,6 @@ static size_t tree_number(struct summary *summary, size_t parent, size_t region)
     node->parent = parent;
     node->region = region;
     return (size_t)(node - summary->tree.items);
-}
-
-/* What add_path() needs to know of the rank that is being added. */
-struct rank {
-    const struct profile_process *process;
-    const struct call_paths *paths;
-    const size_t *counter_numbers;
-};
-
-static void add_path(struct region_totals *totals, const struct rank *rank,
-                     const struct call_path *path, bool counts_inclusive)
-{
-    const struct profile_process *process = rank->process;
-    double inclusive = counts_inclusive ? profile_seconds(process, path->node.ticks) : 0;
-    tally_add(&totals->calls, (double)path->node.calls, process->rank);
-    tally_add(&totals->inclusive, inclusive, process->rank);
-    tally_add(&totals->exclusive, profile_seconds(process, path->exclusive), process->rank);
-    totals->sent += (double)path->node.sent;
-    totals->received += (double)path->node.received;
-    totals->is_flagged |= path->node.unended != 0;
-
-    const struct path_count *counts = counts_of(rank->paths, path);
-    for (size_t c = 0; c < rank->paths->counter_count; c++) {
-        while (totals->counters.count <= rank->counter_numbers[c])
-            ARRAY_ADD(totals->counters);
-        struct counter_sum *sum = &totals->counters.items[rank->counter_numbers[c]];
-        sum->inclusive += counts_inclusive ? (double)counts[c].inclusive : 0;
-        sum->exclusive += (double)counts[c].exclusive;
-        sum->is_measured |= counts[c].is_measured;
-    }
 }
 
 static size_t *add_counters(struct summary *summary, const struct profile *profile)
@@ -104,60 +84,146 @@ static void add_times(struct summary *summary, const struct profile *profile)
     }
 }
 
-void summary_add(struct summary *summary, const struct profile *profile)
+static void add_omissions(struct summary *summary, const struct profile *profile)
+{
+    FOR_EACH (region, profile->regions) {
+        bool is_mpi = region->kind == REGION_KIND_MPI;
+        summary->has_mpi |= is_mpi;
+        if (region->omission == OMISSION_NONE)
+            continue;
+        summary->lacks_mpi_calls |= is_mpi;
+        AUTO_FREE char *key = flat_key(merged_name(region), is_mpi);
+        struct omitted_region *omitted =
+            INDEXED_BY_TEXT(summary->omitted, summary->omitted_index, key);
+        if (!omitted->name)
+            *omitted =
+                (struct omitted_region){text_copy(merged_name(region)), is_mpi, region->omission};
+    }
+}
+
+struct rank_paths rank_paths_of(struct summary *summary, const struct profile *profile)
+{
+    struct rank_paths rank = {profile, paths_merging_series(profile), NULL,
+                              add_counters(summary, profile)};
+    rank.regions = allocate(rank.paths.paths.count, sizeof *rank.regions);
+    AUTO_FREE size_t *known = allocate(profile->regions.count, sizeof *known); /* plus one */
+    for (size_t i = 0; i < rank.paths.paths.count; i++) {
+        const struct call_path *path = &rank.paths.paths.items[i];
+        size_t *number = &known[path->node.region];
+        if (path->node.parent >= 0 && !*number)
+            *number = summary_region(summary, path->region) + 1;
+        rank.regions[i] = path->node.parent < 0 ? NO_REGION : *number - 1;
+    }
+    for (size_t i = 0; i < profile->nodes.count; i++) {
+        const struct profile_region *region =
+            &profile->regions.items[profile->nodes.items[i].region];
+        size_t number = rank.regions[rank.paths.path_of[i]];
+        if (number != NO_REGION && (region->kind == REGION_KIND_PHASE || is_iteration(region)))
+            summary->flat.items[number].is_phase = true;
+    }
+    return rank;
+}
+
+void rank_paths_free(struct rank_paths *rank)
+{
+    paths_free(&rank->paths);
+    free(rank->regions);
+    free(rank->counters);
+}
+
+void summary_add_paths(struct summary *summary, const struct rank_paths *rank)
 {
     for (size_t root = 0; root < ROOT_COUNT; root++)
         tree_number(summary, SIZE_MAX, root);
-    add_times(summary, profile);
-    AUTO_FREE size_t *counter_numbers = add_counters(summary, profile);
-    AUTO_FREE size_t *flat_numbers = allocate(profile->regions.count, sizeof *flat_numbers);
-    for (size_t i = 0; i < profile->regions.count; i++)
-        if (profile->regions.items[i].kind != REGION_KIND_THREAD)
-            flat_numbers[i] = flat_number(summary, &profile->regions.items[i]);
-
-    struct call_paths paths = paths_of(profile);
-    const struct rank rank = {&profile->process, &paths, counter_numbers};
-    AUTO_FREE size_t *tree_numbers = allocate(paths.paths.count, sizeof *tree_numbers);
-    for (size_t i = 0; i < paths.paths.count; i++) {
-        const struct call_path *path = &paths.paths.items[i];
+    add_times(summary, rank->profile);
+    add_omissions(summary, rank->profile);
+    AUTO_FREE size_t *tree_numbers = allocate(rank->paths.paths.count, sizeof *tree_numbers);
+    for (size_t i = 0; i < rank->paths.paths.count; i++) {
+        const struct call_path *path = &rank->paths.paths.items[i];
         if (path->node.parent < 0) {
             tree_numbers[i] = path->node.thread ? OTHER_THREADS : FIRST_THREADS;
         } else {
-            size_t region = flat_numbers[path->node.region];
-            tree_numbers[i] = tree_number(summary, tree_numbers[path->node.parent], region);
-            add_path(&summary->flat.items[region].totals, &rank, path, path->is_outermost);
+            struct flat_region *region = &summary->flat.items[rank->regions[i]];
+            tree_numbers[i] =
+                tree_number(summary, tree_numbers[path->node.parent], rank->regions[i]);
+            totals_add(&region->totals, rank, path, path->is_outermost);
+            summary->lacks_mpi_calls |= region->is_mpi && path->node.untimed;
         }
-        add_path(&summary->tree.items[tree_numbers[i]].totals, &rank, path, true);
+        totals_add(&summary->tree.items[tree_numbers[i]].totals, rank, path, true);
     }
-    paths_free(&paths);
 }
 
-static void flush(struct region_totals *totals)
+void summary_add(struct summary *summary, const struct profile *profile)
 {
-    tally_flush(&totals->calls);
-    tally_flush(&totals->inclusive);
-    tally_flush(&totals->exclusive);
+    struct rank_paths rank = rank_paths_of(summary, profile);
+    summary_add_paths(summary, &rank);
+    rank_paths_free(&rank);
 }
 
 void summary_finish(struct summary *summary)
 {
     FOR_EACH (node, summary->tree)
-        flush(&node->totals);
+        totals_finish(&node->totals);
     FOR_EACH (region, summary->flat)
-        flush(&region->totals);
+        totals_finish(&region->totals);
+    FOR_EACH (omitted, summary->omitted) {
+        size_t region = summary_find(summary, omitted->name, omitted->is_mpi);
+        if (region != NO_REGION)
+            summary->flat.items[region].lacks_calls = true;
+    }
+}
+
+static void fold_into(struct tree_node *ancestor, struct tree_node *node)
+{
+    struct region_totals *totals = &ancestor->totals;
+    ancestor->folded++;
+    totals->exclusive = totals->inclusive;
+    totals->sent += node->totals.sent;
+    totals->received += node->totals.received;
+    FOR_EACH (counter, totals->counters)
+        counter->exclusive = counter->inclusive;
+    totals_free(&node->totals);
+}
+
+void summary_fold(struct summary *summary, size_t depth)
+{
+    AUTO_FREE struct {
+        size_t depth, number; /* of itself or what it is folded into, in the new tree */
+    } *places = allocate(summary->tree.count, sizeof *places);
+    size_t kept = 0;
+    for (size_t i = 0; i < summary->tree.count; i++) {
+        struct tree_node node = summary->tree.items[i];
+        if (i >= ROOT_COUNT) {
+            places[i].depth = places[node.parent].depth + 1;
+            node.parent = places[node.parent].number;
+        }
+        if (places[i].depth > depth) {
+            places[i].number = node.parent;
+            fold_into(&summary->tree.items[node.parent], &node);
+        } else {
+            places[i].number = kept;
+            summary->tree.items[kept++] = node;
+        }
+    }
+    summary->tree.count = kept;
+    index_free(&summary->tree_index);
 }
 
 void summary_free(struct summary *summary)
 {
     FOR_EACH (node, summary->tree)
-        ARRAY_FREE(node->totals.counters);
+        totals_free(&node->totals);
     FOR_EACH (region, summary->flat) {
         free(region->name);
         free(region->group);
-        ARRAY_FREE(region->totals.counters);
+        totals_free(&region->totals);
     }
     FOR_EACH (counter, summary->counters)
         free(counter->name);
+    FOR_EACH (omitted, summary->omitted)
+        free(omitted->name);
+    ARRAY_FREE(summary->omitted);
+    index_free(&summary->omitted_index);
     ARRAY_FREE(summary->tree);
     ARRAY_FREE(summary->flat);
     ARRAY_FREE(summary->counters);
@@ -169,7 +235,7 @@ void summary_free(struct summary *summary)
 struct efficiency efficiency_of(const struct summary *summary)
 {
     const struct spread *useful = &summary->useful;
-    if (useful->ranks == 0 || useful->max <= 0)
+    if (useful->ranks == 0 || useful->max <= 0 || summary->lacks_mpi_calls || summary->is_excerpt)
         return (struct efficiency){NAN, NAN, NAN};
     return (struct efficiency){.parallel = spread_mean(useful) / summary->window.max,
                                .load_balance = spread_mean(useful) / useful->max,

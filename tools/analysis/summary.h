@@ -1,27 +1,23 @@
 /* Regions over all ranks: one call tree, one flat list, and the time in MPI. Times are seconds. */
 #pragma once
 
-#include "analysis/spread.h"
-#include "format/profile.h"
+#include "analysis/totals.h"
 #include "support/index.h"
 
-struct counter_sum {
-    double inclusive, exclusive;
-    bool is_measured;
-};
-
-/* A rank's value is the sum over its threads. */
-struct region_totals {
-    struct tally calls, inclusive, exclusive;
-    double sent, received;
-    ARRAY(struct counter_sum) counters; /* by the summary's list; may be shorter */
-    bool is_flagged;                    /* some call lacked its end */
-};
-
+/* The iterations of a series are one region, under the series' name. */
 struct flat_region {
     char *name, *group;
-    bool is_mpi;
+    bool is_mpi, is_phase;
+    bool lacks_calls;            /* it was left out for a while, or on some rank */
     struct region_totals totals; /* recursion is counted once in the inclusive time */
+    /* The time of its timed calls, never compensated, and what measuring them cost (overhead.h) */
+    double measured_time, measuring_cost;
+};
+
+struct omitted_region {
+    char *name;
+    bool is_mpi;
+    enum omission reason;
 };
 
 /* The first two nodes are roots: of the ranks' first threads, and of all their others. */
@@ -34,6 +30,7 @@ enum {
 struct tree_node {
     size_t parent, region; /* in the tree, and in the flat list */
     struct region_totals totals;
+    size_t folded; /* paths below it, by summary_fold() */
 };
 
 struct summary_counter {
@@ -44,8 +41,9 @@ struct summary_counter {
 };
 
 struct summary {
-    ARRAY(struct tree_node) tree; /* parents first */
-    ARRAY(struct flat_region) flat;
+    ARRAY(struct tree_node) tree;   /* parents first */
+    ARRAY(struct flat_region) flat; /* only those that were entered */
+    ARRAY(struct omitted_region) omitted;
     ARRAY(struct summary_counter) counters;
     /* Of each rank's first thread */
     struct spread whole, starting_and_ending, in_mpi, outside_mpi;
@@ -55,12 +53,30 @@ struct summary {
     double thread_time; /* of all threads of all ranks */
     int64_t threads;
     bool has_mpi;
-    struct index tree_index, flat_index, counter_index;
+    bool lacks_mpi_calls; /* some were left out, or not timed */
+    bool is_excerpt;      /* set by the caller if it is not of all ranks' first threads */
+    struct index tree_index, flat_index, counter_index, omitted_index;
 };
 
 void summary_add(struct summary *summary, const struct profile *profile);
 void summary_finish(struct summary *summary);
+/* Once finished: cuts the tree below `depth`. What was there becomes its ancestor's own. */
+void summary_fold(struct summary *summary, size_t depth);
 void summary_free(struct summary *summary);
+
+/* summary_add() in steps, so that other analyses can share the paths. */
+struct rank_paths rank_paths_of(struct summary *summary, const struct profile *profile);
+void summary_add_paths(struct summary *summary, const struct rank_paths *rank);
+void rank_paths_free(struct rank_paths *rank);
+
+/* A region's place in the flat list. The first adds it if need be; the second gives NO_REGION. */
+size_t summary_region(struct summary *summary, const struct profile_region *region);
+size_t summary_find(const struct summary *summary, const char *name, bool is_mpi);
+
+static inline bool knows_mpi_time(const struct summary *summary)
+{
+    return summary->has_mpi && !summary->lacks_mpi_calls;
+}
 
 /* The POP model. Each is NAN if the run cannot tell. */
 struct efficiency {

@@ -18,6 +18,7 @@ void site_sums_add(struct site_sums *sums, struct site_table *table, const struc
                                      .file = text_copy(site->file),
                                      .line = site->line};
         sum->calls += node->calls;
+        sum->untimed += node->untimed;
         sum->sent += node->sent;
         sum->received += node->received;
         tally_add(&sum->time, profile_seconds(&profile->process, node->ticks),

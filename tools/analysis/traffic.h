@@ -8,7 +8,7 @@
 struct site_sum {
     char *name, *function, *file;
     int64_t line;
-    uint64_t calls, sent, received;
+    uint64_t calls, untimed, sent, received;
     struct tally time;
 };
 

@@ -14,6 +14,16 @@ static bool is_switch(const struct command_option *option)
     return text_equal(option->argument, "on|off");
 }
 
+/* Breaks a list of choices that is too long for a line. Returns what is left to print. */
+static const char *print_long_choices(const char *form)
+{
+    const size_t room = 72;
+    for (const char *bar; strlen(form) > room + 6 && (bar = memrchr(form, '|', room));
+         form = bar + 1)
+        printf("  %.*s\n    ", (int)(bar + 1 - form), form);
+    return form;
+}
+
 static void print_help(const struct command *command)
 {
     printf("usage: perigee %s [OPTION...] %s\n\n%s.\n\n", command->name, command->operands,
@@ -23,7 +33,8 @@ static void print_help(const struct command *command)
             option->letter ? text_format("-%c, ", option->letter) : text_copy("");
         AUTO_FREE char *form = text_format(is_switch(option) ? "%s--%s[=%s]" : "%s--%s %s", letter,
                                            option->name, option->argument ? option->argument : "");
-        printf("  %-24s%s%s\n", form, strlen(form) < 24 ? "" : "\n                          ",
+        const char *rest = print_long_choices(form);
+        printf("  %-24s%s%s\n", rest, strlen(form) < 24 ? "" : "\n                          ",
                option->help);
     }
     printf("  %-24s%s\n", "-h, --help", "show this");
@@ -148,6 +159,16 @@ bool option_is_set(const struct arguments *arguments, const char *name)
 const char *operand(const struct arguments *arguments, size_t position)
 {
     return position < arguments->operands.count ? arguments->operands.items[position] : NULL;
+}
+
+bool read_integer_option(const struct arguments *arguments, const char *name, int least,
+                         int64_t *value)
+{
+    const char *text = option_value(arguments, name, NULL);
+    if (text && !(parse_signed(text, value) && *value >= least))
+        return !usage_error(arguments, "--%s takes a whole number from %d up, not '%s'", name,
+                            least, text);
+    return true;
 }
 
 bool read_top_option(const struct arguments *arguments, size_t *top)

@@ -52,5 +52,8 @@ const char *operand(const struct arguments *arguments, size_t position);
 int usage_error(const struct arguments *arguments, const char *pattern, ...) PRINTF_LIKE(2, 3);
 int failure(const struct error *error);
 
+/* Leaves `value` alone if the option was not given; false after a usage error. */
+bool read_integer_option(const struct arguments *arguments, const char *name, int least,
+                         int64_t *value);
 /* --top N|all. Leaves `top` alone if it was not given; false after a usage error. */
 bool read_top_option(const struct arguments *arguments, size_t *top);

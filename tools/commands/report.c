@@ -9,32 +9,114 @@ enum {
     VIEW_ROWS = 25
 };
 
-static void print_text(FILE *out, const struct overview *overview, const char *view, size_t top)
+static void print_summary(const struct terminal *terminal, const struct overview *overview,
+                          size_t top)
+{
+    print_tree(terminal, &overview->summary, top);
+    print_flat(terminal, &overview->summary, top);
+    print_counters(terminal, &overview->summary, top == SIZE_MAX ? top : top / 2 + 1);
+}
+
+static void print_tree_view(const struct terminal *terminal, const struct overview *overview,
+                            size_t top)
+{
+    print_tree(terminal, &overview->summary, top);
+}
+
+static void print_flat_view(const struct terminal *terminal, const struct overview *overview,
+                            size_t top)
+{
+    print_flat(terminal, &overview->summary, top);
+}
+
+static void print_counter_view(const struct terminal *terminal, const struct overview *overview,
+                               size_t top)
+{
+    print_counters(terminal, &overview->summary, top);
+    if (overview->summary.counters.count == 0)
+        print_heading(terminal,
+                      "Counters: not measured; perigee run --counters would measure them");
+}
+
+/* Its name, how it is printed, what it needs gathered, and the rows of its tables. */
+#define VIEWS(FIRST, NEXT)                                     \
+    FIRST("summary", print_summary, 0, SUMMARY_ROWS)           \
+    NEXT("tree", print_tree_view, 0, VIEW_ROWS)                \
+    NEXT("flat", print_flat_view, 0, VIEW_ROWS)                \
+    NEXT("mpi", print_mpi, WITH_TRAFFIC, VIEW_ROWS)            \
+    NEXT("counters", print_counter_view, 0, VIEW_ROWS)         \
+    NEXT("callers", print_callers, WITH_CALLERS, SUMMARY_ROWS) \
+    NEXT("groups", print_groups, WITH_GROUPS, VIEW_ROWS)       \
+    NEXT("phases", print_phases, WITH_PHASES, 10)              \
+    NEXT("events", print_events, WITH_EVENTS, VIEW_ROWS)       \
+    NEXT("snapshots", print_snapshots, WITH_STAGES, VIEW_ROWS) \
+    NEXT("timeline", print_timeline, WITH_TIMELINE, VIEW_ROWS)
+#define VIEW_ROW(...) {__VA_ARGS__},
+#define FIRST_CHOICE(name, ...) name
+#define NEXT_CHOICE(name, ...) "|" name
+
+static const struct view {
+    const char *name;
+    void (*print)(const struct terminal *terminal, const struct overview *overview, size_t top);
+    unsigned parts;
+    size_t top;
+} views[] = {VIEWS(VIEW_ROW, VIEW_ROW)};
+
+static const struct view *chosen_view(const struct arguments *arguments)
+{
+    const char *name =
+        option_value(arguments, "view", option_is_set(arguments, "region") ? "callers" : "summary");
+    const struct view *view = views;
+    while (!text_equal(view->name, name))
+        view++;
+    return view;
+}
+
+static void print_text(FILE *out, const struct overview *overview, const struct view *view,
+                       size_t top)
 {
     struct terminal terminal = terminal_of(out);
-    const struct summary *summary = &overview->summary;
-    bool is_summary = text_equal(view, "summary");
     terminal.keeps_names_whole = top == SIZE_MAX;
     print_background(&terminal, overview, top);
-    print_time(&terminal, summary);
-    if (is_summary || text_equal(view, "tree"))
-        print_tree(&terminal, summary, top);
-    if (is_summary || text_equal(view, "flat"))
-        print_flat(&terminal, summary, top);
-    if (is_summary || text_equal(view, "counters"))
-        print_counters(&terminal, summary, is_summary && top != SIZE_MAX ? top / 2 + 1 : top);
-    if (text_equal(view, "counters") && summary->counters.count == 0)
-        print_heading(&terminal,
-                      "Counters: not measured; perigee run --counters would measure them");
-    if (text_equal(view, "mpi"))
-        print_mpi(&terminal, overview, top);
+    print_scope(&terminal, overview, top);
+    print_time(&terminal, &overview->summary);
+    print_overhead(&terminal, overview, top);
+    view->print(&terminal, overview, top);
+}
+
+/* False after a usage error. */
+static bool read_request(const struct arguments *arguments, const struct view *view, bool is_json,
+                         size_t top, struct request *request)
+{
+    int64_t depth = INT64_MAX;
+    *request = (struct request){.selection = {SELECT_ALL, SELECT_ALL,
+                                              option_value(arguments, "snapshot", NULL),
+                                              option_is_set(arguments, "compensate")},
+                                .parts = is_json ? JSON_REPORT_PARTS : view->parts,
+                                .region = option_value(arguments, "region", NULL),
+                                .most_pairs = top,
+                                .most_cells = is_json ? TIMELINE_MOST_CELLS : top};
+    if (!read_integer_option(arguments, "rank", 0, &request->selection.rank) ||
+        !read_integer_option(arguments, "thread", 0, &request->selection.thread) ||
+        !read_integer_option(arguments, "depth", 1, &depth))
+        return false;
+    request->depth = (size_t)depth;
+    if (request->region && !(request->parts & WITH_CALLERS))
+        return !usage_error(arguments, "--region goes with --view callers");
+    if (option_is_set(arguments, "depth") && !is_json &&
+        !text_is_one_of(view->name, "summary tree"))
+        return !usage_error(arguments, "--depth cuts the call tree, which --view %s does not show",
+                            view->name);
+    return true;
 }
 
 static int report_main(const struct arguments *arguments)
 {
-    const char *view = option_value(arguments, "view", "summary");
-    size_t top = text_equal(view, "summary") ? SUMMARY_ROWS : VIEW_ROWS;
-    if (!read_top_option(arguments, &top))
+    const struct view *view = chosen_view(arguments);
+    bool is_json = text_equal(option_value(arguments, "format", "text"), "json");
+    size_t top = view->top;
+    struct request request;
+    if (!read_top_option(arguments, &top) || !read_request(arguments, view, is_json, top, &request))
         return EXIT_USAGE;
 
     struct run run;
@@ -42,12 +124,12 @@ static int report_main(const struct arguments *arguments)
     struct output output;
     if (!run_open(operand(arguments, 0), &run, &error))
         return failure(&error);
-    struct overview overview = overview_of(&run, text_equal(view, "mpi") ? top : 0);
+    struct overview overview = overview_of(&run, &request);
     run_say_problems(&run);
-    bool is_done = run_has_ranks(&run, &error) &&
+    bool is_done = overview_check(&overview, &error) &&
                    output_open(&output, option_value(arguments, "output", NULL), &error);
     if (is_done) {
-        if (text_equal(option_value(arguments, "format", "text"), "json"))
+        if (is_json)
             is_done = print_json_report(output.stream, &overview, &error);
         else
             print_text(output.stream, &overview, view, top);
@@ -59,7 +141,13 @@ static int report_main(const struct arguments *arguments)
 }
 
 static const struct command_option options[] = {
-    {"view", 0, "summary|tree|flat|mpi|counters", "what to show (default: summary)"},
+    {"view", 0, VIEWS(FIRST_CHOICE, NEXT_CHOICE), "what to show (default: summary)"},
+    {"region", 0, "NAME", "show the callers and callees of this region"},
+    {"depth", 0, "N", "fold the call tree below this depth"},
+    {"rank", 0, "R", "show only this rank"},
+    {"thread", 0, "T", "show only this thread of each rank; the first is 0"},
+    {"snapshot", 0, "NAME", "show the run as it was then; NAME#2 is the second"},
+    {"compensate", 0, NULL, "take Perigee's estimated overhead off the times"},
     {"top", 0, "N", "rows in each table, or all"},
     {"format", 0, "text|json", "JSON has every region, uncut (default: text)"},
     {"output", 'o', "FILE", "write there, not to standard output"},

@@ -44,27 +44,30 @@ static void add_counts(struct call_paths *paths, const struct profile *profile,
     }
 }
 
-struct call_paths paths_of(const struct profile *profile)
+/* `stand_ins` gives the region that each one counts as, or is NULL. */
+static struct call_paths gather_paths(const struct profile *profile, const size_t *stand_ins)
 {
     struct call_paths paths = {0};
     struct index index = {0};
-    AUTO_FREE size_t *path_of = allocate(profile->nodes.count, sizeof *path_of);
+    size_t *path_of = paths.path_of = allocate(profile->nodes.count, sizeof *path_of);
     /* A region that has had no child yet cannot be around itself, which spares most the search. */
     AUTO_FREE bool *is_a_parent = allocate(profile->regions.count, sizeof *is_a_parent);
     for (size_t i = 0; i < profile->nodes.count; i++) {
         const struct profile_node *node = &profile->nodes.items[i];
         int64_t parent = node->parent < 0 ? -1 : (int64_t)path_of[node->parent];
+        uint64_t region = stand_ins ? stand_ins[node->region] : node->region;
         if (parent >= 0)
-            is_a_parent[profile->nodes.items[node->parent].region] = true;
-        uint64_t key[] = {parent < 0 ? ~node->thread : (uint64_t)parent, node->region};
+            is_a_parent[paths.paths.items[parent].node.region] = true;
+        uint64_t key[] = {parent < 0 ? ~node->thread : (uint64_t)parent, region};
         struct call_path *path = INDEXED(paths.paths, index, key);
         path_of[i] = (size_t)(path - paths.paths.items);
         if (path->first) {
             merge(&path->node, node);
         } else {
-            *path = (struct call_path){*node, &profile->regions.items[node->region], node, 0, true};
+            *path = (struct call_path){*node, &profile->regions.items[region], node, 0, true};
             path->node.parent = parent;
-            path->is_outermost = !is_a_parent[node->region] || is_outermost(&paths, path);
+            path->node.region = region;
+            path->is_outermost = !is_a_parent[region] || is_outermost(&paths, path);
         }
         path->exclusive += node->ticks;
         if (parent >= 0)
@@ -75,10 +78,35 @@ struct call_paths paths_of(const struct profile *profile)
     return paths;
 }
 
+struct call_paths paths_of(const struct profile *profile)
+{
+    return gather_paths(profile, NULL);
+}
+
+struct call_paths paths_merging_series(const struct profile *profile)
+{
+    AUTO_FREE size_t *stand_ins = allocate(profile->regions.count, sizeof *stand_ins);
+    ARRAY(size_t) firsts = {0}; /* plus one */
+    struct index index = {0};
+    for (size_t i = 0; i < profile->regions.count; i++) {
+        const struct profile_region *region = &profile->regions.items[i];
+        stand_ins[i] = i;
+        if (region->kind == REGION_KIND_THREAD || region->kind == REGION_KIND_MPI)
+            continue;
+        size_t *first = INDEXED_BY_TEXT(firsts, index, merged_name(region));
+        *first = *first ? *first : i + 1;
+        stand_ins[i] = *first - 1;
+    }
+    ARRAY_FREE(firsts);
+    index_free(&index);
+    return gather_paths(profile, stand_ins);
+}
+
 void paths_free(struct call_paths *paths)
 {
     ARRAY_FREE(paths->paths);
     free(paths->counts);
+    free(paths->path_of);
 }
 
 struct thread_time *thread_times(const struct profile *profile)

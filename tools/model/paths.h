@@ -21,10 +21,23 @@ struct call_paths {
     ARRAY(struct call_path) paths; /* parents first; a thread's stand together, its root first */
     struct path_count *counts;     /* for each path, each of the profile's counters */
     size_t counter_count;
+    size_t *path_of; /* for each of the profile's nodes */
 };
 
 struct call_paths paths_of(const struct profile *profile);
+/* The same, with the iterations of a series as one region, which merged_name() names. */
+struct call_paths paths_merging_series(const struct profile *profile);
 void paths_free(struct call_paths *paths);
+
+static inline char *merged_name(const struct profile_region *region)
+{
+    return region->series && *region->series ? region->series : region->name;
+}
+
+static inline bool is_iteration(const struct profile_region *region)
+{
+    return merged_name(region) != region->name;
+}
 
 static inline struct path_count *counts_of(const struct call_paths *paths,
                                            const struct call_path *path)

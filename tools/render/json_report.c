@@ -1,23 +1,11 @@
 #include "render/json_report.h"
 
-#include "render/json.h"
+#include "render/json_views.h"
 
 #ifdef HAVE_JANSSON
 
 /* Below this, the POP model says to look deeper. */
 #define ACCEPTABLE_EFFICIENCY 0.8
-
-static json_int_t whole_number(double sum)
-{
-    return sum < 0x1p63 ? (json_int_t)sum : INT64_MAX;
-}
-
-static json_t *spread_json(const struct spread *spread)
-{
-    return json_pack("{sf sf sf sI sI}", "mean", spread_mean(spread), "min", spread->min, "max",
-                     spread->max, "min_rank", (json_int_t)spread->min_rank, "max_rank",
-                     (json_int_t)spread->max_rank);
-}
 
 static json_t *integer_term(struct run *run, const char *key)
 {
@@ -40,8 +28,17 @@ static json_t *findings_json(const struct summary *summary, struct efficiency ef
     return findings;
 }
 
-static json_t *region_json(const struct summary *summary, const struct flat_region *region,
-                           const struct region_totals *totals)
+json_t *spread_json(const struct spread *spread)
+{
+    if (!spread->ranks)
+        return json_null();
+    return json_pack("{sf sf sf sI sI}", "mean", spread_mean(spread), "min", spread->min, "max",
+                     spread->max, "min_rank", (json_int_t)spread->min_rank, "max_rank",
+                     (json_int_t)spread->max_rank);
+}
+
+json_t *totals_json(const struct summary *summary, json_t *object,
+                    const struct region_totals *totals)
 {
     json_t *counters = json_object();
     for (size_t c = 0; c < summary->counters.count; c++) {
@@ -54,20 +51,37 @@ static json_t *region_json(const struct summary *summary, const struct flat_regi
                 ? json_pack("{sf sf}", "inclusive", sum->inclusive, "exclusive", sum->exclusive)
                 : json_null());
     }
-    return json_pack("{so so sI sI so so sI sI so}", "name", json_text(region->name), "group",
-                     json_text(region->group), "ranks", (json_int_t)totals->calls.spread.ranks,
-                     "calls", whole_number(totals->calls.spread.sum), "inclusive_s",
-                     spread_json(&totals->inclusive.spread), "exclusive_s",
-                     spread_json(&totals->exclusive.spread), "bytes_sent",
-                     whole_number(totals->sent), "bytes_received", whole_number(totals->received),
-                     "counters", counters);
+    return json_joined(object, json_pack("{sI sI so so sI sI so sI}", "ranks",
+                                         (json_int_t)totals->calls.spread.ranks, "calls",
+                                         whole_number(totals->calls.spread.sum), "inclusive_s",
+                                         spread_json(&totals->inclusive.spread), "exclusive_s",
+                                         spread_json(&totals->exclusive.spread), "bytes_sent",
+                                         whole_number(totals->sent), "bytes_received",
+                                         whole_number(totals->received), "counters", counters,
+                                         "untimed_calls", whole_number(totals->untimed)));
+}
+
+json_t *region_json(const struct summary *summary, size_t number,
+                    const struct region_totals *totals)
+{
+    const struct flat_region *region = &summary->flat.items[number];
+    json_t *names = json_pack("{so so sI}", "name", json_text(region->name), "group",
+                              json_text(region->group), "region", (json_int_t)number);
+    return totals_json(summary, names, totals);
 }
 
 static json_t *flat_json(const struct summary *summary)
 {
     json_t *regions = json_array();
-    FOR_EACH (region, summary->flat)
-        json_array_append_new(regions, region_json(summary, region, &region->totals));
+    for (size_t i = 0; i < summary->flat.count; i++) {
+        const struct flat_region *region = &summary->flat.items[i];
+        json_t *facts = json_pack("{sb sb sb so}", "mpi", region->is_mpi, "phase", region->is_phase,
+                                  "partly_omitted", region->lacks_calls, "too_short",
+                                  region->measuring_cost > 0 ? json_boolean(is_too_short(region))
+                                                             : json_null());
+        json_array_append_new(regions,
+                              json_joined(region_json(summary, i, &region->totals), facts));
+    }
     return regions;
 }
 
@@ -77,7 +91,7 @@ static json_t *tree_json(const struct summary *summary)
     json_t *tree = json_array();
     for (size_t i = ROOT_COUNT; i < summary->tree.count; i++) {
         const struct tree_node *node = &summary->tree.items[i];
-        json_t *item = region_json(summary, &summary->flat.items[node->region], &node->totals);
+        json_t *item = region_json(summary, node->region, &node->totals);
         bool is_top = node->parent < ROOT_COUNT;
         json_object_set_new(item, "parent",
                             is_top ? json_null()
@@ -85,6 +99,8 @@ static json_t *tree_json(const struct summary *summary)
         if (is_top)
             json_object_set_new(item, "threads",
                                 json_string(node->parent == FIRST_THREADS ? "first" : "other"));
+        if (node->folded)
+            json_object_set_new(item, "folded_paths", json_integer((json_int_t)node->folded));
         json_array_append_new(tree, item);
     }
     return tree;
@@ -124,7 +140,7 @@ static json_t *ranks_json(const struct census *census)
 
 static json_t *time_json(const struct summary *summary)
 {
-    bool has_mpi = summary->has_mpi;
+    bool has_mpi = knows_mpi_time(summary);
     return json_pack("{so so so so so}", "whole_s", spread_json(&summary->whole), "outside_mpi_s",
                      has_mpi ? spread_json(&summary->outside_mpi) : json_null(), "in_mpi_s",
                      has_mpi ? spread_json(&summary->in_mpi) : json_null(),
@@ -176,6 +192,15 @@ bool print_json_report(FILE *out, const struct overview *overview, struct error 
         {"regions", flat_json(summary)},
         {"tree", tree_json(summary)},
         {"ranks", ranks_json(&overview->census)},
+        {"selection", selection_json(overview)},
+        {"omitted", omitted_json(summary)},
+        {"overhead", overhead_json(&overview->overhead)},
+        {"callers", callers_json(overview)},
+        {"groups", groups_json(overview)},
+        {"phases", phases_json(overview)},
+        {"events", events_json(&overview->events)},
+        {"snapshots", snapshots_json(overview)},
+        {"timeline", timeline_json(overview)},
     };
     bool is_whole = true;
     for (size_t i = 0; i < COUNT_OF(members); i++)

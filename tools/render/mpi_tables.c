@@ -1,6 +1,7 @@
 /* The MPI view: functions, call sites, message sizes, and who talks to whom. */
 #include "render/text_report.h"
 
+#include "render/region_rows.h"
 #include "render/units.h"
 
 #include <inttypes.h>
@@ -23,6 +24,7 @@ static void print_functions(const struct terminal *terminal, const struct summar
     table_row(&table);
     TABLE_CELLS(&table, "", "calls", "mean", "max", "of MPI", "sent", "received");
     size_t count = 0;
+    unsigned marks = 0;
     double omitted = 0, whole = all_mpi_time(summary);
     for (size_t i = 0; i < summary->flat.count; i++) {
         const struct region_totals *totals = &sorted[i]->totals;
@@ -33,13 +35,16 @@ static void print_functions(const struct terminal *terminal, const struct summar
             omitted += time->sum;
             continue;
         }
-        table_row(&table);
-        TABLE_CELLS(&table, sorted[i]->name, count_text(totals->calls.spread.sum).text,
+        start_marked_row(&table, sorted[i]->name, marks_of(sorted[i], totals), &marks);
+        TABLE_CELLS(&table, count_text(totals->calls.spread.sum).text,
                     seconds_text(spread_mean(time)).text, seconds_text(time->max).text,
                     share_text(time->sum, whole).text, bytes_text(totals->sent).text,
                     bytes_text(totals->received).text);
     }
     table_print(&table, terminal);
+    print_marks(terminal, marks);
+    if (summary->lacks_mpi_calls)
+        print_paragraph(terminal, 2, "shares of MPI are of the calls that were timed");
     print_omitted(terminal, count - LESSER(count, top), "function", omitted, whole);
 }
 
@@ -51,6 +56,7 @@ static void print_sites(const struct terminal *terminal, const struct site_sums 
     table_row(&table);
     TABLE_CELLS(&table, "", "called from", "calls", "mean", "of MPI");
     double omitted = 0;
+    unsigned marks = 0;
     for (size_t i = 0; i < sums->sites.count; i++) {
         const struct site_sum *site = &sums->sites.items[i];
         if (i >= top) {
@@ -60,12 +66,13 @@ static void print_sites(const struct terminal *terminal, const struct site_sums 
         AUTO_FREE char *place = site->line ? text_format("%s (%s:%" PRId64 ")", site->function,
                                                          base_name(site->file), site->line)
                                            : text_copy(site->function);
-        table_row(&table);
-        TABLE_CELLS(&table, site->name, place, count_text((double)site->calls).text,
+        start_marked_row(&table, site->name, site->untimed ? MARK_THROTTLED : 0, &marks);
+        TABLE_CELLS(&table, place, count_text((double)site->calls).text,
                     seconds_text(spread_mean(&site->time.spread)).text,
                     share_text(site->time.spread.sum, whole).text);
     }
     table_print(&table, terminal);
+    print_marks(terminal, marks);
     print_omitted(terminal, sums->sites.count - LESSER(sums->sites.count, top), "site", omitted,
                   whole);
 }
@@ -134,6 +141,11 @@ void print_mpi(const struct terminal *terminal, const struct overview *overview,
     double whole = all_mpi_time(&overview->summary);
     print_functions(terminal, &overview->summary, top);
     print_sites(terminal, &overview->traffic.sites, whole, top);
+    if (!selection_has_messages(&overview->request.selection)) {
+        print_heading(terminal,
+                      "Message sizes and peers: not measured for a snapshot or a single thread");
+        return;
+    }
     print_sizes(terminal, &overview->traffic, whole);
     print_pairs(terminal, &overview->traffic);
 }

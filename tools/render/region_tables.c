@@ -1,6 +1,7 @@
 /* Where the time went: in and outside MPI, down the call tree, and by region. */
 #include "render/text_report.h"
 
+#include "render/region_rows.h"
 #include "render/units.h"
 
 #include <inttypes.h>
@@ -10,10 +11,11 @@ enum {
     DEEPEST_INDENT = 12
 };
 
-static void add_spread(struct text_table *table, const struct spread *spread, double whole)
+void print_cut(const struct terminal *terminal, size_t count, const char *noun)
 {
-    TABLE_CELLS(table, seconds_text(spread_mean(spread)).text, seconds_text(spread->min).text,
-                seconds_text(spread->max).text, share_text(spread->sum, whole).text);
+    if (count)
+        print_paragraph(terminal, 2, "not shown: %s; --top all shows them",
+                        plural_text((int64_t)count, noun).text);
 }
 
 void print_omitted(const struct terminal *terminal, size_t count, const char *noun, double part,
@@ -26,19 +28,19 @@ void print_omitted(const struct terminal *terminal, size_t count, const char *no
 
 void print_time(const struct terminal *terminal, const struct summary *summary)
 {
+    bool knows_mpi = knows_mpi_time(summary);
     const struct {
         const char *label;
         const struct spread *spread;
         bool is_shown;
     } rows[] = {
         {"whole run", &summary->whole, true},
-        {"  outside MPI", &summary->outside_mpi, summary->has_mpi},
-        {"  in MPI calls", &summary->in_mpi, summary->has_mpi},
-        {"  starting and ending MPI", &summary->starting_and_ending, summary->has_mpi},
+        {"  outside MPI", &summary->outside_mpi, knows_mpi},
+        {"  in MPI calls", &summary->in_mpi, knows_mpi},
+        {"  starting and ending MPI", &summary->starting_and_ending, knows_mpi},
         {"  paused, not measured", &summary->paused, summary->paused.max > 0},
     };
-    print_heading(terminal, "Time of a rank%s",
-                  summary->threads > summary->whole.ranks ? "'s first thread" : "");
+    print_heading(terminal, "Time of a rank%s", has_threads(summary) ? "'s first thread" : "");
     struct text_table table = {.text_columns = 1};
     table_row(&table);
     TABLE_CELLS(&table, "", "mean", "min", "max", "of run");
@@ -54,54 +56,14 @@ void print_time(const struct terminal *terminal, const struct summary *summary)
     struct efficiency efficiency = efficiency_of(summary);
     if (!summary->has_mpi)
         print_paragraph(terminal, 2, "time in MPI: not measured, since no MPI call was seen");
+    else if (!knows_mpi)
+        print_paragraph(terminal, 2,
+                        "time in MPI and efficiencies: not measured, since MPI calls were left out "
+                        "or throttled");
     else if (summary->useful.ranks > 1 && !isnan(efficiency.parallel))
         print_paragraph(terminal, 2,
                         "parallel efficiency %.2f = load balance %.2f x communication %.2f",
                         efficiency.parallel, efficiency.load_balance, efficiency.communication);
-}
-
-/* ---- Rows of regions ---- */
-
-struct region_table {
-    struct text_table table;
-    const struct summary *summary;
-    bool shows_ranks; /* some region was not entered by all */
-    bool has_flag;
-};
-
-static struct region_table start_regions(const struct summary *summary, const char *share_heading)
-{
-    struct region_table regions = {.table.text_columns = 1, .summary = summary};
-    FOR_EACH (node, summary->tree)
-        regions.shows_ranks |=
-            node->parent != SIZE_MAX && node->totals.calls.spread.ranks < summary->whole.ranks;
-    table_row(&regions.table);
-    TABLE_CELLS(&regions.table, "", "calls", "mean", "min", "max", share_heading,
-                regions.shows_ranks ? "ranks" : NULL);
-    return regions;
-}
-
-static void add_region(struct region_table *regions, const char *label,
-                       const struct region_totals *totals, const struct spread *time, double whole)
-{
-    AUTO_FREE char *marked = text_format("%s%s", label, totals->is_flagged ? " *" : "");
-    regions->has_flag |= totals->is_flagged;
-    table_row(&regions->table);
-    TABLE_CELLS(&regions->table, marked, count_text(spread_mean(&totals->calls.spread)).text);
-    add_spread(&regions->table, time, whole);
-    if (regions->shows_ranks)
-        table_cell(&regions->table, count_text((double)time->ranks).text);
-}
-
-static void finish_regions(struct region_table *regions, const struct terminal *terminal)
-{
-    table_print(&regions->table, terminal);
-    if (regions->shows_ranks)
-        print_paragraph(terminal, 2,
-                        "calls, mean, min and max are over the ranks that entered the region");
-    if (regions->has_flag)
-        print_paragraph(terminal, 2,
-                        "* some calls had no end, and were closed with what was around them");
 }
 
 /* ---- The call tree ---- */
@@ -129,13 +91,14 @@ static void add_subtree(struct region_table *regions, const struct placed_node *
         const struct placed_node *placed = pending.items[--pending.count];
         if (!placed)
             continue;
-        const char *name = regions->summary->flat.items[placed->node->region].name;
+        const struct flat_region *region = &regions->summary->flat.items[placed->node->region];
+        const char *name = region->name;
         AUTO_FREE char *label =
             placed->depth <= DEEPEST_INDENT
                 ? text_format("%*s%s", (int)(2 * placed->depth - 2), "", name)
                 : text_format("%*s[%zu] %s", 2 * DEEPEST_INDENT - 2, "", placed->depth, name);
-        add_region(regions, label, &placed->node->totals, &placed->node->totals.inclusive.spread,
-                   whole);
+        add_region(regions, label, region, &placed->node->totals,
+                   &placed->node->totals.inclusive.spread, whole);
         *ARRAY_ADD(pending) = placed->next_sibling;
         *ARRAY_ADD(pending) = placed->first_child;
     }
@@ -161,9 +124,11 @@ static void print_tree_of(const struct terminal *terminal, const struct summary 
         return;
     ARRAY_SORT(order, compare_by_time);
     size_t shown = LESSER(order.count, top);
+    size_t folded = 0;
     double omitted = 0, whole = placed[root].node->totals.inclusive.spread.sum;
     for (size_t i = order.count; i-- > 0;) {
         struct placed_node *child = order.items[i], *parent = &placed[child->node->parent];
+        folded += child->node->folded;
         if (i >= shown) {
             omitted += child->node->totals.exclusive.spread.sum;
         } else {
@@ -179,6 +144,9 @@ static void print_tree_of(const struct terminal *terminal, const struct summary 
     add_subtree(&regions, &placed[root], whole);
     finish_regions(&regions, terminal);
     print_omitted(terminal, order.count - shown, "path", omitted, whole);
+    if (folded)
+        print_paragraph(terminal, 2, "folded into the rows above them by --depth: %s",
+                        plural_text((int64_t)folded, "deeper path").text);
     ARRAY_FREE(order);
 }
 
@@ -211,16 +179,14 @@ void print_flat(const struct terminal *terminal, const struct summary *summary, 
 {
     if (summary->flat.count == 0)
         return;
-    bool has_threads = summary->threads > summary->whole.ranks;
-    print_heading(terminal, "Flat profile: exclusive time of a rank%s",
-                  has_threads ? ", summed over its threads" : "");
+    print_heading(terminal, "Flat profile: exclusive time of a rank%s", threads_clause(summary));
     AUTO_FREE const struct flat_region **sorted = regions_by_time(summary);
-    struct region_table regions = start_regions(summary, has_threads ? "of threads" : "of run");
+    struct region_table regions = start_regions(summary, thread_time_heading(summary));
     double omitted = 0;
     for (size_t i = 0; i < summary->flat.count; i++) {
         const struct region_totals *totals = &sorted[i]->totals;
         if (i < top)
-            add_region(&regions, sorted[i]->name, totals, &totals->exclusive.spread,
+            add_region(&regions, sorted[i]->name, sorted[i], totals, &totals->exclusive.spread,
                        summary->thread_time);
         else
             omitted += totals->exclusive.spread.sum;
@@ -261,20 +227,21 @@ static void print_counter(const struct terminal *terminal, const struct summary 
     table_row(&table);
     TABLE_CELLS(&table, "", "inclusive", "exclusive", "of all");
     double omitted = 0;
+    unsigned marks = 0;
     for (size_t i = 0; i < summary->flat.count; i++) {
         const struct counter_sum *sum = sum_of(sorted[i], number);
         omitted += i < top ? 0 : sum->exclusive;
         if (i >= top)
             continue;
-        table_row(&table);
+        start_marked_row(&table, sorted[i]->name, marks_of(sorted[i], &sorted[i]->totals), &marks);
         if (sum->is_measured)
-            TABLE_CELLS(&table, sorted[i]->name, count_text(sum->inclusive).text,
-                        count_text(sum->exclusive).text,
+            TABLE_CELLS(&table, count_text(sum->inclusive).text, count_text(sum->exclusive).text,
                         share_text(sum->exclusive, counter->total).text);
         else
-            TABLE_CELLS(&table, sorted[i]->name, "not measured");
+            TABLE_CELLS(&table, "not measured");
     }
     table_print(&table, terminal);
+    print_marks(terminal, marks);
     print_omitted(terminal, summary->flat.count - LESSER(summary->flat.count, top), "region",
                   omitted, counter->total);
 }

@@ -12,6 +12,17 @@ enum {
     NARROWEST_COLUMN = 12
 };
 
+static bool is_locale_utf8(void)
+{
+    static const char *const names[] = {"LC_ALL", "LC_CTYPE", "LANG"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *locale = getenv(names[i]);
+        if (locale && *locale)
+            return strcasestr(locale, "utf-8") || strcasestr(locale, "utf8");
+    }
+    return false;
+}
+
 struct terminal terminal_of(FILE *out)
 {
     /* Only for the width of characters. Numbers stay as in "C". */
@@ -24,7 +35,7 @@ struct terminal terminal_of(FILE *out)
     else
         parse_unsigned(getenv("COLUMNS"), &width);
     bool has_colour = is_terminal && !getenv("NO_COLOR") && !text_equal(getenv("TERM"), "dumb");
-    return (struct terminal){out, GREATER(width, 40), has_colour, false};
+    return (struct terminal){out, GREATER(width, 40), has_colour, is_locale_utf8(), false};
 }
 
 /* The bytes of printable text that fit in `room` cells, which is left at what remains. */

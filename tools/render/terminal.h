@@ -10,6 +10,7 @@ struct terminal {
     FILE *out;
     size_t width;
     bool has_colour;
+    bool has_blocks; /* the user's locale is UTF-8, so bars may be drawn with block elements */
     bool keeps_names_whole; /* even if a table then overflows */
 };
 

@@ -45,6 +45,12 @@ struct figure count_text(double count)
     return scaled(count, units, COUNT_OF(units));
 }
 
+struct figure number_text(double number)
+{
+    bool is_plain = fabs(number) < 1e7 && (fabs(number) >= 1000 || number == floor(number));
+    return figure(is_plain ? "%.0f" : "%.4g", number);
+}
+
 struct figure share_text(double part, double whole)
 {
     return whole > 0 ? figure("%.1f%%", 100 * part / whole) : figure("-");

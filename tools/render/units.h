@@ -11,6 +11,8 @@ struct figure {
 struct figure seconds_text(double seconds);
 struct figure bytes_text(double bytes);
 struct figure count_text(double count);
+/* Of any sign and size, with no unit: whole below ten million, else to four digits. */
+struct figure number_text(double number);
 /* "-" if there is no whole. */
 struct figure share_text(double part, double whole);
 /* "1 rank", "2 ranks". */

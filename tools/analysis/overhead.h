@@ -1,0 +1,23 @@
+/* What measuring cost, as estimated from each process's own calibration. Times are seconds. */
+#pragma once
+
+#include "analysis/summary.h"
+
+/* A region is too short to trust if its mean call is under this many times the cost of one. */
+#define TRUSTED_MULTIPLE 5
+
+/* Over the ranks that know their cost; each is the sum over a rank's threads. */
+struct overhead {
+    struct spread total, per_call;
+    double calls;
+    double thread_time; /* as measured, of which `total` is a part */
+};
+
+/* Takes a profile that is not compensated, and also notes each region's cost in the summary. */
+void overhead_add(struct overhead *overhead, struct summary *summary,
+                  const struct profile *profile);
+
+static inline bool is_too_short(const struct flat_region *region)
+{
+    return region->measured_time < TRUSTED_MULTIPLE * region->measuring_cost;
+}

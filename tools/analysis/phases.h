@@ -1,0 +1,33 @@
+/* Phases, each within those around it, with a flat profile of its own. */
+#pragma once
+
+#include "analysis/iterations.h"
+#include "analysis/summary.h"
+
+#define NO_PHASE SIZE_MAX
+
+struct phase_region {
+    size_t region; /* in the flat list */
+    struct region_totals totals;
+};
+
+/* Its inclusive time is its own exclusive time, its regions' exclusive times, and the inclusive
+ * times of the phases whose parent it is. */
+struct phase {
+    size_t parent, region; /* among the phases, or NO_PHASE; and in the flat list */
+    struct region_totals totals;
+    double in_mpi; /* seconds over all ranks, with the phases inside it */
+    ARRAY(struct phase_region) regions;
+    struct iterations iterations;
+    struct index index;
+};
+
+struct phases {
+    ARRAY(struct phase) phases; /* parents first */
+    struct index index;
+};
+
+void phases_add(struct phases *phases, const struct summary *summary,
+                const struct rank_paths *rank);
+void phases_finish(struct phases *phases);
+void phases_free(struct phases *phases);

@@ -1,0 +1,151 @@
+#include "analysis/stages.h"
+
+#include "model/compensation.h"
+
+#include <string.h>
+
+/* What a process had done by some moment. */
+struct progress {
+    double elapsed, in_mpi, thread_time, sent, received;
+    struct stage_region *regions; /* by the profile's rows */
+};
+
+static struct progress progress_of(const struct profile *view)
+{
+    const struct profile_process *process = &view->process;
+    struct progress done = {.regions = allocate(view->regions.count, sizeof *done.regions)};
+    AUTO_FREE uint64_t *in_children = allocate(view->nodes.count, sizeof *in_children);
+    for (size_t i = view->nodes.count; i-- > 0;) {
+        const struct profile_node *node = &view->nodes.items[i];
+        if (node->parent < 0) {
+            done.thread_time += profile_seconds(process, node->ticks);
+            continue;
+        }
+        struct stage_region *region = &done.regions[node->region];
+        in_children[node->parent] += node->ticks;
+        region->calls += (double)node->calls;
+        region->untimed += (double)node->untimed;
+        region->exclusive += profile_seconds(process, node->ticks - in_children[i]);
+        done.sent += (double)node->sent;
+        done.received += (double)node->received;
+    }
+    if (view->threads.count) {
+        AUTO_FREE struct thread_time *times = thread_times(view);
+        done.elapsed = profile_seconds(process, times->whole);
+        done.in_mpi = profile_seconds(process, times->in_mpi);
+    }
+    return done;
+}
+
+static double gain(double now, double before)
+{
+    return fmax(now - before, 0);
+}
+
+static void add_progress(struct stage *stage, const struct summary *summary,
+                         const struct profile *profile, const struct progress *now,
+                         const struct progress *before)
+{
+    spread_add(&stage->elapsed, gain(now->elapsed, before->elapsed), profile->process.rank);
+    spread_add(&stage->in_mpi, gain(now->in_mpi, before->in_mpi), profile->process.rank);
+    stage->thread_time += gain(now->thread_time, before->thread_time);
+    stage->sent += gain(now->sent, before->sent);
+    stage->received += gain(now->received, before->received);
+    for (size_t i = 0; i < profile->regions.count; i++) {
+        double calls = gain(now->regions[i].calls, before->regions[i].calls);
+        double exclusive = gain(now->regions[i].exclusive, before->regions[i].exclusive);
+        if (calls == 0 && exclusive == 0)
+            continue;
+        const struct profile_region *row = &profile->regions.items[i];
+        size_t number = summary_find(summary, merged_name(row), row->kind == REGION_KIND_MPI);
+        if (number == NO_REGION)
+            continue;
+        struct stage_region *region = INDEXED(stage->regions, stage->index, number);
+        region->region = number;
+        region->calls += calls;
+        region->untimed += gain(now->regions[i].untimed, before->regions[i].untimed);
+        region->exclusive += exclusive;
+    }
+}
+
+static char *stage_key(const char *name, size_t occurrence)
+{
+    return text_format("%zu %s", occurrence, name ? name : "");
+}
+
+static struct stage *stage_for(struct stages *stages, const char *name, size_t occurrence)
+{
+    AUTO_FREE char *key = stage_key(name, occurrence);
+    struct stage *stage = INDEXED_BY_TEXT(stages->stages, stages->index, key);
+    if (name && !stage->name)
+        stage->name = text_copy(name);
+    stage->occurrence = occurrence;
+    return stage;
+}
+
+void stages_add(struct stages *stages, const struct summary *summary,
+                const struct selection *selection, const struct profile *profile)
+{
+    if (!profile->snapshots.count)
+        return;
+    ARRAY(size_t) occurrences = {0};
+    struct index names = {0};
+    struct progress before = {.regions = allocate(profile->regions.count, sizeof *before.regions)};
+    size_t last = LESSER(selected_snapshot(selection, profile), profile->snapshots.count);
+    for (size_t i = 0; i <= last; i++) {
+        bool is_end = i == profile->snapshots.count;
+        const char *name = is_end ? NULL : profile->snapshots.items[i].name;
+        struct stage *stage =
+            stage_for(stages, name, name ? ++*INDEXED_BY_TEXT(occurrences, names, name) : 0);
+        struct profile view = selected_view(selection, profile, is_end ? AT_THE_END : i);
+        spread_add(&stage->at, (double)view.process.ns / 1e9, profile->process.rank);
+        if (selection->compensates)
+            compensate(&view);
+        struct progress now = progress_of(&view);
+        add_progress(stage, summary, profile, &now, &before);
+        selected_view_free(&view);
+        free(before.regions);
+        before = now;
+    }
+    free(before.regions);
+    ARRAY_FREE(occurrences);
+    index_free(&names);
+}
+
+static int compare_regions(const void *left, const void *right)
+{
+    const struct stage_region *a = left, *b = right;
+    int order = ORDER_OF(b->exclusive, a->exclusive);
+    return order ? order : ORDER_OF(a->region, b->region);
+}
+
+static int compare_stages(const void *left, const void *right)
+{
+    const struct stage *a = left, *b = right;
+    if (!a->name || !b->name)
+        return ORDER_OF(!a->name, !b->name);
+    int order = ORDER_OF(spread_mean(&a->at), spread_mean(&b->at));
+    return order ? order : ORDER_OF(a->occurrence, b->occurrence);
+}
+
+void stages_finish(struct stages *stages)
+{
+    FOR_EACH (stage, stages->stages) {
+        AUTO_FREE char *second = stage_key(stage->name, 2);
+        stage->is_repeated =
+            stage->name && index_find(&stages->index, second, strlen(second)) != INDEX_ABSENT;
+        ARRAY_SORT(stage->regions, compare_regions);
+    }
+    ARRAY_SORT(stages->stages, compare_stages);
+}
+
+void stages_free(struct stages *stages)
+{
+    FOR_EACH (stage, stages->stages) {
+        free(stage->name);
+        ARRAY_FREE(stage->regions);
+        index_free(&stage->index);
+    }
+    ARRAY_FREE(stages->stages);
+    index_free(&stages->index);
+}

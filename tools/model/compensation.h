@@ -1,0 +1,20 @@
+/* What measuring cost a process, by its own estimate, and its times without that. */
+#pragma once
+
+#include "format/profile.h"
+
+static inline bool knows_its_cost(const struct profile_process *process)
+{
+    return process->cost_inside || process->cost_outside || process->cost_untimed;
+}
+
+/* The ticks that a node's calls added to its own exclusive time, and to its caller's. */
+struct node_cost {
+    double own, callers;
+};
+
+struct node_cost cost_of(const struct profile_process *process, const struct profile_node *node);
+
+/* Takes the cost off each exclusive time, down to zero at most, and rebuilds the other times of
+ * nodes and message sizes from those. Counters stay as they are. */
+void compensate(struct profile *profile);

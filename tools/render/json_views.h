@@ -1,0 +1,41 @@
+/* The parts of the JSON report. Each returns a new value. */
+#pragma once
+
+#include "analysis/overview.h"
+#include "render/json.h"
+
+#ifdef HAVE_JANSSON
+
+static inline json_int_t whole_number(double sum)
+{
+    return sum < 0x1p63 ? (json_int_t)sum : INT64_MAX;
+}
+
+/* Takes both objects, and gives the first with the members of the second. */
+static inline json_t *json_joined(json_t *object, json_t *more)
+{
+    json_object_update(object, more);
+    json_decref(more);
+    return object;
+}
+
+/* json_report.c */
+json_t *spread_json(const struct spread *spread); /* null if no rank has a value */
+/* Takes `object`, and adds the totals to it. */
+json_t *totals_json(const struct summary *summary, json_t *object,
+                    const struct region_totals *totals);
+json_t *region_json(const struct summary *summary, size_t number,
+                    const struct region_totals *totals);
+
+/* json_views.c */
+json_t *selection_json(const struct overview *overview);
+json_t *omitted_json(const struct summary *summary);
+json_t *overhead_json(const struct overhead *overhead);
+json_t *callers_json(const struct overview *overview);
+json_t *groups_json(const struct overview *overview);
+json_t *phases_json(const struct overview *overview);
+json_t *events_json(const struct event_sums *sums);
+json_t *snapshots_json(const struct overview *overview);
+json_t *timeline_json(const struct overview *overview);
+
+#endif
