@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-/* What a process had done by some moment. */
+/* What a process had done by some moment. In ticks, since rounded seconds would make an idle region
+ * seem to change. */
 struct progress {
     double elapsed, in_mpi, thread_time, sent, received;
     struct stage_region *regions; /* by the profile's rows */
@@ -12,27 +13,26 @@ struct progress {
 
 static struct progress progress_of(const struct profile *view)
 {
-    const struct profile_process *process = &view->process;
     struct progress done = {.regions = allocate(view->regions.count, sizeof *done.regions)};
     AUTO_FREE uint64_t *in_children = allocate(view->nodes.count, sizeof *in_children);
     for (size_t i = view->nodes.count; i-- > 0;) {
         const struct profile_node *node = &view->nodes.items[i];
         if (node->parent < 0) {
-            done.thread_time += profile_seconds(process, node->ticks);
+            done.thread_time += (double)node->ticks;
             continue;
         }
         struct stage_region *region = &done.regions[node->region];
         in_children[node->parent] += node->ticks;
         region->calls += (double)node->calls;
         region->untimed += (double)node->untimed;
-        region->exclusive += profile_seconds(process, node->ticks - in_children[i]);
+        region->exclusive += (double)(node->ticks - in_children[i]);
         done.sent += (double)node->sent;
         done.received += (double)node->received;
     }
     if (view->threads.count) {
         AUTO_FREE struct thread_time *times = thread_times(view);
-        done.elapsed = profile_seconds(process, times->whole);
-        done.in_mpi = profile_seconds(process, times->in_mpi);
+        done.elapsed = (double)times->whole;
+        done.in_mpi = (double)times->in_mpi;
     }
     return done;
 }
@@ -46,14 +46,15 @@ static void add_progress(struct stage *stage, const struct summary *summary,
                          const struct profile *profile, const struct progress *now,
                          const struct progress *before)
 {
-    spread_add(&stage->elapsed, gain(now->elapsed, before->elapsed), profile->process.rank);
-    spread_add(&stage->in_mpi, gain(now->in_mpi, before->in_mpi), profile->process.rank);
-    stage->thread_time += gain(now->thread_time, before->thread_time);
+    double tick = profile_seconds(&profile->process, 1);
+    spread_add(&stage->elapsed, tick * gain(now->elapsed, before->elapsed), profile->process.rank);
+    spread_add(&stage->in_mpi, tick * gain(now->in_mpi, before->in_mpi), profile->process.rank);
+    stage->thread_time += tick * gain(now->thread_time, before->thread_time);
     stage->sent += gain(now->sent, before->sent);
     stage->received += gain(now->received, before->received);
     for (size_t i = 0; i < profile->regions.count; i++) {
         double calls = gain(now->regions[i].calls, before->regions[i].calls);
-        double exclusive = gain(now->regions[i].exclusive, before->regions[i].exclusive);
+        double exclusive = tick * gain(now->regions[i].exclusive, before->regions[i].exclusive);
         if (calls == 0 && exclusive == 0)
             continue;
         const struct profile_region *row = &profile->regions.items[i];

@@ -33,9 +33,10 @@ static void print_help(const struct command *command)
             option->letter ? text_format("-%c, ", option->letter) : text_copy("");
         AUTO_FREE char *form = text_format(is_switch(option) ? "%s--%s[=%s]" : "%s--%s %s", letter,
                                            option->name, option->argument ? option->argument : "");
+        bool is_long = strlen(form) >= 24;
         const char *rest = print_long_choices(form);
-        printf("  %-24s%s%s\n", rest, strlen(form) < 24 ? "" : "\n                          ",
-               option->help);
+        printf("  %-*s%s%s\n", is_long ? 0 : 24, rest,
+               is_long ? "\n                          " : "", option->help);
     }
     printf("  %-24s%s\n", "-h, --help", "show this");
 }

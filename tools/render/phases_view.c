@@ -142,11 +142,11 @@ static void print_slowest(const struct terminal *terminal, const struct iteratio
                         slowest->longest_rank);
 }
 
-static void print_iterations(const struct terminal *terminal, const struct summary *summary,
+static void print_iterations(const struct terminal *terminal, const struct overview *overview,
                              const struct iterations *iterations, size_t most)
 {
     iteration_ranges_t rows = iterations_joined(iterations, most);
-    bool knows_mpi = knows_mpi_time(summary), is_estimated = false;
+    bool knows_mpi = knows_mpi_time(&overview->summary), is_estimated = false;
     double greatest = 0;
     FOR_EACH (row, rows)
         greatest = fmax(greatest, row->time / row->calls);
@@ -169,7 +169,11 @@ static void print_iterations(const struct terminal *terminal, const struct summa
         print_paragraph(
             terminal, 2,
             "? estimated: ranks kept different ranges, whose time is shared out evenly");
-    print_slowest(terminal, iterations);
+    if (overview->request.selection.snapshot)
+        print_paragraph(terminal, 2,
+                        "a snapshot keeps no extremes, so min and max are of each range's mean");
+    else
+        print_slowest(terminal, iterations);
     if (rows.count < iterations->ranges.count)
         print_paragraph(terminal, 2, "%s are joined into these rows; --top all keeps them apart",
                         plural_text((int64_t)iterations->ranges.count, "range").text);
@@ -205,7 +209,7 @@ void print_phases(const struct terminal *terminal, const struct overview *overvi
         if (!phase->iterations.ranges.count)
             continue;
         print_heading(terminal, "Phase %s: time of one iteration, over the ranks", path);
-        print_iterations(terminal, summary, &phase->iterations, top);
+        print_iterations(terminal, overview, &phase->iterations, top);
     }
     ARRAY_FREE(shown);
 }
