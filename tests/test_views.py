@@ -177,7 +177,8 @@ def test_timelines_are_resampled_onto_one_grid():
         profile.write()
     timeline = data()["timeline"]
     assert [(row["to_s"], row["ranks"], row["in_mpi_s"], row["bytes_sent"])
-            for row in timeline["intervals"]] == [(1, 1, 0.5, 400), (2, 2, 1.1, 450), (3, 2, 0.2, 0)]
+            for row in timeline["intervals"]] == [
+        (1, 1, 0.5, 400), (2, 2, 1.1, 450), (3, 2, 0.2, 0)]
     assert timeline["intervals"][2]["resident_bytes"]["mean"] == 200 * 1024
     assert {row["name"]: row["exclusive_s"] for row in timeline["regions"]} == {
         "work": [0.5, 0.5, 1], "wait": [0, 0.1, 0.2]}

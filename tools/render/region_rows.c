@@ -9,8 +9,8 @@ static const struct {
     const char *meaning;
 } mark_notes[] = {
     {'*', "some calls had no end, and were closed with what was around them"},
-    {'+', "throttled: all calls are counted, but the time is only that of the calls before; the "
-          "later ones' is in their callers"},
+    {'+', "throttled: its later calls are counted but not timed, so their own time is in their "
+          "callers"},
     {'~', "too short to trust: a call lasts little longer than measuring it does"},
     {'!', "some calls were left out; their time is in their callers"},
 };
