@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define FOLDED_METRICS "time, calls, bytes_sent, bytes_received"
+
 /* One for each call path of the run. The first two are the roots of first and of other threads. */
 struct frame {
     int64_t parent;

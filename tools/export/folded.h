@@ -5,8 +5,6 @@
 
 #include <stdio.h>
 
-#define FOLDED_METRICS "time, calls, bytes_sent, bytes_received"
-
-/* `metric` is one of those above, or a counter. An empty `ranks` stands for all. */
+/* `metric` is time, calls, bytes_sent, bytes_received or a counter. No `ranks` stands for all. */
 bool export_folded(struct run *run, FILE *out, const char *metric, const rank_set_t *ranks,
                    struct error *error);
