@@ -244,6 +244,15 @@ def test_overhead_is_stated_flagged_and_compensated():
     assert "compensated" in text("--compensate") and "compensated" not in text()
 
 
+def test_one_ranks_threads_are_not_given_as_the_runs():
+    for rank in 0, 1:
+        profile = Profile(1, rank, 2)
+        profile.thread(1)
+        profile.thread(1)
+        profile.write()
+    assert "2 ranks with 6 threads" in text() and "2 ranks on" in text("--rank", "1")
+
+
 def test_a_view_can_be_of_one_rank_or_thread():
     for rank in range(3):
         profile = Profile(10, rank, 3)

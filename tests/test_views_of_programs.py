@@ -1,14 +1,27 @@
 """The report's views of a real MPI program, whose counts are known by construction."""
 import json
 import math
+from pathlib import Path
 
 from pytest import approx
 
+from scripting import play
 from support import OPEN_MPI, Run, execute, link_flags
 
 
 def calls(rows):
     return {row["name"]: row["calls"] for row in rows}
+
+
+def test_a_throttled_and_a_filtered_region(script):
+    Path("filter").write_text("BEGIN_EXCLUDE_LIST\nhidden\nEND_EXCLUDE_LIST\n")
+    play(script, ["b hidden", "e hidden"] + ["b tiny", "e tiny"] * 50,
+         env={"PERIGEE_THROTTLE": "on", "PERIGEE_THROTTLE_CALLS": 10, "PERIGEE_THROTTLE_NS": 10**9,
+              "PERIGEE_FILTER": "filter"})
+    report = Run().json()
+    assert calls(report["regions"]) == {"tiny": 50} and report["regions"][0]["untimed_calls"] > 0
+    assert report["omitted"] == [dict(name="hidden", reason="filter", mpi=False)]
+    assert "tiny +" in Run().report() and "left out by the filter" in Run().report()
 
 
 def test_every_view_of_a_run_in_steps(compiled):

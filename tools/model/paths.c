@@ -45,6 +45,11 @@ static void add_counts(struct call_paths *paths, const struct profile *profile,
 }
 
 /* `stand_ins` gives the region that each one counts as, or is NULL. */
+static uint64_t stand_in(const size_t *stand_ins, const struct profile_node *node)
+{
+    return stand_ins ? stand_ins[node->region] : node->region;
+}
+
 static struct call_paths gather_paths(const struct profile *profile, const size_t *stand_ins)
 {
     struct call_paths paths = {0};
@@ -55,9 +60,9 @@ static struct call_paths gather_paths(const struct profile *profile, const size_
     for (size_t i = 0; i < profile->nodes.count; i++) {
         const struct profile_node *node = &profile->nodes.items[i];
         int64_t parent = node->parent < 0 ? -1 : (int64_t)path_of[node->parent];
-        uint64_t region = stand_ins ? stand_ins[node->region] : node->region;
+        uint64_t region = stand_in(stand_ins, node);
         if (parent >= 0)
-            is_a_parent[paths.paths.items[parent].node.region] = true;
+            is_a_parent[stand_in(stand_ins, &profile->nodes.items[node->parent])] = true;
         uint64_t key[] = {parent < 0 ? ~node->thread : (uint64_t)parent, region};
         struct call_path *path = INDEXED(paths.paths, index, key);
         path_of[i] = (size_t)(path - paths.paths.items);

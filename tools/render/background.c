@@ -123,7 +123,8 @@ static void print_setting(const struct terminal *terminal, const struct overview
     print_paragraph(terminal, 0, "%.300s%s", command, strlen(command) > 300 ? "..." : "");
     struct buffer line = {0};
     buffer_printf(&line, "%s, %s", status, plural_text(run->ranks, "rank").text);
-    if (overview->summary.threads > run->ranks_read)
+    bool counts_all = overview->summary.whole.ranks == run->ranks_read;
+    if (counts_all && overview->summary.threads > run->ranks_read)
         buffer_printf(&line, " with %s", plural_text(overview->summary.threads, "thread").text);
     buffer_printf(&line, " on %s (%.60s)", plural_text((int64_t)record->nodes.count, "node").text,
                   hosts);
