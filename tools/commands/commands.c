@@ -14,16 +14,6 @@ static bool is_switch(const struct command_option *option)
     return text_equal(option->argument, "on|off");
 }
 
-/* Breaks a list of choices that is too long for a line. Returns what is left to print. */
-static const char *print_long_choices(const char *form)
-{
-    const size_t room = 72;
-    for (const char *bar; strlen(form) > room + 6 && (bar = memrchr(form, '|', room));
-         form = bar + 1)
-        printf("  %.*s\n    ", (int)(bar + 1 - form), form);
-    return form;
-}
-
 static void print_help(const struct command *command)
 {
     printf("usage: perigee %s [OPTION...] %s\n\n%s.\n\n", command->name, command->operands,
@@ -33,10 +23,8 @@ static void print_help(const struct command *command)
             option->letter ? text_format("-%c, ", option->letter) : text_copy("");
         AUTO_FREE char *form = text_format(is_switch(option) ? "%s--%s[=%s]" : "%s--%s %s", letter,
                                            option->name, option->argument ? option->argument : "");
-        bool is_long = strlen(form) >= 24;
-        const char *rest = print_long_choices(form);
-        printf("  %-*s%s%s\n", is_long ? 0 : 24, rest,
-               is_long ? "\n                          " : "", option->help);
+        printf("  %-24s%s%s\n", form, strlen(form) < 24 ? "" : "\n                          ",
+               option->help);
     }
     printf("  %-24s%s\n", "-h, --help", "show this");
 }
