@@ -1,8 +1,10 @@
 """What the tests share: the builds under test, compiling programs, and reading runs."""
 import csv
+import gzip
 import io
 import json
 import os
+import re
 import signal
 import subprocess
 import time
@@ -28,7 +30,8 @@ def require(condition, what):
 
 def environment(extra=None):
     """This process's environment without the settings that would change a test."""
-    unwanted = ("PERIGEE_", "SLURM_", "PBS_", "LD_PRELOAD", "COLUMNS", "MAKE", "MFLAGS")
+    unwanted = ("PERIGEE_", "TAU_", "PROFILEDIR", "KOKKOS_", "SLURM_", "PBS_", "LD_PRELOAD",
+                "COLUMNS", "MAKE", "MFLAGS")
     result = {k: v for k, v in os.environ.items() if not k.startswith(unwanted)}
     result.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
                   OMPI_MCA_rmaps_base_oversubscribe="1", OMPI_MCA_mpi_yield_when_idle="1",
@@ -167,6 +170,14 @@ class Run:
 
     def profiles(self):
         return sorted(self.path.rglob("*.prof.gz"))
+
+    def stored(self, name, rank=0):
+        """A table of a rank's profile, read as docs/formats.md describes it."""
+        text = gzip.decompress(self.profiles()[rank].read_bytes()).decode()
+        found = re.search(rf"^@{name}\t(.*?)^@", text, re.M | re.S)
+        rows = [line.split("\t") for line in found[1].split("\n")[:-1]] if found else []
+        return [{key: int(cell) if re.fullmatch(r"-?\d+", cell) else cell
+                 for key, cell in zip(rows[0], row)} for row in rows[1:]]
 
     def images(self):
         return sorted(self.path.rglob("*.image"))

@@ -43,7 +43,7 @@ def test_the_man_page_has_every_setting_with_its_default():
 
 def test_the_man_page_has_every_public_function():
     exported = execute("nm", "-Dj", "--defined-only", BUILD / "lib" / "libperigee.so").stdout
-    names = re.findall(r"^(\w+)@@PERIGEE_\d", exported, re.M)
+    names = re.findall(r"^(perigee_(?!f_)\w+)@@PERIGEE_\d", exported, re.M)
     assert names and all(f".Fn {name}" in text_of("man/perigee.3") for name in names)
 
 
@@ -58,11 +58,12 @@ def test_the_exported_tables_have_the_documented_columns():
 
 
 def test_the_code_in_the_guide_runs(tmp_path):
-    code = re.search(r"```c\n(.*?)```", text_of("docs/running.md"), re.S)[1]
-    (tmp_path / "guide.c").write_text(code + "int main(void) { solve(); }\n")
+    code = "".join(re.findall(r"```c\n(.*?)```", text_of("docs/instrumenting.md"), re.S))
+    (tmp_path / "guide.c").write_text(code + "int main(void) { simulate(); }\n")
     execute("gcc", "guide.c", f"-I{BUILD}/include", *link_flags())
     execute("./a.out", env={"PERIGEE_OUTPUT": "run"})
-    assert Run().totals() == {"solve": 1, "assemble": 1, "sweep": 100}
+    assert Run().totals() == {"solve": 4, "assemble": 4, "sweep": 400, "set up": 1, "step[1]": 1,
+                              "step[2]": 1, "step[3]": 1}
 
 
 def test_links_between_pages_lead_somewhere():

@@ -120,6 +120,11 @@ void tree_enter(struct thread_state *thread, uint32_t region)
         enter(thread, region, node_for(thread, (struct wish){.region = region}));
 }
 
+void tree_hold_place(struct thread_state *thread, uint32_t region)
+{
+    skip(thread, region, NULL);
+}
+
 void tree_enter_iteration(struct thread_state *thread, uint32_t number, int64_t iteration)
 {
     struct region *region = region_numbered(number);
@@ -247,7 +252,7 @@ void tree_leave(struct thread_state *thread, uint32_t region)
         return;
     }
     const struct region *named = region_numbered(region);
-    if (named && named->is_excluded)
+    if (named && named->is_excluded && tree_innermost(thread) != region)
         return;
     if (UNLIKELY(thread->nameless_depth)) {
         thread->nameless_depth--;

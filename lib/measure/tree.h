@@ -11,6 +11,8 @@ void tree_close(struct thread_state *thread);
 void tree_enter(struct thread_state *thread, uint32_t region);
 /* As tree_enter, into a node that is for this iteration, or for a range of them around it. */
 void tree_enter_iteration(struct thread_state *thread, uint32_t region, int64_t iteration);
+/* Makes a region that the filter excludes the innermost one, until it is left. */
+void tree_hold_place(struct thread_state *thread, uint32_t region);
 void tree_leave(struct thread_state *thread, uint32_t region);
 /* The region that an end would have to name; REGION_THREAD if none is open. */
 uint32_t tree_innermost(const struct thread_state *thread);

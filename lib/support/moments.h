@@ -23,7 +23,8 @@ static inline void moments_merge(struct moments *sum, const struct moments *more
     double distance = more->mean - sum->mean, share = added / (before + added);
     sum->min = LESSER(sum->min, more->min);
     sum->max = GREATER(sum->max, more->max);
-    sum->mean += distance * share;
+    sum->mean = isfinite(distance) ? sum->mean + distance * share
+                                   : sum->mean * (1 - share) + more->mean * share;
     sum->deviations += more->deviations + distance * distance * before * share;
     sum->count += more->count;
 }

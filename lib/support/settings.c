@@ -1,5 +1,7 @@
 #include "support/settings.h"
 
+#include "support/tau_settings.h"
+
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -55,7 +57,8 @@ const char *setting_text(enum setting setting)
     const char *value = getenv(setting_definitions[setting].variable);
     struct error ignored;
     bool is_usable = value && *value && setting_accepts(setting, value, &ignored);
-    return is_usable ? value : setting_definitions[setting].fallback;
+    value = is_usable ? value : tau_setting(setting);
+    return value ? value : setting_definitions[setting].fallback;
 }
 
 bool setting_is_on(enum setting setting)
@@ -85,7 +88,7 @@ static char *complain_about(const char *variable, const char *value)
         struct error error;
         if (!*value || setting_accepts(setting, value, &error))
             return NULL;
-        return text_format("%s: %s; using %s", variable, error.text, definition->fallback);
+        return text_format("%s: %s; using %s", variable, error.text, setting_text(setting));
     }
     return text_format("%s is not a setting, and is ignored; perigee(7) lists them", variable);
 }
@@ -102,5 +105,6 @@ strings_t settings_complaints(void)
         if (complaint)
             strings_add(&complaints, complaint);
     }
+    tau_add_complaints(&complaints);
     return complaints;
 }

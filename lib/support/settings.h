@@ -21,6 +21,7 @@
     X(THROTTLE_CALLS, "throttle-calls", SIZE, "N", "100000", "the calls after which it may")       \
     X(THROTTLE_NS, "throttle-ns", SIZE, "NS", "10000", "the mean time below which it does")        \
     X(TIMELINE, "timeline", SWITCH, "on|off", "on", "note how the run changes over time")          \
+    X(KOKKOS, "kokkos", SWITCH, "on|off", "off", "have Kokkos report its kernels and regions")     \
     X(LAUNCH, "launch", TEXT, "NAME", NULL, "a name that all ranks of this launch share")          \
     X(IMAGE, "image", CHOICE, "auto|mapped|copied", "auto", "how the live image reaches the disk") \
     X(HELPER, "helper", SWITCH, "on|off", "on", "the thread that stamps and copies the image")     \
@@ -58,7 +59,8 @@ extern const struct setting_definition setting_definitions[SETTING_COUNT];
 
 bool setting_accepts(enum setting setting, const char *value, struct error *error);
 
-/* The value in the environment; the default, which may be NULL, if it is unset or malformed. */
+/* The value in the environment. If that is unset or malformed: what TAU's settings say, else the
+ * default, which may be NULL. */
 const char *setting_text(enum setting setting);
 bool setting_is_on(enum setting setting);
 uint64_t setting_size(enum setting setting);

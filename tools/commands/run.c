@@ -4,6 +4,7 @@
 #include "format/outcome.h"
 #include "metadata/secrets.h"
 #include "model/recovery.h"
+#include "support/filter.h"
 #include "support/settings.h"
 #include "support/system.h"
 #include "system/launcher.h"
@@ -40,7 +41,8 @@ static char *with_commas_escaped(const char *value)
 static void add_to_list(enum setting setting, const char *item)
 {
     const char *old = setting_text(setting);
-    AUTO_FREE char *list = text_format("%s%s%s", old ? old : "", old ? "," : "", item);
+    bool has_items = old && old[strspn(old, ",")];
+    AUTO_FREE char *list = text_format("%s%s%s", has_items ? old : "", has_items ? "," : "", item);
     setenv(setting_definitions[setting].variable, list, true);
 }
 
@@ -67,7 +69,7 @@ static int apply_options(const struct arguments *arguments)
 {
     /* Counters on the command line stand instead of those in the environment. */
     if (option_is_set(arguments, "counters"))
-        unsetenv(setting_definitions[SETTING_COUNTERS].variable);
+        setenv(setting_definitions[SETTING_COUNTERS].variable, ",", true);
     FOR_EACH (given, arguments->options) {
         enum setting setting = (enum setting)(given->option - arguments->command->options);
         struct error error;
@@ -75,6 +77,29 @@ static int apply_options(const struct arguments *arguments)
             return usage_error(arguments, "--%s: %s", given->option->name, error.text);
     }
     return EXIT_SUCCESS;
+}
+
+/* A mistake in it is better told now than by a job that has waited in a queue. */
+static bool check_filter(struct error *error)
+{
+    const char *name = setting_text(SETTING_FILTER);
+    struct filter filter;
+    if (!name)
+        return true;
+    if (!filter_read(name, &filter, error))
+        return false;
+    filter_free(&filter);
+    AUTO_FREE char *path = realpath(name, NULL);
+    setenv(setting_definitions[SETTING_FILTER].variable, path ? path : name, true);
+    return true;
+}
+
+/* Kokkos 3.7 renamed the variable, and aborts if the two differ. */
+static void name_kokkos_tool(void)
+{
+    AUTO_FREE char *library = installed_file("lib/libperigee.so");
+    setenv("KOKKOS_TOOLS_LIBS", library, true);
+    setenv("KOKKOS_PROFILE_LIBRARY", library, true);
 }
 
 /* ---- Before the command ---- */
@@ -249,6 +274,11 @@ static int run_main(const struct arguments *arguments)
 {
     if (apply_options(arguments))
         return EXIT_USAGE;
+    struct error error;
+    if (!check_filter(&error))
+        return failure(&error);
+    if (setting_is_on(SETTING_KOKKOS))
+        name_kokkos_tool();
     static struct job job;
     job =
         (struct job){.command = arguments->operands.items, .word_count = arguments->operands.count};

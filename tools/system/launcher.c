@@ -128,7 +128,8 @@ static strings_t variables_to_forward(const char *preload_entry)
     if (!strchr(preload_entry, '/'))
         strings_add(&names, "LD_LIBRARY_PATH");
     for (char **entry = environ; *entry; entry++)
-        if (text_starts_with(*entry, "PERIGEE_"))
+        if (text_starts_with(*entry, "PERIGEE_") || text_starts_with(*entry, "TAU_") ||
+            text_starts_with(*entry, "KOKKOS_"))
             *ARRAY_ADD(names) = text_copy_bytes(*entry, strcspn(*entry, "="));
     return names;
 }

@@ -143,6 +143,7 @@ static void calls_and_terms(long count)
 static void many_calls(void)
 {
     calls_and_terms(1000);
+    usleep(900000); /* for the timeline to have made its two records */
     resident_pages();
     long before = resident_pages();
     calls_and_terms(50000);

@@ -1,0 +1,202 @@
+#include "support/tau_settings.h"
+
+#include "support/files.h"
+
+#include <string.h>
+#include <strings.h>
+
+static struct {
+    bool was_read;
+    strings_t file_lines, complaints;
+    char *values[SETTING_COUNT];
+} tau;
+
+/* ---- Where they come from ---- */
+
+static char *configuration_text(void)
+{
+    const char *named = getenv("TAU_CONF");
+    char *text = file_text("%s", named && *named ? named : "tau.conf");
+    if (!text && named && *named)
+        *ARRAY_ADD(tau.complaints) =
+            text_format("TAU_CONF: %s cannot be read, and is ignored", named);
+    AUTO_FREE char *program = text ? NULL : link_target("/proc/self/exe");
+    return program ? file_text("%.*stau.conf", (int)(base_name(program) - program), program) : text;
+}
+
+/* As under TAU, the file wins over the environment. NULL if it is unset or empty. */
+static const char *variable(const char *name)
+{
+    const char *value = getenv(name);
+    FOR_EACH (line, tau.file_lines) {
+        if (!text_starts_with(*line, name))
+            continue;
+        const char *rest = *line + strlen(name);
+        rest += strspn(rest, " \t");
+        if (*rest == '=')
+            value = rest + 1 + strspn(rest + 1, " \t");
+    }
+    return value && *value ? value : NULL;
+}
+
+static bool is_true(const char *value)
+{
+    return value && (strcmp(value, "1") == 0 || strcasecmp(value, "yes") == 0 ||
+                     strcasecmp(value, "true") == 0 || strcasecmp(value, "on") == 0);
+}
+
+/* ---- Their syntax ---- */
+
+static char *as_switch(const char *value)
+{
+    return text_copy(is_true(value) ? "on" : "off");
+}
+
+/* TAU's default, the working directory, is no place for a run of its own. */
+static char *as_directory(const char *value)
+{
+    AUTO_FREE char *here = realpath(".", NULL);
+    AUTO_FREE char *there = realpath(value, NULL);
+    return here && text_equal(here, there) ? NULL : text_copy(value);
+}
+
+static char *microseconds_as_ns(const char *value)
+{
+    double us;
+    return parse_number(value, &us) && us < 1e12 ? text_format("%.0f", us * 1000)
+                                                 : text_copy(value);
+}
+
+static void add_metric(strings_t *counters, const char *name)
+{
+    static const char native[] = "PAPI_NATIVE_";
+    if (text_is_one_of(name, "CPU_TIME P_VIRTUAL_TIME"))
+        strings_add(counters, "perf::TASK-CLOCK");
+    else if (*name && !text_is_one_of(name, "TIME GET_TIME_OF_DAY LINUX_TIMERS P_WALL_CLOCK_TIME"))
+        strings_add(counters, name + (text_starts_with(name, native) ? strlen(native) : 0));
+}
+
+static char *as_counters(const char *value)
+{
+    const char *separators = strpbrk(value, ",|") ? ",|" : ":";
+    strings_t counters = {0};
+    struct buffer name = {0};
+    for (const char *at = value;; at++) {
+        if (*at && !strchr(separators, *at)) {
+            at += *at == '\\' && at[1];
+            buffer_add_char(&name, *at);
+            continue;
+        }
+        AUTO_FREE char *whole = buffer_take(&name);
+        add_metric(&counters, text_trim(whole));
+        if (!*at)
+            break;
+    }
+    char *list = counters.count ? strings_join(&counters, ",") : NULL;
+    strings_free(&counters);
+    return list;
+}
+
+/* From "<k1=v1:k2=v2>". */
+static char *as_terms(const char *value)
+{
+    struct buffer terms = {0};
+    for (value += *value == '<'; *value && *value != '>'; value++) {
+        if (*value == ',' || *value == '\\')
+            buffer_add_char(&terms, '\\');
+        buffer_add_char(&terms, *value == ':' ? ',' : *value);
+    }
+    return buffer_take(&terms);
+}
+
+static const struct {
+    const char *variable;
+    enum setting setting;
+    char *(*translate)(const char *value);
+} honoured[] = {
+    {"PROFILEDIR", SETTING_OUTPUT, as_directory},
+    {"TAU_METRICS", SETTING_COUNTERS, as_counters},
+    {"TAU_METADATA", SETTING_METADATA, as_terms},
+    {"TAU_SELECT_FILE", SETTING_FILTER, text_copy},
+    {"TAU_DISABLE_INSTRUMENTATION", SETTING_PAUSED, as_switch},
+    {"TAU_THROTTLE", SETTING_THROTTLE, as_switch},
+    {"TAU_THROTTLE_NUMCALLS", SETTING_THROTTLE_CALLS, text_copy},
+    {"TAU_THROTTLE_PERCALL", SETTING_THROTTLE_NS, microseconds_as_ns},
+};
+
+/* Call paths, message sizes, the message matrix and resident memory need no variable. */
+static const struct {
+    const char *variable, *advice;
+} declined[] = {
+    {"TAU_COMPENSATE", "use `perigee report --compensate`"},
+    {"TAU_TRACE", "a profile is written instead"},
+    {"TAU_TRACK_HEAP", "`perigee report --view timeline` shows resident memory"},
+};
+
+static void read_numbered_counters(void)
+{
+    enum {
+        MOST_METRICS = 25
+    };
+    struct buffer list = {0};
+    for (int number = 1; number <= MOST_METRICS; number++) {
+        AUTO_FREE char *name = text_format("COUNTER%d", number);
+        if (variable(name))
+            buffer_printf(&list, "%s,", variable(name));
+    }
+    /* Scripts use such names for other things too. */
+    if (list.bytes && strstr(list.bytes, "PAPI_"))
+        tau.values[SETTING_COUNTERS] = as_counters(list.bytes);
+    free(list.bytes);
+}
+
+static void note_declined(void)
+{
+    for (size_t i = 0; i < COUNT_OF(declined); i++)
+        if (is_true(variable(declined[i].variable)))
+            *ARRAY_ADD(tau.complaints) =
+                text_format("%s is ignored; %s", declined[i].variable, declined[i].advice);
+    const char *format = variable("TAU_PROFILE_FORMAT"), *profile = variable("TAU_PROFILE");
+    if (text_equal(format, "none") || (profile && !is_true(profile)))
+        strings_add(&tau.complaints, "a profile is written although TAU's settings ask for none");
+    else if (format && !text_equal(format, "profile"))
+        strings_add(&tau.complaints,
+                    "TAU_PROFILE_FORMAT is ignored; use `perigee export --format tau-xml`");
+}
+
+static void read_once(void)
+{
+    if (tau.was_read)
+        return;
+    tau.was_read = true;
+    AUTO_FREE char *text = configuration_text();
+    tau.file_lines =
+        text_split(text && text_starts_with(text, "\xef\xbb\xbf") ? text + 3 : text, "\r\n");
+    for (size_t i = 0; i < COUNT_OF(honoured); i++) {
+        const char *given = variable(honoured[i].variable);
+        AUTO_FREE char *value = given ? honoured[i].translate(given) : NULL;
+        struct error error;
+        if (value && setting_accepts(honoured[i].setting, value, &error))
+            tau.values[honoured[i].setting] = text_copy(value);
+        else if (value)
+            *ARRAY_ADD(tau.complaints) = text_format(
+                "%s: '%s' is not a positive number, and is ignored", honoured[i].variable, given);
+    }
+    if (!variable("TAU_METRICS"))
+        read_numbered_counters();
+    note_declined();
+    strings_free(&tau.file_lines);
+}
+
+const char *tau_setting(enum setting setting)
+{
+    read_once();
+    return tau.values[setting];
+}
+
+void tau_add_complaints(strings_t *complaints)
+{
+    read_once();
+    FOR_EACH (complaint, tau.complaints)
+        strings_add(complaints, *complaint);
+}
