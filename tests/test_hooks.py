@@ -25,7 +25,8 @@ def test_perfstubs(compiled, inner):
     assert not messages(result) and calls_by_path() == {outer: 1, **{
         " => ".join([outer, f"step[{i}]", *leaf]): 1 for i in (0, 1)
         for leaf in ([], inner, ["last"])}}
-    assert events()["items"] == (2, 15) and events()[f"size : {outer} => step[1] => last"] == (1, 64)
+    assert events()["items"] == (2, 15)
+    assert events()[f"size : {outer} => step[1] => last"] == (1, 64)
     assert Run().terms()["custom.mesh"] == "fine" and len(Run().stored("snapshots")) == 1
     assert set(result.stdout.splitlines()) == {
         f"{outer}: Calls 1", "step[0]: Calls 1", "step[1]: Calls 1", "last: Calls 2",

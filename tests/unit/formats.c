@@ -25,8 +25,10 @@ static struct profile random_profile(uint64_t *seed)
         .process = {.rank = 3, .ranks = 4, .host = text_copy("n1"), .code = -7}};
     ARRAY_ADD(profile.threads)->peer = PEER_ANY;
     for (size_t i = 0; i < 10; i++)
-        *ARRAY_ADD(profile.regions) = (struct profile_region){
-            random_text(seed), random_text(seed), i ? REGION_KIND_USER : REGION_KIND_THREAD};
+        *ARRAY_ADD(profile.regions) =
+            (struct profile_region){.name = random_text(seed),
+                                    .group = random_text(seed),
+                                    .kind = i ? REGION_KIND_USER : REGION_KIND_THREAD};
     *ARRAY_ADD(profile.nodes) = (struct profile_node){.parent = -1, .module = -1, .calls = 2};
     for (uint64_t count = next_random(seed) % 50; count--;) {
         struct profile_node node = {.parent = (int64_t)(next_random(seed) % profile.nodes.count),
