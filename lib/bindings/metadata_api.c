@@ -1,5 +1,7 @@
-/* The metadata calls of <perigee.h> and <TAU.h>. */
-#include <TAU.h>
+/* The metadata calls of <perigee.h>. */
+#include "bindings/metadata_api.h"
+
+#include <perigee.h>
 
 #include "bindings/forward.h"
 #include "measure/describe.h"
@@ -71,8 +73,7 @@ void perigee_metadata_boolean(const char *key, int value)
         FORWARD(perigee_metadata_boolean, (void)0, key, value);
 }
 
-void Tau_metadata(const char *name, const char *value)
+bool metadata_set_first(const char *key, const char *value)
 {
-    if (!set_term((struct request){.key = name, .text = value, .overwriting = FIRST_VALUE_WINS}))
-        FORWARD(Tau_metadata, (void)0, name, value);
+    return set_term((struct request){.key = key, .text = value, .overwriting = FIRST_VALUE_WINS});
 }

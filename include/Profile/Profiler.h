@@ -1,0 +1,2 @@
+/* The other name by which programs include TAU's interface. */
+#include "../TAU.h"
