@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support import BUILD, ROOT, Run, execute, link_flags, messages
+from support import BUILD, OPEN_MPI, ROOT, Run, execute, link_flags, messages
 
 STRICT = ["-Wall", "-Wextra", "-Werror", "-D_DEFAULT_SOURCE"]
 LANGUAGES = {"gcc": ["-std=c89"], "clang": ["-std=c89"], "g++": ["-std=c++98", "-pedantic"],
@@ -78,7 +78,8 @@ def test_phases_and_numbered_timers(play):
     twice = {"scoped", "static", "global phase", "named"}
     once = {"first", "second", "auto phase[1]", "auto phase[2]", "phase[0]", "phase[1]"}
     timers = {"auto[1]", "auto[2]", "timer[0]", "timer[1]"}
-    assert Run().totals() == {**dict.fromkeys(twice, 2), **dict.fromkeys(once | timers, 1)}
+    assert Run().totals() == {**dict.fromkeys(twice, 2), **dict.fromkeys(once | timers, 1),
+                              "static": 2 + 2}
     assert phases() == twice | once
 
 
@@ -148,6 +149,13 @@ def test_each_thread_has_its_number_and_counts_its_own_iterations(play):
         ("1", "step[0]"), ("2", "step[0]")]
 
 
+def test_a_node_is_a_rank_and_mpi_calls_are_in_the_message_group(compiled):
+    program = compiled("tau/ranks.c", "-DPROFILING_ON", *link_flags(mpi=True), compiler=OPEN_MPI.cc)
+    result = execute(*OPEN_MPI.launch(2), program, env={"PERIGEE_OUTPUT": "run"})
+    assert sorted(result.stdout.splitlines()) == ["0 0", "1 1"] and messages(result) == []
+    assert Run().totals(rank=None).items() >= {"MPI_Barrier": 2, "main": 2}.items()
+
+
 def manual():
     return (ROOT / "man" / "perigee-tau.3").read_text()
 
@@ -163,7 +171,8 @@ def test_each_call_that_is_not_honoured_warns_once_and_is_in_the_manual(compiled
 
 def test_misuse_costs_a_warning_each(compiled):
     result = run(live(compiled, "macros.c"), "misuse")
-    causes = ["has no name", '"unknown"', "never created", "finds none open", '"inner"']
+    causes = ["has no name", '"unknown"', "never created", "no region was open", "has no timer",
+              '"inner"']
     assert len(messages(result)) == len(causes)
     assert all(cause in line for cause, line in zip(causes, messages(result)))
     assert calls_by_path() == {"outer": 1, "outer => inner": 1}

@@ -2,8 +2,7 @@
 #define PROFILING_ON
 #include <TAU.h>
 
-#include "bindings/tau_registry.h"
-#include "measure/quick.h"
+#include "bindings/fortran_text.h"
 
 /* Each compiler has one of four spellings. They are weak, since a program that is linked statically
  * may have stubs of its own. */
@@ -20,8 +19,7 @@
 
 /* ---- Strings and handles ---- */
 
-/* Older compilers pass an int, and newer ones a size_t whose lower half does as well. */
-typedef int length_t;
+typedef fortran_length_t length_t;
 /* An array of two integers. */
 typedef void *__attribute__((aligned(4), may_alias)) handle_t;
 
@@ -47,33 +45,20 @@ static char *clean(char *text, const char *raw, length_t length)
 }
 
 /* Valid until the function returns. */
-#define TEXT(raw, length) \
-    clean(__builtin_alloca((size_t)LESSER(GREATER(length, 0), LONGEST_TEXT) + 1), raw, length)
-
-ALWAYS_INLINE bool is_named(const struct node *node, const char *raw, length_t length)
-{
-    return strlen(node->name) == (size_t)length && memcmp(node->name, raw, (size_t)length) == 0;
-}
+#define TEXT(raw, length) clean(__builtin_alloca(LESSER(length, LONGEST_TEXT) + 1), raw, length)
 
 /* ---- By name. One that needs no cleaning is compared where it is. ---- */
 
 static NEVER_INLINE void start_slowly(const char *name, length_t length)
 {
     const char *text = TEXT(name, length);
-    struct thread *thread = perigee_core_thread;
-    struct node **guess = LOAD(thread->is_fast) ? guess_for(thread, name) : NULL;
-    if (guess && begin_by_content(thread, text))
-        *guess = thread->current;
-    else
+    if (!begin_by_content_at(perigee_core_thread, text, name))
         Tau_start(text);
 }
 
 SUBROUTINE(start, START, const char *name, length_t length)
 {
-    struct thread *thread = perigee_core_thread;
-    struct node *node = LIKELY(LOAD(thread->is_fast)) ? *guess_for(thread, name) : NULL;
-    if (UNLIKELY(!node || node->parent != thread->current || !is_named(node, name, length) ||
-                 !enter_known_node(thread, node)))
+    if (UNLIKELY(!begin_bytes_quickly(perigee_core_thread, name, length)))
         start_slowly(name, length);
 }
 
@@ -84,11 +69,7 @@ static NEVER_INLINE void stop_slowly(const char *name, length_t length)
 
 SUBROUTINE(stop, STOP, const char *name, length_t length)
 {
-    struct thread *thread = perigee_core_thread;
-    if (LIKELY(LOAD(thread->is_fast) && thread->current->name &&
-               is_named(thread->current, name, length)))
-        leave_current_node(thread);
-    else
+    if (UNLIKELY(!end_bytes_quickly(perigee_core_thread, name, length)))
         stop_slowly(name, length);
 }
 

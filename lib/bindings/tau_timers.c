@@ -1,4 +1,5 @@
 /* Starting and stopping TAU's timers. The common calls try the inline path first. */
+#include "bindings/stacked.h"
 #include "bindings/tau_registry.h"
 #include "measure/quick.h"
 #include "measure/tree.h"
@@ -134,42 +135,24 @@ void *perigee_tau_running(void)
     return region >= REGION_FIRST_USER || region == REGION_OTHER ? handle_of(region) : NULL;
 }
 
-/* The recorder keeps no trace of a filtered timer, so these are counted by the node around them. */
-static bool has_pushed_filtered;
-
-static int64_t *filtered_here(struct thread_state *thread)
-{
-    return tau_thread_count(thread, UINT64_C(1) << 32 | thread->core.current->stored.number);
-}
-
 void perigee_tau_push(void *timer)
 {
     struct thread_state *thread = thread_attach();
     if (!thread)
-        return FORWARD(perigee_tau_push, (void)0, timer);
-    const struct region *region = region_numbered(handle_region(timer));
-    bool is_traceless = region ? region->is_excluded : handle_region(timer) != REGION_OTHER;
-    int64_t *filtered = is_traceless ? filtered_here(thread) : NULL;
-    if (filtered) {
-        STORE(has_pushed_filtered, true);
-        ++*filtered;
-    }
-    perigee_tau_start(timer);
+        FORWARD(perigee_tau_push, (void)0, timer);
+    else if (is_timer(thread, timer))
+        stacked_begin(handle_region(timer));
+    else /* so that its stop does not end the timer around it */
+        tree_hold_place(thread, REGION_OTHER);
 }
 
 void perigee_tau_pop(void)
 {
     struct thread_state *thread = thread_attach();
     if (!thread)
-        return FORWARD(perigee_tau_pop, (void)0);
-    int64_t *filtered = LOAD(has_pushed_filtered) ? filtered_here(thread) : NULL;
-    void *timer = perigee_tau_running();
-    if (filtered && *filtered)
-        --*filtered;
-    else if (timer)
-        perigee_tau_stop(timer);
-    else if (!has_exited)
-        warn_of_misuse(thread, "a stop of the innermost TAU timer finds none open");
+        FORWARD(perigee_tau_pop, (void)0);
+    else if (!is_stop_after_exit(thread))
+        stacked_end();
 }
 
 void perigee_tau_exit(const char *message)

@@ -20,7 +20,7 @@ static void by_name(const char *name)
     if (*name)
         TAU_START(name);
     else
-        TAU_STATIC_TIMER_START("never");
+        abort();
     TAU_STATIC_TIMER_STOP(name);
 }
 
@@ -74,6 +74,8 @@ static void phases(void)
         TAU_GLOBAL_PHASE_START(stage) TAU_GLOBAL_PHASE_STOP(stage)
         TAU_DYNAMIC_TIMER_START("timer") TAU_DYNAMIC_TIMER_STOP("timer")
         TAU_DYNAMIC_PHASE_START("phase") TAU_DYNAMIC_PHASE_STOP("phase")
+        TAU_STATIC_TIMER_START("static");
+        TAU_STOP("static");
         TAU_STATIC_PHASE_START("named");
         TAU_STATIC_PHASE_STOP("named");
     }
@@ -287,12 +289,16 @@ static void declined(void)
 
 static void misuse(void)
 {
+    TAU_MAPPING_OBJECT(missing)
     TAU_START(NULL);
     TAU_STOP("unknown");
     TAU_PROFILE_START((void *)123456789)
     TAU_PROFILE_STOP(NULL)
     TAU_GLOBAL_TIMER_STOP()
     TAU_START("outer");
+    TAU_MAPPING_LINK(missing, 7)
+    TAU_MAPPING_PROFILE_START(missing, 0)
+    TAU_MAPPING_PROFILE_STOP(0)
     TAU_START("inner");
     TAU_STOP("outer");
 }
