@@ -308,7 +308,7 @@ extern "C++" { /* programs include this among their C headers */
 #define TAU_EVENT_DISABLE_STDDEV(event) \
     PERIGEE_TAU_KEEP_STATISTIC(event, "TAU_EVENT_DISABLE_STDDEV")
 #define PERIGEE_TAU_NO_REPORT(call) \
-    PERIGEE_TAU_DO(perigee_tau_decline(call, "`perigee report` prints the events"))
+    PERIGEE_TAU_DO(perigee_tau_decline(call, "`perigee report --view events` prints them"))
 #define TAU_REPORT_STATISTICS() PERIGEE_TAU_NO_REPORT("TAU_REPORT_STATISTICS")
 #define TAU_REPORT_THREAD_STATISTICS() PERIGEE_TAU_NO_REPORT("TAU_REPORT_THREAD_STATISTICS")
 
