@@ -17,6 +17,8 @@ static void add_view(struct overview *overview, struct profile *view)
         groups_add(&overview->groups, summary, &rank);
     if (parts & WITH_PHASES)
         phases_add(&overview->phases, summary, &rank);
+    if (parts & WITH_RANKS)
+        rank_table_add(&overview->ranks, &rank);
     rank_paths_free(&rank);
     if (parts & WITH_EVENTS)
         event_sums_add(&overview->events, view);
@@ -121,4 +123,5 @@ void overview_free(struct overview *overview)
     event_sums_free(&overview->events);
     stages_free(&overview->stages);
     timeline_free(&overview->timeline);
+    rank_table_free(&overview->ranks);
 }

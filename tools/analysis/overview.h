@@ -6,6 +6,7 @@
 #include "analysis/groups.h"
 #include "analysis/overhead.h"
 #include "analysis/phases.h"
+#include "analysis/rank_table.h"
 #include "analysis/stages.h"
 #include "analysis/timeline.h"
 #include "analysis/traffic.h"
@@ -21,6 +22,7 @@ enum overview_part {
     WITH_EVENTS = 1 << 4,
     WITH_STAGES = 1 << 5,
     WITH_TIMELINE = 1 << 6,
+    WITH_RANKS = 1 << 7,
 };
 
 struct request {
@@ -46,6 +48,7 @@ struct overview {
     struct event_sums events;
     struct stages stages;
     struct timeline timeline;
+    struct rank_table ranks;
 };
 
 struct overview overview_of(struct run *run, const struct request *request);

@@ -66,21 +66,17 @@ static void add_times(struct summary *summary, const struct profile *profile)
         summary->thread_time += profile_seconds(process, times[thread].whole);
     summary->threads += (int64_t)profile->threads.count;
 
-    double whole = profile_seconds(process, times->whole);
-    double edges = profile_seconds(process, times->starting_and_ending);
-    double in_mpi = profile_seconds(process, times->in_mpi) - edges;
-    double paused = profile_seconds(process, process->paused);
-    spread_add(&summary->whole, whole, process->rank);
-    spread_add(&summary->starting_and_ending, edges, process->rank);
-    spread_add(&summary->in_mpi, in_mpi, process->rank);
-    spread_add(&summary->paused, paused, process->rank);
-    spread_add(&summary->outside_mpi, fmax(whole - edges - in_mpi - paused, 0), process->rank);
-
-    uint64_t end = process->mpi_to ? process->mpi_to : process->ticks;
-    if (process->mpi >= MPI_STATE_RUNNING && end > process->mpi_from) {
-        double window = fmax(profile_seconds(process, end - process->mpi_from) - paused, 0);
-        spread_add(&summary->window, window, process->rank);
-        spread_add(&summary->useful, fmax(window - in_mpi, 0), process->rank);
+    struct rank_time time = rank_time_of(profile);
+    spread_add(&summary->whole, time.whole, process->rank);
+    spread_add(&summary->starting_and_ending, time.starting_and_ending, process->rank);
+    spread_add(&summary->in_mpi, time.in_mpi, process->rank);
+    spread_add(&summary->paused, time.paused, process->rank);
+    spread_add(&summary->outside_mpi,
+               fmax(time.whole - time.starting_and_ending - time.in_mpi - time.paused, 0),
+               process->rank);
+    if (time.is_mpi_window) {
+        spread_add(&summary->window, time.window, process->rank);
+        spread_add(&summary->useful, time.useful, process->rank);
     }
 }
 

@@ -131,3 +131,24 @@ struct thread_time *thread_times(const struct profile *profile)
     }
     return times;
 }
+
+struct rank_time rank_time_of(const struct profile *profile)
+{
+    const struct profile_process *process = &profile->process;
+    AUTO_FREE struct thread_time *times = thread_times(profile);
+    uint64_t end = process->mpi_to ? process->mpi_to : process->ticks;
+    bool is_mpi_window = process->mpi >= MPI_STATE_RUNNING && end > process->mpi_from;
+    uint64_t paused = EXCESS(process->paused, is_mpi_window ? process->paused_outside : 0);
+    uint64_t span =
+        is_mpi_window ? end - process->mpi_from : times->whole - times->starting_and_ending;
+    uint64_t window = EXCESS(span, paused), in_mpi = times->in_mpi - times->starting_and_ending;
+    return (struct rank_time){
+        .whole = profile_seconds(process, times->whole),
+        .starting_and_ending = profile_seconds(process, times->starting_and_ending),
+        .paused = profile_seconds(process, process->paused),
+        .in_mpi = profile_seconds(process, in_mpi),
+        .window = profile_seconds(process, window),
+        .useful = profile_seconds(process, EXCESS(window, in_mpi)),
+        .is_mpi_window = is_mpi_window,
+    };
+}

@@ -52,3 +52,14 @@ struct thread_time {
 
 /* One for each thread; the caller frees them. */
 struct thread_time *thread_times(const struct profile *profile);
+
+/* How a process's first thread spent its time, in seconds. */
+struct rank_time {
+    double whole, starting_and_ending, paused;
+    double in_mpi; /* without starting and ending it */
+    /* Between MPI_Init and MPI_Finalize, if it has them, and without pauses; else the whole run */
+    double window, useful;
+    bool is_mpi_window;
+};
+
+struct rank_time rank_time_of(const struct profile *profile);

@@ -57,8 +57,10 @@ static void obey_with_value(char verb, char *argument)
     name += *name == ' ';
     if (verb == 'i')
         perigee_phase_begin_iteration(name, (int64_t)value);
-    else if (verb != 'l')
-        (verb == 'v' ? perigee_event : perigee_context_event)(name, value);
+    else if (verb == 'v')
+        perigee_event(name, value);
+    else if (verb == 'V')
+        perigee_context_event(name, value);
     for (long call = 0; verb == 'l' && call < (long)value; call++) {
         PERIGEE_SCOPE(name);
     }
@@ -84,7 +86,10 @@ static void obey(char verb, char *argument)
         perigee_snapshot(argument);
         break;
     case 'z':
-        (number ? perigee_pause : perigee_resume)();
+        if (number)
+            perigee_pause();
+        else
+            perigee_resume();
         break;
     case 'd':
         perigee_group_disable(argument);
