@@ -161,7 +161,7 @@ static json_t *messages_json(struct run *run)
     return messages;
 }
 
-bool print_json_report(FILE *out, const struct overview *overview, struct error *error)
+json_t *report_json(const struct overview *overview)
 {
     struct run *run = overview->run;
     const struct summary *summary = &overview->summary;
@@ -205,12 +205,19 @@ bool print_json_report(FILE *out, const struct overview *overview, struct error 
     bool is_whole = true;
     for (size_t i = 0; i < COUNT_OF(members); i++)
         is_whole &= json_object_set_new(report, members[i].key, members[i].value) == 0;
-    if (is_whole) {
-        json_dumpf(report, out, JSON_STYLE | JSON_INDENT(1));
-        fputc('\n', out);
-    }
+    if (!is_whole)
+        out_of_memory();
+    return report;
+}
+
+bool print_json_report(FILE *out, const struct overview *overview, struct error *error)
+{
+    (void)error;
+    json_t *report = report_json(overview);
+    json_dumpf(report, out, JSON_STYLE | JSON_INDENT(1));
+    fputc('\n', out);
     json_decref(report);
-    return is_whole || fail(error, "out of memory");
+    return true;
 }
 
 #else

@@ -20,6 +20,7 @@ static inline json_t *json_joined(json_t *object, json_t *more)
 }
 
 /* json_report.c */
+json_t *report_json(const struct overview *overview);
 json_t *spread_json(const struct spread *spread); /* null if no rank has a value */
 /* Takes `object`, and adds the totals to it. */
 json_t *totals_json(const struct summary *summary, json_t *object,
