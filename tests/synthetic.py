@@ -49,18 +49,27 @@ def moments(values):
 
 
 class Profile:
-    """A profile under construction, in which a tick is a nanosecond. Node 0 is the first root."""
+    """A profile under construction, in which a tick is a nanosecond. Node 0 is the first root.
+    `terms` is {key: value} for this rank, such as {"resource.rank[].cpus_allowed": "0-3"}."""
 
-    def __init__(self, whole_s, rank=0, ranks=1, **process):
+    def __init__(self, whole_s, rank=0, ranks=1, terms=None, **process):
         ticks = ticks_of(whole_s)
         self.tables = {"process": [{**PROCESS, "rank": rank, "ranks": ranks, "pid": rank + 1,
                                     "ticks": ticks, "ns": ticks, "mpi_to": ticks, **process}]}
         self.regions = {}
         self.thread(whole_s)
+        for key, value in (terms or {}).items():
+            self.term(key, value)
 
     def add(self, name, row):
         self.tables.setdefault(name, []).append(row)
         return len(self.tables[name]) - 1
+
+    def term(self, key, value):
+        """The value's type must be the term's: str, int, float or bool."""
+        kind = {str: "text", int: "integer", float: "number", bool: "boolean"}[type(value)]
+        self.add("terms", dict(key=key, value=str(value).lower() if kind == "boolean" else value,
+                               type=kind, origin="process"))
 
     def region(self, name, **columns):
         """The row of a region. The columns count only the first time."""
