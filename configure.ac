@@ -74,6 +74,17 @@ AS_IF([test $has_jansson = yes], [
     TOOL_LIBS="$TOOL_LIBS -ljansson"])
 AC_SUBST([TOOL_LIBS])
 
+AC_ARG_VAR([CHART_JS], [chart.min.js of Chart.js 3, to embed in web pages (default: the system's; "no" for none)])
+AC_MSG_CHECKING([for Chart.js 3])
+chart_js=${CHART_JS:-/usr/share/javascript/chart.js/chart.min.js}
+chart_version=$(grep -o 'Chart\.js v3[[0-9.]]*' "$chart_js" 2>/dev/null | sed -n 1p)
+AC_MSG_RESULT([${chart_version:-no}])
+AS_IF([test -z "$chart_version" && test "${CHART_JS:-no}" != no],
+      [AC_MSG_ERROR([$CHART_JS is not Chart.js 3])])
+AS_IF([test -n "$chart_version" && test $has_jansson = yes],
+      [AC_DEFINE([HAVE_CHART_JS], [1], [Web pages.])], [chart_js=])
+AC_SUBST([CHART_FILE], [$chart_js])
+
 AC_ARG_VAR([FC], [the Fortran compiler to make perigee.mod for (default: gfortran, if it is there)])
 AC_CHECK_TOOL([FC], [gfortran])
 
@@ -117,4 +128,5 @@ row "Call sites by name" "$has_libdw" libdw-dev libdw
 row "C++ names" "$has_libiberty" libiberty-dev libiberty
 row "Fortran module" "${FC:-no}" gfortran "$FC"
 row "JSON" "$has_jansson" libjansson-dev Jansson
+row "Web pages" "${chart_js:-no}" "libjs-chart.js and libjansson-dev" "$chart_version"
 echo

@@ -1,14 +1,15 @@
 # The Debian packages that each goal needs.
 
 PACKAGES := gcc g++ libc6-dev autoconf pkg-config zlib1g-dev libxml2-dev libopenmpi-dev \
-	openmpi-bin libpapi-dev libdw-dev libiberty-dev libjansson-dev
+	openmpi-bin libpapi-dev libdw-dev libiberty-dev libjansson-dev libjs-chart.js
 
 ifneq ($(filter check soak lint fuzz,$(or $(OTHER_GOALS),check)),)
 PACKAGES += libcmocka-dev python3-pytest python3-pytest-xdist python3-mpi4py gfortran \
 	mpich libmpich-dev lammps libxml2-utils cmake git clang libclang-rt-dev libjemalloc2 locales \
-	libtrilinos-kokkos-dev iproute2 mandoc strace binutils slurmctld slurmd slurm-client slurm-wlm-basic-plugins munge
+	libtrilinos-kokkos-dev iproute2 mandoc strace binutils slurmctld slurmd slurm-client slurm-wlm-basic-plugins munge \
+	chromium chromium-driver python3-selenium
 endif
 
 ifneq ($(filter lint format,$(or $(OTHER_GOALS),lint)),)
-PACKAGES += clang-format clang-tidy shellcheck flake8 mandoc
+PACKAGES += clang-format clang-tidy shellcheck flake8 mandoc eslint node-typescript
 endif

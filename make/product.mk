@@ -19,7 +19,7 @@ MPI_SOURCES := $(filter-out $(MPI_SPECIAL_SOURCES),$(wildcard wrappers/mpi/*.c))
 	$(addprefix lib/support/,error.c files.c loader.c memory.c modules.c text.c)
 
 LIBRARY_OBJECTS := $(call objects_of,$(RECORDER_SOURCES) $(SHARED_SOURCES))
-TOOL_OBJECTS := $(call objects_of,$(TOOL_SOURCES) $(SHARED_SOURCES))
+TOOL_OBJECTS := $(call objects_of,$(TOOL_SOURCES) $(SHARED_SOURCES)) $(if $(CHART_FILE),$(OBJ)/page_assets.o)
 MPI_OBJECTS := $(call objects_of,$(MPI_SOURCES))
 FORTRAN_OBJECT := $(OBJ)/wrappers/mpi/fortran_wrappers.o
 
@@ -50,6 +50,22 @@ $(OBJ)/%.o: %.c $(BUILD)/config.mk
 $(BUILD)/bin/perigee: $(OBJ)/tools/main.o $(TOOL_OBJECTS)
 	@mkdir -p $(@D)
 	$(call show,LINK) $(LINK) $^ $(TOOL_LIBS) $(SYSTEM_LIBS) -o $@
+
+# ---- The files of the web pages, as arrays in the command ----
+
+PAGE_FILES := $(sort $(wildcard $(addprefix tools/page/*/*.,html css js)))
+embed = printf '{"%s", (const unsigned char[]){\n' $(1) && od -An -v -tu1 $(2) | sed 's/[0-9][0-9]*/&,/g' && echo '0}},'
+
+# A folder changes when a file leaves it.
+$(OBJ)/page_assets.c: $(PAGE_FILES) $(dir $(PAGE_FILES)) $(CHART_FILE) $(BUILD)/config.mk
+	@mkdir -p $(@D)
+	$(call show,EMBED) { printf '#include "render/page.h"\nconst struct page_asset page_assets[] = {\n' && \
+		$(call embed,library/chart.js,$(CHART_FILE)) && \
+		for file in $(PAGE_FILES); do $(call embed,$${file#tools/page/},$$file) || exit; done && \
+		echo '{0}};'; } >$@
+
+$(OBJ)/page_assets.o: $(OBJ)/page_assets.c tools/render/page.h
+	$(call show,CC) $(COMPILE) -c $< -o $@
 
 # ---- Shared libraries ----
 

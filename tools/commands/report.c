@@ -1,6 +1,8 @@
 #include "commands/commands.h"
 
+#include "render/json_details.h"
 #include "render/json_report.h"
+#include "render/page_report.h"
 #include "render/text_report.h"
 #include "system/output.h"
 
@@ -94,7 +96,7 @@ static bool read_request(const struct arguments *arguments, const struct view *v
                                               option_is_set(arguments, "compensate")},
                                 .parts = is_json ? JSON_REPORT_PARTS : view->parts,
                                 .region = option_value(arguments, "region", NULL),
-                                .most_pairs = top,
+                                .most_pairs = is_json ? MATRIX_MOST_PAIRS : top,
                                 .most_cells = is_json ? TIMELINE_MOST_CELLS : top};
     if (!read_integer_option(arguments, "rank", 0, &request->selection.rank) ||
         !read_integer_option(arguments, "thread", 0, &request->selection.thread) ||
@@ -113,7 +115,8 @@ static bool read_request(const struct arguments *arguments, const struct view *v
 static int report_main(const struct arguments *arguments)
 {
     const struct view *view = chosen_view(arguments);
-    bool is_json = text_equal(option_value(arguments, "format", "text"), "json");
+    const char *format = option_value(arguments, "format", "text");
+    bool is_json = !text_equal(format, "text"); /* the page draws the JSON */
     size_t top = view->top;
     struct request request;
     if (!read_top_option(arguments, &top) || !read_request(arguments, view, is_json, top, &request))
@@ -129,7 +132,9 @@ static int report_main(const struct arguments *arguments)
     bool is_done = overview_check(&overview, &error) &&
                    output_open(&output, option_value(arguments, "output", NULL), &error);
     if (is_done) {
-        if (is_json)
+        if (text_equal(format, "html"))
+            is_done = print_page_report(output.stream, &overview, &error);
+        else if (is_json)
             is_done = print_json_report(output.stream, &overview, &error);
         else
             print_text(output.stream, &overview, view, top);
@@ -149,7 +154,7 @@ static const struct command_option options[] = {
     {"snapshot", 0, "NAME", "show the run as it was then; NAME#2 is the second"},
     {"compensate", 0, NULL, "take Perigee's estimated overhead off the times"},
     {"top", 0, "N", "rows in each table, or all"},
-    {"format", 0, "text|json", "JSON has every region, uncut (default: text)"},
+    {"format", 0, "text|json|html", "JSON has every region; HTML is one page (default: text)"},
     {"output", 'o', "FILE", "write there, not to standard output"},
     {0},
 };

@@ -1,5 +1,6 @@
 #include "render/json_report.h"
 
+#include "render/json_details.h"
 #include "render/json_views.h"
 
 #ifdef HAVE_JANSSON
@@ -201,6 +202,9 @@ json_t *report_json(const struct overview *overview)
         {"events", events_json(&overview->events)},
         {"snapshots", snapshots_json(overview)},
         {"timeline", timeline_json(overview)},
+        {"mpi", traffic_json(overview)},
+        {"by_rank", by_rank_json(overview)},
+        {"record", record_json(run)},
     };
     bool is_whole = true;
     for (size_t i = 0; i < COUNT_OF(members); i++)

@@ -6,6 +6,6 @@
 #include <stdio.h>
 
 /* What the overview must have been gathered with. */
-#define JSON_REPORT_PARTS (~(unsigned)WITH_TRAFFIC)
+#define JSON_REPORT_PARTS (~0U)
 
 bool print_json_report(FILE *out, const struct overview *overview, struct error *error);
