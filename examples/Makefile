@@ -1,7 +1,7 @@
 # Five ways to the same profile of ring.c, and the other examples.
 #
 #   make PERIGEE=<prefix> outside inside preload shared static
-#   make PERIGEE=<prefix> heat deadlock sort
+#   make PERIGEE=<prefix> heat deadlock faults sort
 
 HERE := $(dir $(abspath $(lastword $(MAKEFILE_LIST))))
 PERIGEE ?= $(abspath $(HERE)../build)
@@ -13,7 +13,7 @@ VPATH := $(HERE)
 flags_for = $$(PKG_CONFIG_PATH=$(PERIGEE)/lib/pkgconfig pkg-config --cflags --libs $(1))
 
 .PHONY: all outside inside preload shared static
-all: ring heat deadlock sort
+all: ring heat deadlock faults sort
 
 # Around the launcher: the usual way.
 outside: ring
@@ -40,7 +40,7 @@ ring-shared: ring.c
 ring-static: ring.c
 	$(MPICC) $(CFLAGS) $< $(PERIGEE)/lib/libperigee-mpi.a $(PERIGEE)/lib/libperigee.a -lz -lm -ldl -pthread -o $@
 
-heat deadlock: %: %.c
+heat deadlock faults: %: %.c
 	$(MPICC) $(CFLAGS) $< $(call flags_for,perigee-mpi) -o $@
 
 sort: sort.cpp

@@ -160,15 +160,10 @@ static __inline__ void perigee_scope_end(const perigee_region_t *region)
 
 #else /* PERIGEE_DISABLE */
 
+#include <string.h>
+
 /* Uses an argument, as far as warnings go, without evaluating it. */
 #define PERIGEE_UNUSED(argument) ((void)(0 ? ((void)(argument), 0) : 0))
-
-static __inline__ int perigee_no_values(void *values, unsigned long size)
-{
-    while (size)
-        ((char *)values)[--size] = 0;
-    return 0;
-}
 
 #define perigee_begin(name) PERIGEE_UNUSED(name)
 #define perigee_end(name) PERIGEE_UNUSED(name)
@@ -188,10 +183,10 @@ static __inline__ int perigee_no_values(void *values, unsigned long size)
 #define perigee_group_disable(group) PERIGEE_UNUSED(group)
 #define perigee_group_enable(group) PERIGEE_UNUSED(group)
 #define perigee_read_region(name, values) \
-    (PERIGEE_UNUSED(name), perigee_no_values(values, sizeof *(values)))
+    (PERIGEE_UNUSED(name), (void)memset(values, 0, sizeof *(values)), 0)
 #define perigee_read_event(name, values) perigee_read_region(name, values)
-#define perigee_read_counter(name, counter, inclusive, exclusive)   \
-    (PERIGEE_UNUSED(counter), perigee_read_region(name, inclusive), \
+#define perigee_read_counter(name, counter, inclusive, exclusive)         \
+    (PERIGEE_UNUSED(counter), (void)perigee_read_region(name, inclusive), \
      perigee_read_region(name, exclusive))
 #define perigee_metadata(key, value) (PERIGEE_UNUSED(key), PERIGEE_UNUSED(value))
 #define perigee_metadata_integer(key, value) perigee_metadata(key, value)

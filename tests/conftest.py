@@ -1,4 +1,6 @@
+import fcntl
 import hashlib
+import os
 import shutil
 
 import pytest
@@ -9,6 +11,18 @@ from support import BUILD, MPICH, OPEN_MPI, PROGRAMS, execute, link_flags, requi
 @pytest.fixture(autouse=True)
 def in_empty_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def turn(request, tmp_path_factory):
+    """A test marked `alone` has the CPUs to itself, since it is about who waits for whom."""
+    folder = tmp_path_factory.getbasetemp()
+    folder = folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder
+    with open(folder / "queue", "a") as queue, open(folder / "machine", "a") as machine:
+        fcntl.flock(queue, fcntl.LOCK_EX)
+        fcntl.flock(machine, fcntl.LOCK_EX if "alone" in request.keywords else fcntl.LOCK_SH)
+        fcntl.flock(queue, fcntl.LOCK_UN)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,8 @@ import shutil
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 from support import OPEN_MPI, ROOT, Run, messages, perigee, require
 
 UNMEASURED = {"MPI_Wtime", "MPI_Initialized", "MPI_Finalized"}
@@ -28,3 +30,21 @@ def test_every_count_is_exact(compiled):
         assert Run().table("messages")[rank] == {
             "rank": str(rank), "peer": seen[1], "bytes": seen[2], "messages": seen[3]}
     assert max(len(line) for line in Run().report("--view", "mpi").splitlines()) <= 80
+
+
+@pytest.mark.alone
+def test_the_time_in_mpi_agrees_with_its_own_table():
+    """LAMMPS's Comm also has the packing, which is small beside the waits of an uneven split."""
+    require(shutil.which("lmp"), "LAMMPS")
+    script = (ROOT / "tests" / "data" / "in.lj").read_text()
+    Path("in").write_text(re.sub(r"^(create_box|run)\b", lambda found: (
+        "balance 0.5 x 0.15\nrun" if found[1] == "run" else "processors 2 1 1\ncreate_box"),
+        script, flags=re.M))
+    result = perigee("run", "-o", "run", "--", *OPEN_MPI.launch(2), "lmp", "-in", "in")
+    table = {name: float(mean) for name, mean in
+             re.findall(r"^(\w+) +\|[^|]*\| ([\d.e-]+)", result.stdout, re.M)}
+    report = Run().json()
+    assert report["time"]["in_mpi_s"]["mean"] == pytest.approx(
+        table["Comm"] + table["Other"] + table["Output"], rel=0.1)
+    assert report["findings"][0]["kind"] == "load_imbalance"
+    assert "LAMMPS_NS::Comm" in report["findings"][0]["sites"][0]

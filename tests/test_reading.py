@@ -27,7 +27,7 @@ def words_of_row(report, label):
 
 
 def test_the_text_report_has_mean_minimum_and_maximum(profiles):
-    report = Run().report()
+    report = Run().report("--view", "summary")
     assert words_of_row(report, "in MPI calls")[3:] == "1.50 s 0 s 3.00 s 37.5%".split()
     assert words_of_row(report, "outside MPI")[2:] == "2.50 s 1.00 s 4.00 s 62.5%".split()
     assert words_of_row(report, "work")[1:] == "1 2.38 s 1.00 s 3.50 s 59.4% 4".split()
@@ -37,8 +37,8 @@ def test_the_text_report_has_mean_minimum_and_maximum(profiles):
 
 def test_the_json_report_has_the_efficiencies(profiles):
     report = Run().json()
-    assert report["efficiency"] == dict(parallel=0.625, load_balance=0.625, communication=1,
-                                        serialisation=None, transfer=None)
+    assert report["efficiency"].items() >= dict(parallel=0.625, load_balance=0.625, communication=1,
+                                                serialisation=None, transfer=None).items()
     assert [(finding["kind"], finding["cost_s"]) for finding in report["findings"]] == [
         ("load_imbalance", 1.5)]
 

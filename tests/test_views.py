@@ -222,7 +222,7 @@ def test_what_was_left_out_is_stated_and_is_no_row():
     assert report["time"]["in_mpi_s"] is report["efficiency"]["parallel"] is None
     assert report["timeline"]["intervals"][0]["in_mpi_s"] is None
     assert shown.count("hidden") == 1 and "MPI_Send ! " in shown and "in MPI calls" not in shown
-    assert "time in MPI and efficiencies: not measured" in shown
+    assert "efficiency not measured MPI calls were left out" in shown
 
 
 def test_overhead_is_stated_flagged_and_compensated():

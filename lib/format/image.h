@@ -47,6 +47,8 @@ struct image_header {
     uint64_t may_survive;  /* the ending is a fault that the program has a handler for */
     uint64_t cost_inside, cost_outside, cost_untimed; /* see struct profile_process */
     uint64_t paused_by_mpi_from, paused_by_mpi_to;
+    uint64_t delay_by_mpi_from_ns, delay_by_mpi_to_ns; /* of the first thread */
+    uint64_t peak_resident_kib;
 };
 
 #define IMAGE_SHARED UINT32_MAX
@@ -76,6 +78,7 @@ enum image_record_type {
     IMAGE_ITERATIONS,
     IMAGE_THROTTLE,
     IMAGE_EVENT,
+    IMAGE_USAGE,
 };
 
 struct image_record {
@@ -181,6 +184,14 @@ struct image_event {
     uint32_t name; /* the number of a region, which need never have been entered */
     uint32_t node; /* its context; 0, the root, if it has none */
     struct moments values;
+};
+
+/* See struct profile_usage. */
+struct image_usage {
+    struct image_record record;
+    int64_t id; /* the kernel's, while the thread runs; then 0 */
+    uint64_t known, cpu_ns, delay_ns, voluntary, involuntary, migrations, minor_faults,
+        major_faults;
 };
 
 /* Holds blocks with copies of the threads' own records, their nodes, counts and events; then its

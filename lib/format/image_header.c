@@ -50,5 +50,6 @@ void image_describe(const struct image_header *header, struct profile_process *p
         .cost_inside = header->cost_inside,
         .cost_outside = header->cost_outside,
         .cost_untimed = header->cost_untimed,
+        .peak_resident_kib = header->peak_resident_kib,
     };
 }

@@ -90,12 +90,31 @@ struct profile_process {
      * A timed call adds the first to its own time, and the second to its caller's exclusive time.
      * An untimed one adds the third to its caller's. */
     uint64_t cost_inside, cost_outside, cost_untimed;
+    uint64_t mpi_delay_us;      /* the first thread's `delay_us` between `mpi_from` and `mpi_to` */
+    uint64_t peak_resident_kib; /* 0 if it was not measured */
 };
 
 struct profile_thread {
     uint64_t start; /* ticks from the start of the process */
     uint64_t setup; /* ticks of Perigee's own set-up, which are in the root but in no region */
     int64_t peer;   /* of the MPI call that it is in */
+};
+
+/* Not every kernel tells all of these. */
+enum usage_part {
+    USAGE_TIMES = 1,
+    USAGE_SWITCHES = 2,
+    USAGE_MIGRATIONS = 4,
+    USAGE_FAULTS = 8,
+};
+
+/* The kernel's account of a thread, from its creation. */
+struct profile_usage {
+    uint64_t thread;
+    uint64_t known;                  /* of enum usage_part */
+    uint64_t cpu_us, delay_us;       /* running; and ready to run, but waiting for a CPU */
+    uint64_t voluntary, involuntary; /* context switches */
+    uint64_t migrations, minor_faults, major_faults;
 };
 
 /* A region need not have a node: it may be here for its omission, or for the timeline. */
@@ -201,6 +220,7 @@ struct profile_warning {
 struct profile {
     struct profile_process process;
     ARRAY(struct profile_thread) threads;
+    ARRAY(struct profile_usage) usage; /* at most one for each thread */
     ARRAY(struct profile_region) regions;
     ARRAY(struct profile_module) modules;
     ARRAY(struct profile_node) nodes;

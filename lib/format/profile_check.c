@@ -77,6 +77,9 @@ static bool check_counts_and_events(const struct profile *profile, struct error 
     FOR_EACH (count, profile->counts)
         if (count->node >= profile->nodes.count || count->counter >= profile->counters.count)
             return refers_to_nothing("a count", error);
+    FOR_EACH (usage, profile->usage)
+        if (usage->thread >= profile->threads.count)
+            return refers_to_nothing("a thread's usage", error);
     FOR_EACH (event, profile->events)
         if (event->thread >= profile->threads.count || event->node < -1 ||
             event->node >= (int64_t)profile->nodes.count ||

@@ -33,12 +33,26 @@ static const struct column process_columns[] = {
     OPTIONAL_COLUMN(profile_process, cost_inside, UNSIGNED),
     OPTIONAL_COLUMN(profile_process, cost_outside, UNSIGNED),
     OPTIONAL_COLUMN(profile_process, cost_untimed, UNSIGNED),
+    OPTIONAL_COLUMN(profile_process, mpi_delay_us, UNSIGNED),
+    OPTIONAL_COLUMN(profile_process, peak_resident_kib, UNSIGNED),
 };
 
 static const struct column thread_columns[] = {
     COLUMN(profile_thread, start, UNSIGNED),
     COLUMN(profile_thread, setup, UNSIGNED),
     COLUMN(profile_thread, peer, SIGNED),
+};
+
+static const struct column usage_columns[] = {
+    COLUMN(profile_usage, thread, UNSIGNED),
+    COLUMN(profile_usage, known, UNSIGNED),
+    OPTIONAL_COLUMN(profile_usage, cpu_us, UNSIGNED),
+    OPTIONAL_COLUMN(profile_usage, delay_us, UNSIGNED),
+    OPTIONAL_COLUMN(profile_usage, voluntary, UNSIGNED),
+    OPTIONAL_COLUMN(profile_usage, involuntary, UNSIGNED),
+    OPTIONAL_COLUMN(profile_usage, migrations, UNSIGNED),
+    OPTIONAL_COLUMN(profile_usage, minor_faults, UNSIGNED),
+    OPTIONAL_COLUMN(profile_usage, major_faults, UNSIGNED),
 };
 
 static const struct column region_columns[] = {
@@ -162,6 +176,7 @@ static const struct column term_columns[] = {
 static const struct table profile_tables[] = {
     ONE_ROW_TABLE(profile, process, profile_process, process_columns),
     TABLE(profile, threads, profile_thread, thread_columns),
+    TABLE(profile, usage, profile_usage, usage_columns),
     TABLE(profile, regions, profile_region, region_columns),
     TABLE(profile, modules, profile_module, module_columns),
     TABLE(profile, counters, profile_counter, counter_columns),

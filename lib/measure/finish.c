@@ -4,6 +4,7 @@
 #include "format/run_record.h"
 #include "format/run_store.h"
 #include "measure/tree.h"
+#include "measure/usage.h"
 #include "measure/warn.h"
 #include "metadata/collect.h"
 #include "support/modules.h"
@@ -91,6 +92,7 @@ void finish_process(const struct finish *finish)
         return;
     struct setup setup;
     setup_begin(&setup, NULL);
+    usage_update();
     if (finish->may_lock) {
         counters_warn();
         /* After a failure, an open region is news about the failure, not a slip. */

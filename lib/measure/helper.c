@@ -4,6 +4,7 @@
 #include "measure/process.h"
 #include "measure/thread.h"
 #include "measure/timeline.h"
+#include "measure/usage.h"
 #include "support/settings.h"
 
 #include <errno.h>
@@ -75,6 +76,12 @@ static void announce(bool *flag)
     pthread_mutex_unlock(&helper.lock);
 }
 
+static void update_and_copy(void)
+{
+    usage_update();
+    arena_copy();
+}
+
 static void *run_helper(void *unused)
 {
     int64_t interval_ns = FIRST_COPY_NS, next_copy_ns = clock_ns(CLOCK_MONOTONIC) + interval_ns;
@@ -84,11 +91,12 @@ static void *run_helper(void *unused)
         helper_stamp();
         timeline_advance();
         int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-        if (image_header->is_copy && now_ns + HEARTBEAT_NS / 2 >= next_copy_ns) {
+        if (now_ns + HEARTBEAT_NS / 2 >= next_copy_ns) {
             interval_ns = LESSER(2 * interval_ns, LONGEST_COPY_INTERVAL_NS);
             next_copy_ns = now_ns + interval_ns;
-            STORE(image_header->heartbeat_interval_ns, (uint64_t)interval_ns);
-            if (!run_with_own_descriptors(arena_copy))
+            if (image_header->is_copy)
+                STORE(image_header->heartbeat_interval_ns, (uint64_t)interval_ns);
+            if (!run_with_own_descriptors(update_and_copy))
                 arena_copy();
         }
         setup_end(&setup);

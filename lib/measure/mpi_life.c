@@ -3,6 +3,7 @@
 #include "measure/process.h"
 #include "measure/signals.h"
 #include "measure/thread.h"
+#include "measure/usage.h"
 #include "measure/warn.h"
 
 #include <unistd.h>
@@ -42,6 +43,7 @@ void perigee_core_mpi_started(const struct mpi_description *mpi)
     STORE(image_header->standing, STANDING_MPI);
     guard_memory(settle_in, (void *)mpi);
     signals_hook();
+    STORE(image_header->delay_by_mpi_from_ns, usage_first_delay_ns());
     STORE(image_header->paused_by_mpi_from, paused_ticks());
     STORE(image_header->mpi_from_tick, clock_ticks());
     STORE(image_header->mpi_state, MPI_STATE_RUNNING);
@@ -51,7 +53,12 @@ void perigee_core_mpi_started(const struct mpi_description *mpi)
 void perigee_core_mpi_finalizing(void)
 {
     STORE(image_header->paused_by_mpi_to, paused_ticks());
-    STORE(image_header->mpi_to_tick, clock_ticks());
+    uint64_t tick = clock_ticks();
+    struct setup setup;
+    setup_begin(&setup, thread_if_attached());
+    STORE(image_header->delay_by_mpi_to_ns, usage_first_delay_ns());
+    setup_end(&setup);
+    STORE(image_header->mpi_to_tick, tick);
     /* Open MPI resets its handlers, and may unload them. */
     signals_unhook();
 }

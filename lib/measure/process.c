@@ -8,6 +8,7 @@
 #include "measure/selection.h"
 #include "measure/signals.h"
 #include "measure/throttle.h"
+#include "measure/usage.h"
 #include "measure/warn.h"
 #include "support/loader.h"
 #include "support/modules.h"
@@ -279,6 +280,7 @@ static void end_passively(void)
     if (!is_in_setup() && !may_be_in_signal_handler()) {
         struct setup setup;
         setup_begin(&setup, NULL);
+        usage_update();
         guard_memory(describe_end, &process.placement);
         setup_end(&setup);
     }

@@ -4,6 +4,7 @@
 #include "measure/nodes.h"
 #include "measure/process.h"
 #include "measure/tree.h"
+#include "measure/usage.h"
 #include "measure/warn.h"
 #include "support/settings.h"
 
@@ -164,7 +165,7 @@ static void release_state(struct thread_state *thread)
     pthread_mutex_unlock(&threads.lock);
 }
 
-static struct thread_state *create_thread(uint64_t start_tick)
+static struct thread_state *create_thread(uint64_t start_tick, pid_t id)
 {
     struct thread_state *thread = take_state();
     if (!thread)
@@ -181,8 +182,10 @@ static struct thread_state *create_thread(uint64_t start_tick)
     thread->other_peer = NULL;
     thread->exit_rounds = 0;
     thread->is_live = stored && nodes_plant(thread, start_tick);
-    if (thread->is_live)
+    if (thread->is_live) {
+        usage_start(thread, id);
         return thread;
+    }
     release_state(thread);
     return NULL;
 }
@@ -200,6 +203,7 @@ static void end_thread(void *state)
     struct setup setup;
     setup_begin(&setup, NULL);
     counters_stop(thread);
+    usage_stop(thread);
     release_state(thread);
     setup_end(&setup);
 }
@@ -211,7 +215,7 @@ bool threads_start(void)
         threads.is_paused = true;
         image_header->paused = -(int64_t)image_header->start.tick;
     }
-    threads.first = create_thread(image_header->start.tick);
+    threads.first = create_thread(image_header->start.tick, getpid());
     return threads.first != NULL;
 }
 
@@ -231,7 +235,7 @@ static NEVER_INLINE struct thread_state *attach_new_thread(void)
     if (thread)
         threads.first = NULL;
     else
-        thread = create_thread(clock_ticks());
+        thread = create_thread(clock_ticks(), (pid_t)syscall(SYS_gettid));
     was_refused = !thread;
     if (thread) {
         if (threads.has_exit_key)

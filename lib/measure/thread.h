@@ -31,6 +31,7 @@ struct thread_state {
     uint32_t nested_iteration_count;
     struct map peers, sizes, events;
     struct image_peer *other_peer;
+    struct image_usage *usage;
 
     struct skipped *skipped;
     size_t skipped_count, skipped_capacity;

@@ -3,11 +3,10 @@
 #include "measure/arena.h"
 #include "measure/core.h"
 #include "measure/own_thread.h"
+#include "measure/usage.h"
 #include "support/settings.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 /* A long interval is built up from shorter looks, so that a kill loses little of it. */
 #define LONGEST_BETWEEN_LOOKS_NS (2 * NS_PER_SECOND)
@@ -78,12 +77,7 @@ static void look_at_record(uint32_t thread, const struct image_record *record, v
 
 static void read_resident_size(void)
 {
-    char text[128] = "";
-    int descriptor = open("/proc/thread-self/statm", O_RDONLY | O_CLOEXEC);
-    const char *resident = read(descriptor, text, sizeof text - 1) > 0 ? strchr(text, ' ') : NULL;
-    close(descriptor);
-    if (resident)
-        timeline.resident_kib = strtoull(resident, NULL, 10) * (uint64_t)getpagesize() / 1024;
+    timeline.resident_kib = usage_resident_kib();
 }
 
 /* Keeps the longest few. */

@@ -46,11 +46,12 @@ static void add_process(const struct profile *profile, const struct member *memb
         add_view(overview, &view);
         if (overview->request.parts & WITH_STAGES)
             stages_add(&overview->stages, &overview->summary, selection, profile);
-        if (overview->request.parts & WITH_TIMELINE && selection->thread <= 0)
+        if (overview->request.parts & WITH_TIMELINE && selection->thread <= 0 && !selection->focus)
             timeline_add(&overview->timeline, profile,
                          snapshot == AT_THE_END ? INFINITY : (double)view.process.ns / 1e9);
     } else {
-        rank_set_add(&overview->lacking_thread, (uint32_t)member->rank);
+        rank_set_add(selection->focus ? &overview->lacking_focus : &overview->lacking_thread,
+                     (uint32_t)member->rank);
     }
     selected_view_free(&view);
 }
@@ -75,9 +76,8 @@ struct overview overview_of(struct run *run, const struct request *request)
     return overview;
 }
 
-static bool check_region(const struct overview *overview, struct error *error)
+static bool check_region(const struct overview *overview, const char *name, struct error *error)
 {
-    const char *name = overview->request.region;
     FOR_EACH (region, overview->summary.flat)
         if (text_equal(region->name, name))
             return true;
@@ -97,7 +97,9 @@ bool overview_check(const struct overview *overview, struct error *error)
     if (!run_has_ranks(run, error))
         return false;
     if (overview->summary.whole.ranks)
-        return !overview->request.region || check_region(overview, error);
+        return !overview->request.region || check_region(overview, overview->request.region, error);
+    if (overview->lacking_focus.count)
+        return check_region(overview, selection->focus, error);
     if (overview->lacking_thread.count)
         return fail(error, "%s: there is no thread %" PRId64 "%s%s", run->path, selection->thread,
                     selection->rank == SELECT_ALL ? "" : " in that rank",
@@ -114,6 +116,7 @@ void overview_free(struct overview *overview)
 {
     ARRAY_FREE(overview->lacking_snapshot);
     ARRAY_FREE(overview->lacking_thread);
+    ARRAY_FREE(overview->lacking_focus);
     census_free(&overview->census);
     summary_free(&overview->summary);
     traffic_free(&overview->traffic);

@@ -28,6 +28,7 @@ enum overview_part {
 struct request {
     struct selection selection;
     unsigned parts;
+    bool is_detailed;              /* of the audit */
     size_t depth;                  /* of the call tree; SIZE_MAX for all of it */
     const char *region;            /* whose callers are wanted; NULL for the top regions' */
     size_t most_pairs, most_cells; /* of the traffic, and of the timeline */
@@ -37,7 +38,7 @@ struct overview {
     struct run *run;
     struct request request;
     /* Of the selected ranks, those that are left out for want of these: */
-    rank_set_t lacking_snapshot, lacking_thread;
+    rank_set_t lacking_snapshot, lacking_thread, lacking_focus;
     struct census census; /* of the selected ranks, as they ended */
     struct summary summary;
     struct overhead overhead;

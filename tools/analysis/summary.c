@@ -227,13 +227,3 @@ void summary_free(struct summary *summary)
     index_free(&summary->flat_index);
     index_free(&summary->counter_index);
 }
-
-struct efficiency efficiency_of(const struct summary *summary)
-{
-    const struct spread *useful = &summary->useful;
-    if (useful->ranks == 0 || useful->max <= 0 || summary->lacks_mpi_calls || summary->is_excerpt)
-        return (struct efficiency){NAN, NAN, NAN};
-    return (struct efficiency){.parallel = spread_mean(useful) / summary->window.max,
-                               .load_balance = spread_mean(useful) / useful->max,
-                               .communication = useful->max / summary->window.max};
-}

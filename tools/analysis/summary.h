@@ -77,10 +77,3 @@ static inline bool knows_mpi_time(const struct summary *summary)
 {
     return summary->has_mpi && !summary->lacks_mpi_calls;
 }
-
-/* The POP model. Each is NAN if the run cannot tell. */
-struct efficiency {
-    double parallel, load_balance, communication;
-};
-
-struct efficiency efficiency_of(const struct summary *summary);

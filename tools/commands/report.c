@@ -1,5 +1,6 @@
 #include "commands/commands.h"
 
+#include "audit/audit.h"
 #include "render/json_details.h"
 #include "render/json_report.h"
 #include "render/page_report.h"
@@ -7,6 +8,7 @@
 #include "system/output.h"
 
 enum {
+    AUDIT_ROWS = 5,
     SUMMARY_ROWS = 8,
     VIEW_ROWS = 25
 };
@@ -42,7 +44,8 @@ static void print_counter_view(const struct terminal *terminal, const struct ove
 
 /* Its name, how it is printed, what it needs gathered, and the rows of its tables. */
 #define VIEWS(FIRST, NEXT)                                     \
-    FIRST("summary", print_summary, 0, SUMMARY_ROWS)           \
+    FIRST("audit", print_audit, AUDIT_PARTS, AUDIT_ROWS)       \
+    NEXT("summary", print_summary, 0, SUMMARY_ROWS)            \
     NEXT("tree", print_tree_view, 0, VIEW_ROWS)                \
     NEXT("flat", print_flat_view, 0, VIEW_ROWS)                \
     NEXT("mpi", print_mpi, WITH_TRAFFIC, VIEW_ROWS)            \
@@ -66,8 +69,10 @@ static const struct view {
 
 static const struct view *chosen_view(const struct arguments *arguments)
 {
-    const char *name =
-        option_value(arguments, "view", option_is_set(arguments, "region") ? "callers" : "summary");
+    const char *name = option_value(arguments, "view",
+                                    option_is_set(arguments, "region")  ? "callers"
+                                    : option_is_set(arguments, "depth") ? "tree"
+                                                                        : "audit");
     const struct view *view = views;
     while (!text_equal(view->name, name))
         view++;
@@ -81,8 +86,10 @@ static void print_text(FILE *out, const struct overview *overview, const struct 
     terminal.keeps_names_whole = top == SIZE_MAX;
     print_background(&terminal, overview, top);
     print_scope(&terminal, overview, top);
-    print_time(&terminal, &overview->summary);
-    print_overhead(&terminal, overview, top);
+    if (view->print != print_audit) {
+        print_time(&terminal, &overview->summary);
+        print_overhead(&terminal, overview, top);
+    }
     view->print(&terminal, overview, top);
 }
 
@@ -91,13 +98,15 @@ static bool read_request(const struct arguments *arguments, const struct view *v
                          size_t top, struct request *request)
 {
     int64_t depth = INT64_MAX;
-    *request = (struct request){.selection = {SELECT_ALL, SELECT_ALL,
-                                              option_value(arguments, "snapshot", NULL),
-                                              option_is_set(arguments, "compensate")},
-                                .parts = is_json ? JSON_REPORT_PARTS : view->parts,
-                                .region = option_value(arguments, "region", NULL),
-                                .most_pairs = is_json ? MATRIX_MOST_PAIRS : top,
-                                .most_cells = is_json ? TIMELINE_MOST_CELLS : top};
+    *request = (struct request){
+        .selection = {SELECT_ALL, SELECT_ALL, option_value(arguments, "snapshot", NULL),
+                      option_is_set(arguments, "compensate"),
+                      option_value(arguments, "focus", NULL)},
+        .is_detailed = option_is_set(arguments, "detail"),
+        .parts = is_json ? JSON_REPORT_PARTS : view->parts,
+        .region = option_value(arguments, "region", NULL),
+        .most_pairs = is_json ? MATRIX_MOST_PAIRS : top,
+        .most_cells = is_json || view->print == print_audit ? TIMELINE_MOST_CELLS : top};
     if (!read_integer_option(arguments, "rank", 0, &request->selection.rank) ||
         !read_integer_option(arguments, "thread", 0, &request->selection.thread) ||
         !read_integer_option(arguments, "depth", 1, &depth))
@@ -117,7 +126,7 @@ static int report_main(const struct arguments *arguments)
     const struct view *view = chosen_view(arguments);
     const char *format = option_value(arguments, "format", "text");
     bool is_json = !text_equal(format, "text"); /* the page draws the JSON */
-    size_t top = view->top;
+    size_t top = option_is_set(arguments, "detail") ? VIEW_ROWS : view->top;
     struct request request;
     if (!read_top_option(arguments, &top) || !read_request(arguments, view, is_json, top, &request))
         return EXIT_USAGE;
@@ -146,7 +155,9 @@ static int report_main(const struct arguments *arguments)
 }
 
 static const struct command_option options[] = {
-    {"view", 0, VIEWS(FIRST_CHOICE, NEXT_CHOICE), "what to show (default: summary)"},
+    {"view", 0, VIEWS(FIRST_CHOICE, NEXT_CHOICE), "what to show (default: audit)"},
+    {"detail", 0, NULL, "show all findings and evidence, and longer tables"},
+    {"focus", 0, "REGION", "judge and show only the calls of this region"},
     {"region", 0, "NAME", "show the callers and callees of this region"},
     {"depth", 0, "N", "fold the call tree below this depth"},
     {"rank", 0, "R", "show only this rank"},

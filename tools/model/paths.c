@@ -142,7 +142,13 @@ struct rank_time rank_time_of(const struct profile *profile)
     uint64_t span =
         is_mpi_window ? end - process->mpi_from : times->whole - times->starting_and_ending;
     uint64_t window = EXCESS(span, paused), in_mpi = times->in_mpi - times->starting_and_ending;
+    double delay = NAN;
+    FOR_EACH (usage, profile->usage)
+        if (usage->thread == 0 && usage->known & USAGE_TIMES)
+            delay = fmin((double)(is_mpi_window ? process->mpi_delay_us : usage->delay_us) / 1e6,
+                         profile_seconds(process, window));
     return (struct rank_time){
+        .delay = delay,
         .whole = profile_seconds(process, times->whole),
         .starting_and_ending = profile_seconds(process, times->starting_and_ending),
         .paused = profile_seconds(process, process->paused),

@@ -1,5 +1,6 @@
 #include "model/selection.h"
 
+#include "model/focus.h"
 #include "model/snapshot.h"
 
 #include <string.h>
@@ -101,6 +102,12 @@ static void copy_trees(struct profile *view, const struct profile *from, const b
         nodes[i] = (int64_t)view->nodes.count;
         *ARRAY_ADD(view->nodes) = node;
     }
+    FOR_EACH (usage, from->usage) {
+        if (threads[usage->thread]) {
+            *ARRAY_ADD(view->usage) = *usage;
+            view->usage.items[view->usage.count - 1].thread = threads[usage->thread] - 1;
+        }
+    }
     FOR_EACH (count, from->counts)
         if (keeps[count->node])
             *ARRAY_ADD(view->counts) =
@@ -123,6 +130,8 @@ struct profile selected_view(const struct selection *selection, const struct pro
                            .counters = from.counters};
     AUTO_FREE bool *keeps = nodes_to_keep(&from, selection->thread, is_snapshot);
     copy_trees(&view, &from, keeps);
+    if (selection->focus)
+        focus_on(&view, selection->focus);
     if (selection_has_messages(selection)) {
         view.peers = from.peers;
         FOR_EACH (size, from.sizes)
@@ -136,6 +145,7 @@ struct profile selected_view(const struct selection *selection, const struct pro
 void selected_view_free(struct profile *view)
 {
     ARRAY_FREE(view->threads);
+    ARRAY_FREE(view->usage);
     ARRAY_FREE(view->nodes);
     ARRAY_FREE(view->counts);
     ARRAY_FREE(view->events);

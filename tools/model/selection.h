@@ -1,5 +1,5 @@
-/* The part of a run that is asked for: one rank, one thread, one moment. Each profile is reduced to
- * it before it is analysed, so no analysis need know. */
+/* The part of a run that is asked for: one rank, one thread, one moment, one region. Each profile
+ * is reduced to it before it is analysed, so no analysis need know. */
 #pragma once
 
 #include "format/profile.h"
@@ -13,6 +13,7 @@ struct selection {
     int64_t rank, thread; /* or SELECT_ALL */
     const char *snapshot; /* "name" for the last of that name, "name#2" for the second; or NULL */
     bool compensates;     /* see compensation.h */
+    const char *focus;    /* only the calls of this region, and what is inside them; or NULL */
 };
 
 /* Which of the profile's snapshots is selected. */
@@ -28,5 +29,5 @@ void selected_view_free(struct profile *view);
 /* Message sizes and peers are kept only for a whole process, at its end. */
 static inline bool selection_has_messages(const struct selection *selection)
 {
-    return !selection->snapshot && selection->thread == SELECT_ALL;
+    return !selection->snapshot && !selection->focus && selection->thread == SELECT_ALL;
 }

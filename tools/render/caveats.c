@@ -58,11 +58,14 @@ void print_scope(const struct terminal *terminal, const struct overview *overvie
     if (selection->snapshot)
         buffer_printf(&line, "%s up to the snapshot '%s'", line.length ? "," : "",
                       selection->snapshot);
+    if (selection->focus)
+        buffer_printf(&line, "%s the calls of '%s'", line.length ? "," : "", selection->focus);
     if (line.length)
         print_paragraph(terminal, 2, "showing only%s", line.bytes);
     free(line.bytes);
     print_lacking(terminal, &overview->lacking_snapshot, "snapshot");
     print_lacking(terminal, &overview->lacking_thread, "thread");
+    print_lacking(terminal, &overview->lacking_focus, "region");
     print_omissions(terminal, &overview->summary, OMISSION_FILTER, "by the filter", top);
     print_omissions(terminal, &overview->summary, OMISSION_GROUP, "while their group was off", top);
 }

@@ -5,28 +5,10 @@
 
 #ifdef HAVE_JANSSON
 
-/* Below this, the POP model says to look deeper. */
-#define ACCEPTABLE_EFFICIENCY 0.8
-
 static json_t *integer_term(struct run *run, const char *key)
 {
     int64_t value;
     return parse_signed(run_term(run, key), &value) ? json_integer(value) : json_null();
-}
-
-static json_t *findings_json(const struct summary *summary, struct efficiency efficiency)
-{
-    json_t *findings = json_array();
-    const struct spread *useful = &summary->useful;
-    if (efficiency.load_balance < ACCEPTABLE_EFFICIENCY) {
-        AUTO_FREE char *text = text_format(
-            "Rank %d works %.0f%% longer than the mean rank, and the others wait for it.",
-            (int)useful->max_rank, 100 / efficiency.load_balance - 100);
-        json_array_append_new(findings,
-                              json_pack("{ss ss sf}", "kind", "load_imbalance", "text", text,
-                                        "cost_s", useful->max - spread_mean(useful)));
-    }
-    return findings;
 }
 
 json_t *spread_json(const struct spread *spread)
@@ -166,7 +148,6 @@ json_t *report_json(const struct overview *overview)
 {
     struct run *run = overview->run;
     const struct summary *summary = &overview->summary;
-    struct efficiency efficiency = efficiency_of(summary);
     json_t *report = json_object();
     const struct {
         const char *key;
@@ -184,11 +165,6 @@ json_t *report_json(const struct overview *overview)
         {"extra_processes", json_integer((json_int_t)overview->census.extras.count)},
         {"messages", messages_json(run)},
         {"time", time_json(summary)},
-        {"efficiency",
-         json_pack("{so so so sn sn}", "parallel", json_measure(efficiency.parallel),
-                   "load_balance", json_measure(efficiency.load_balance), "communication",
-                   json_measure(efficiency.communication), "serialisation", "transfer")},
-        {"findings", findings_json(summary, efficiency)},
         {"counters", counters_json(summary)},
         {"regions", flat_json(summary)},
         {"tree", tree_json(summary)},
@@ -211,7 +187,7 @@ json_t *report_json(const struct overview *overview)
         is_whole &= json_object_set_new(report, members[i].key, members[i].value) == 0;
     if (!is_whole)
         out_of_memory();
-    return report;
+    return json_joined(report, audit_json(overview));
 }
 
 bool print_json_report(FILE *out, const struct overview *overview, struct error *error)

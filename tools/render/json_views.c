@@ -33,7 +33,7 @@ json_t *selection_json(const struct overview *overview)
 {
     const struct selection *selection = &overview->request.selection;
     size_t depth = overview->request.depth;
-    return json_pack("{so so so so sb sI so so}", "rank",
+    return json_pack("{so so so so sb sI so so so so}", "rank",
                      optional_json(selection->rank != SELECT_ALL, selection->rank), "thread",
                      optional_json(selection->thread != SELECT_ALL, selection->thread), "snapshot",
                      json_text(selection->snapshot), "depth",
@@ -41,7 +41,8 @@ json_t *selection_json(const struct overview *overview)
                      selection->compensates && overview->overhead.total.ranks, "ranks",
                      (json_int_t)overview->summary.whole.ranks, "ranks_without_snapshot",
                      rank_set_json(&overview->lacking_snapshot), "ranks_without_thread",
-                     rank_set_json(&overview->lacking_thread));
+                     rank_set_json(&overview->lacking_thread), "focus", json_text(selection->focus),
+                     "ranks_without_focus", rank_set_json(&overview->lacking_focus));
 }
 
 json_t *omitted_json(const struct summary *summary)

@@ -28,6 +28,9 @@ json_t *totals_json(const struct summary *summary, json_t *object,
 json_t *region_json(const struct summary *summary, size_t number,
                     const struct region_totals *totals);
 
+/* json_audit.c: an object with the keys audit, efficiency and findings. */
+json_t *audit_json(const struct overview *overview);
+
 /* json_views.c */
 json_t *selection_json(const struct overview *overview);
 json_t *omitted_json(const struct summary *summary);

@@ -1,6 +1,7 @@
 /* Where the time went: in and outside MPI, down the call tree, and by region. */
 #include "render/text_report.h"
 
+#include "analysis/efficiency.h"
 #include "render/region_rows.h"
 #include "render/units.h"
 
@@ -183,8 +184,18 @@ void print_flat(const struct terminal *terminal, const struct summary *summary, 
     AUTO_FREE const struct flat_region **sorted = regions_by_time(summary);
     struct region_table regions = start_regions(summary, thread_time_heading(summary));
     double omitted = 0;
+    /* Without regions of its own, this is all of a program's computing. */
+    const struct spread *rest = &summary->tree.items[FIRST_THREADS].totals.exclusive.spread;
+    bool owes_rest = rest->sum > 0.01 * summary->thread_time;
     for (size_t i = 0; i < summary->flat.count; i++) {
         const struct region_totals *totals = &sorted[i]->totals;
+        if (owes_rest && (rest->sum >= totals->exclusive.spread.sum ||
+                          i + 1 >= LESSER(top, summary->flat.count))) {
+            table_row(&regions.table);
+            TABLE_CELLS(&regions.table, "(in no region)", "");
+            add_spread(&regions.table, rest, summary->thread_time);
+            owes_rest = false;
+        }
         if (i < top)
             add_region(&regions, sorted[i]->name, sorted[i], totals, &totals->exclusive.spread,
                        summary->thread_time);
@@ -216,11 +227,6 @@ static void print_counter(const struct terminal *terminal, const struct summary 
                           size_t number, size_t top)
 {
     const struct summary_counter *counter = &summary->counters.items[number];
-    print_heading(terminal, "%s: %s%s in all, from %" PRId64 " of %s and %" PRId64 " of %s",
-                  counter->name, counter->is_estimated ? "an estimated " : "",
-                  count_text(counter->total).text, counter->ranks,
-                  plural_text(summary->whole.ranks, "rank").text, counter->threads,
-                  plural_text(summary->threads, "thread").text);
     AUTO_FREE const struct flat_region **sorted = regions_by_time(summary);
     qsort_r(sorted, summary->flat.count, sizeof(void *), compare_counts, &number);
     struct text_table table = {.text_columns = 1};
@@ -246,13 +252,23 @@ static void print_counter(const struct terminal *terminal, const struct summary 
                   omitted, counter->total);
 }
 
+char *counter_total_text(const struct summary *summary, const struct summary_counter *counter)
+{
+    if (!counter->threads)
+        return text_format("%s: not measured (unavailable)", counter->name);
+    return text_format("%s: %s%s in all, from %" PRId64 " of %s and %" PRId64 " of %s",
+                       counter->name, counter->is_estimated ? "an estimated " : "",
+                       count_text(counter->total).text, counter->ranks,
+                       plural_text(summary->whole.ranks, "rank").text, counter->threads,
+                       plural_text(summary->threads, "thread").text);
+}
+
 void print_counters(const struct terminal *terminal, const struct summary *summary, size_t top)
 {
     for (size_t i = 0; i < summary->counters.count; i++) {
+        AUTO_FREE char *total = counter_total_text(summary, &summary->counters.items[i]);
+        print_heading(terminal, "%s", total);
         if (summary->counters.items[i].threads)
             print_counter(terminal, summary, i, top);
-        else
-            print_heading(terminal, "%s: not measured (unavailable)",
-                          summary->counters.items[i].name);
     }
 }

@@ -62,18 +62,28 @@ static size_t width_of(const char *text)
     return SIZE_MAX - room;
 }
 
-static void print_wrapped(const struct terminal *terminal, size_t indent, bool is_bold,
-                          const char *pattern, va_list arguments)
+/* A line does not break between a number and its unit. */
+static bool starts_with_unit(const char *text)
+{
+    AUTO_FREE char *word = text_copy_bytes(text, strcspn(text, " .,;:)"));
+    return text_is_one_of(word, "ns us ms s B kB MB GB TB");
+}
+
+/* The first line starts with `label`, and later ones with `indent` blanks. */
+static void print_wrapped(const struct terminal *terminal, const char *label, size_t indent,
+                          bool is_bold, const char *pattern, va_list arguments)
 {
     AUTO_FREE char *raw = text_vformat(pattern, arguments);
     AUTO_FREE char *printable = text_printable(raw, ESCAPE_LINE_BREAKS);
     is_bold = is_bold && terminal->has_colour;
-    size_t margin = indent;
-    for (const char *text = printable; *text; margin = indent + INDENT) {
+    size_t margin = strlen(label);
+    for (const char *text = printable; *text; margin = indent, label = "") {
         size_t room = terminal->width - margin, length = bytes_that_fit(text, &room);
         const char *blank = text[length] ? memrchr(text, ' ', length + 1) : NULL;
+        if (blank && blank > text && starts_with_unit(blank + 1))
+            blank = memrchr(text, ' ', (size_t)(blank - text));
         length = blank && blank > text ? (size_t)(blank - text) : length;
-        fprintf(terminal->out, "%*s%s%.*s%s\n", (int)margin, "", is_bold ? "\033[1m" : "",
+        fprintf(terminal->out, "%*s%s%.*s%s\n", (int)margin, label, is_bold ? "\033[1m" : "",
                 (int)length, text, is_bold ? "\033[0m" : "");
         text += length + strspn(text + length, " ");
     }
@@ -84,7 +94,7 @@ void print_heading(const struct terminal *terminal, const char *pattern, ...)
     va_list arguments;
     va_start(arguments, pattern);
     fputc('\n', terminal->out);
-    print_wrapped(terminal, 0, true, pattern, arguments);
+    print_wrapped(terminal, "", INDENT, true, pattern, arguments);
     va_end(arguments);
 }
 
@@ -92,7 +102,16 @@ void print_paragraph(const struct terminal *terminal, size_t indent, const char 
 {
     va_list arguments;
     va_start(arguments, pattern);
-    print_wrapped(terminal, indent, false, pattern, arguments);
+    AUTO_FREE char *margin = text_format("%*s", (int)indent, "");
+    print_wrapped(terminal, margin, indent + INDENT, false, pattern, arguments);
+    va_end(arguments);
+}
+
+void print_item(const struct terminal *terminal, const char *label, const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    print_wrapped(terminal, label, strlen(label), false, pattern, arguments);
     va_end(arguments);
 }
 
@@ -157,7 +176,7 @@ static void print_row(const struct text_table *table, const strings_t *row, cons
     }
     while (line.length && line.bytes[line.length - 1] == ' ')
         line.length--;
-    bool is_dim = terminal->has_colour && row == table->rows.items;
+    bool is_dim = terminal->has_colour && row == table->rows.items && !table->has_no_headings;
     fprintf(terminal->out, is_dim ? "\033[2m%.*s\033[0m\n" : "%.*s\n", (int)line.length,
             line.bytes ? line.bytes : "");
     free(line.bytes);

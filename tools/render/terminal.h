@@ -23,10 +23,15 @@ void print_heading(const struct terminal *terminal, const char *pattern, ...) PR
 void print_paragraph(const struct terminal *terminal, size_t indent, const char *pattern, ...)
     PRINTF_LIKE(3, 4);
 
+/* With `label` in the margin of the first line, and all lines indented alike. */
+void print_item(const struct terminal *terminal, const char *label, const char *pattern, ...)
+    PRINTF_LIKE(3, 4);
+
 /* The first `text_columns` are aligned left, and cut if they must be; the rest are numbers. */
 struct text_table {
     size_t text_columns;
-    ARRAY(strings_t) rows; /* the first holds the headings */
+    bool has_no_headings;
+    ARRAY(strings_t) rows; /* otherwise the first holds them */
 };
 
 void table_row(struct text_table *table);

@@ -19,6 +19,7 @@ void print_time(const struct terminal *terminal, const struct summary *summary);
 void print_tree(const struct terminal *terminal, const struct summary *summary, size_t top);
 void print_flat(const struct terminal *terminal, const struct summary *summary, size_t top);
 void print_counters(const struct terminal *terminal, const struct summary *summary, size_t top);
+char *counter_total_text(const struct summary *summary, const struct summary_counter *counter);
 /* The flat list, by exclusive time. The caller frees it. */
 const struct flat_region **regions_by_time(const struct summary *summary);
 /* These say what a cut list left out, if anything: without and with its share. */
@@ -27,6 +28,7 @@ void print_omitted(const struct terminal *terminal, size_t count, const char *no
                    double whole);
 
 /* Each of these is in a file of its own. */
+void print_audit(const struct terminal *terminal, const struct overview *overview, size_t top);
 void print_callers(const struct terminal *terminal, const struct overview *overview, size_t top);
 void print_groups(const struct terminal *terminal, const struct overview *overview, size_t top);
 void print_phases(const struct terminal *terminal, const struct overview *overview, size_t top);

@@ -1,0 +1,153 @@
+"""The audit of runs whose numbers are chosen here."""
+import json
+
+import pytest
+
+from support import Run, perigee
+from synthetic import Profile
+
+CPUS = "resource.rank[].cpus_allowed"
+
+
+def write_ranks(works, hosts=None, terms=None, elapsed=None):
+    """Each rank does its {region: seconds}, and waits at a barrier for the rest of the time."""
+    elapsed = elapsed or max(sum(work.values()) for work in works)
+    for rank, work in enumerate(works):
+        profile = Profile(elapsed, rank, len(works), host=hosts[rank] if hosts else "n0",
+                          terms=terms(rank) if terms else None)
+        for name, seconds in work.items():
+            profile.call(0, name, seconds)
+        profile.call(0, "MPI_Barrier", elapsed - sum(work.values()))
+        profile.write()
+
+
+def report(*options):
+    return json.loads(Run().report("--format", "json", *options))
+
+
+def costs(*options):
+    return [(finding["kind"], finding["cost_s"] and round(finding["cost_s"], 3))
+            for finding in report(*options)["findings"]]
+
+
+def test_the_tree_multiplies_out():
+    write_ranks([{"a": seconds} for seconds in (2, 4, 4, 8)], ["n0", "n0", "n1", "n1"], elapsed=10)
+    tree = {row["label"]: row["value"] for row in report()["efficiency"]["tree"]}
+    assert tree == pytest.approx({
+        "parallel efficiency": 0.45, "load balance": 4.5 / 8, "between nodes": 4.5 / 6,
+        "within nodes": 6 / 8, "communication": 0.8, "serialisation": None, "transfer": None})
+    assert costs() == [("load_imbalance", 3.5), ("collectives", 2)]
+    assert "At most 3.50 s: 1.54 times as fast" in Run().report()
+
+
+def test_no_second_is_blamed_twice():
+    """Of the 7.5 s that the mean rank lacks, sharing the output would bring 4.5."""
+    write_ranks([{"solve": 6, "output": 6}] + [{"solve": 2}] * 3)
+    assert costs() == [("serial_section", 4.5), ("load_imbalance", 3)]
+    assert [finding["regions"] for finding in report()["findings"]] == [["output"], ["solve"]]
+
+
+def test_ranks_with_jobs_of_their_own_have_no_serial_section():
+    write_ranks([{"ocean": 10}, {"air": 9.9}, {"ice": 9.9}])
+    assert costs() == [] and report()["audit"]["healthy"]
+
+
+@pytest.mark.parametrize("seconds, kind", [
+    ((2, 2, 2, 2, 4, 4), "slow_node"), ((1, 2, 3, 4, 5, 6), "load_imbalance"),
+    ((2, 2, 2, 2, 2, 6), "load_imbalance")])
+def test_only_a_step_at_a_node_is_blamed_on_it(seconds, kind):
+    write_ranks([{"a": value} for value in seconds], [f"n{rank // 2}" for rank in range(6)])
+    assert costs() == [(kind, round(max(seconds) - sum(seconds) / 6, 3))]
+
+
+def test_an_unlike_node_is_named_with_its_cpu():
+    write_ranks([{"a": 2}, {"a": 2}, {"a": 3}], ["n0", "n1", "n2"],
+                lambda rank: {"system.cpu.model": "Old 1" if rank == 2 else "New 2"})
+    (finding,) = report()["findings"]
+    assert (finding["kind"], finding["nodes"]) == ("slow_node", ["n2"])
+    assert finding["evidence"][0] == "The CPU model there is Old 1; elsewhere it is New 2."
+
+
+@pytest.mark.parametrize("cpus, domains, expected", [
+    (["0-7", "0-7"], 2, [("unbound_ranks", None)]), (["0-7", "0-7"], 1, []),
+    (["0-3", "4-7"], 2, []), (["3", "3"], 2, [("shared_cores", 5)])])
+def test_placement(cpus, domains, expected):
+    write_ranks([{"a": 10}] * 2, terms=lambda rank: {
+        CPUS: cpus[rank], "system.processors_per_node": 8, "system.numa_nodes": domains})
+    assert costs() == expected
+
+
+@pytest.mark.parametrize("compiler, flags, is_found", [
+    ("GNU C17", "-mtune=generic -g", True), ("GNU C17", "-O2 -g -O0", True),
+    ("GNU C17", "-O0 -g -O3", False), ("Intel(R) Fortran", "-g", False)])
+def test_optimisation_is_judged_by_the_last_flag(compiler, flags, is_found):
+    write_ranks([{"a": 1}], terms=lambda _: {"build.compiler[0].name": compiler,
+                                             "build.compiler[0].flags": flags})
+    assert costs() == [("unoptimised_build", None)] * is_found
+
+
+@pytest.mark.parametrize("seconds, cost", [
+    ((1, 2, 3, 4), 12), ((1, 1, 4, 4), 0), ((4, 3, 2, 1), 0)])
+def test_only_a_steady_rise_is_growth(seconds, cost):
+    profile = Profile(2 * sum(seconds))
+    for quarter, each in enumerate(seconds):
+        profile.iterations(0, "step", 2 * quarter, 2 * quarter + 1, 2 * each)
+    profile.write()
+    assert costs() == [("step_time_growth", cost)] * bool(cost)
+
+
+def test_the_focus_has_efficiencies_and_findings_of_its_own():
+    for rank in 0, 1, 2:
+        profile = Profile(100, rank, 3)
+        setup = profile.call(0, "set up", 90)
+        for parent in (0, setup) if rank < 2 else ():
+            solve = profile.call(parent, "solve", 5)
+            profile.call(solve, "MPI_Allreduce", 3 if rank else 1)
+        profile.write()
+    focused = report("--focus", "solve")
+    assert costs() == []
+    assert costs("--focus", "solve") == [("load_imbalance", 2), ("collectives", 2)]
+    assert (focused["audit"]["elapsed_s"], focused["efficiency"]["load_balance"],
+            focused["efficiency"]["communication"]) == pytest.approx((10, 0.75, 0.8))
+    assert [row["name"] for row in focused["tree"]] == ["solve", "MPI_Allreduce"]
+    assert focused["selection"]["ranks_without_focus"] == "2"
+    assert "no region 'typo'" in perigee("report", "run", "--focus", "typo", status=1).stderr
+
+
+def test_a_pause_before_mpi_starts_is_not_taken_from_its_window():
+    profile = Profile(10, mpi_from=6 * 10**9, paused=7 * 10**9, paused_outside=6 * 10**9)
+    profile.call(0, "MPI_Barrier", 1)
+    profile.write()
+    assert report()["efficiency"]["communication"] == pytest.approx(2 / 3)
+
+
+def test_ipc_leaves_out_the_spinning_in_mpi():
+    profile = Profile(2)
+    wait = profile.call(0, "MPI_Wait", 1)
+    for name, whole, waiting in ("PAPI_TOT_INS", 11, 8), ("PAPI_TOT_CYC", 4, 2):
+        counter = profile.add("counters", dict(name=name, estimated=0))
+        for node, value in (0, whole), (wait, waiting):
+            profile.add("counts", dict(node=node, counter=counter, value=value * 10**9))
+    profile.write()
+    metrics = {row["label"]: row["value"] for row in report()["efficiency"]["metrics"]}
+    assert metrics == pytest.approx({"IPC": 1.5, "clock rate": 2})
+
+
+def test_what_a_profile_cannot_tell_says_what_would():
+    write_ranks([{"a": 1}] * 2)
+    lines = {line.split()[0]: line for line in Run().report().splitlines()
+             if "not measured" in line}
+    assert "--counters PAPI_TOT_INS,PAPI_TOT_CYC" in lines["IPC"] and "trace" in lines["transfer"]
+
+
+@pytest.mark.parametrize("process", [dict(ending="signal", code=9), dict(ranks=2)])
+def test_a_run_that_died_or_is_partial_is_not_called_healthy(process):
+    Profile(10, **process).write()
+    assert not report()["audit"]["healthy"] and "healthy" not in Run().report()
+
+
+def test_the_default_names_the_findings_that_it_leaves_to_the_detail():
+    write_ranks([{"solve": 6, "\\x1b[2J" * 50: 6}] + [{"solve": 2}] * 3, elapsed=16)
+    brief, detailed = Run().report(), Run().report("--detail")
+    assert "With --detail: 3. Load imbalance (18.8%)" in brief and "'solve'" not in brief
+    assert "'solve'" in detailed and "\x1b" not in brief + detailed

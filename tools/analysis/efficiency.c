@@ -1,0 +1,54 @@
+#include "analysis/efficiency.h"
+
+#include <math.h>
+
+struct efficiency efficiency_of(const struct summary *summary)
+{
+    const struct spread *useful = &summary->useful;
+    struct efficiency efficiency = {NAN, NAN, NAN, NAN, NAN};
+    if (useful->ranks && useful->max > 0 && !summary->lacks_mpi_calls && !summary->is_excerpt) {
+        efficiency.parallel = spread_mean(useful) / summary->window.max;
+        efficiency.load_balance = spread_mean(useful) / useful->max;
+        efficiency.communication = useful->max / summary->window.max;
+    }
+    return efficiency;
+}
+
+struct spread *useful_by_node(const struct rank_table *ranks)
+{
+    struct spread *nodes = allocate(ranks->nodes.count, sizeof *nodes);
+    FOR_EACH (row, ranks->rows)
+        if (row->time.is_mpi_window)
+            spread_add(&nodes[row->node], row->time.useful, row->rank);
+    return nodes;
+}
+
+struct efficiency efficiency_by_node(const struct summary *summary, const struct rank_table *ranks)
+{
+    struct efficiency efficiency = efficiency_of(summary);
+    AUTO_FREE struct spread *nodes = useful_by_node(ranks);
+    double busiest = 0;
+    for (size_t i = 0; i < ranks->nodes.count; i++)
+        busiest = fmax(busiest, spread_mean(&nodes[i]));
+    if (busiest > 0 && !isnan(efficiency.load_balance)) {
+        efficiency.between_nodes = spread_mean(&summary->useful) / busiest;
+        efficiency.within_nodes = busiest / summary->useful.max;
+    }
+    return efficiency;
+}
+
+double useful_count(const struct summary *summary, const char *names)
+{
+    FOR_EACH (counter, summary->counters) {
+        if (!text_is_one_of(counter->name, names) || counter->ranks < summary->whole.ranks ||
+            summary->lacks_mpi_calls)
+            continue;
+        size_t number = (size_t)(counter - summary->counters.items);
+        double total = counter->total;
+        FOR_EACH (region, summary->flat)
+            if (region->is_mpi && number < region->totals.counters.count)
+                total -= region->totals.counters.items[number].exclusive;
+        return fmax(total, 0);
+    }
+    return NAN;
+}

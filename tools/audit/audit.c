@@ -1,0 +1,117 @@
+#include "audit/checks.h"
+
+/* A run this short is mostly the noise of its start. */
+#define SHORTEST_JUDGED_S 0.05
+
+static void (*const checks[])(struct audit *) = {
+    check_shared_cores,  check_slow_nodes, check_serial_sections, check_imbalance,
+    check_communication, check_step_time,  check_overhead,        check_optimisation,
+    check_memory_growth, check_binding,
+};
+
+static void set_window(struct audit *audit)
+{
+    const struct summary *summary = &audit->overview->summary;
+    const char *focus = audit->overview->request.selection.focus;
+    FOR_EACH (row, audit->overview->ranks.rows) {
+        audit->ranks[row_number(audit, row)] = (struct unexplained){row->time.useful, 1};
+        if (row->time.is_mpi_window || !summary->window.ranks)
+            audit->elapsed = fmax(audit->elapsed, row->time.window);
+    }
+    audit->window = focus ? text_format("in '%s'", focus)
+                          : text_copy(summary->window.ranks ? "between MPI_Init and MPI_Finalize"
+                                                            : "from start to end");
+}
+
+static void bound_gain(const struct audit *audit, struct finding *finding)
+{
+    if (finding->gain_text)
+        return;
+    double rest = audit->elapsed - finding->gain;
+    finding->gain_text =
+        rest < 0.02 * audit->elapsed
+            ? text_format("At most %s, nearly all of the time.", seconds_text(finding->gain).text)
+            : text_format("At most %s: %.2f times as fast.", seconds_text(finding->gain).text,
+                          audit->elapsed / rest);
+}
+
+/* By insertion, so that equals stay in the order of the checks. */
+static void rank_findings(struct audit *audit)
+{
+    struct finding *findings = audit->findings.items;
+    for (size_t i = 1; i < audit->findings.count; i++) {
+        struct finding next = findings[i];
+        size_t at = i;
+        for (; at > 0 && !isnan(next.cost) && !(findings[at - 1].cost >= next.cost); at--)
+            findings[at] = findings[at - 1];
+        findings[at] = next;
+    }
+}
+
+static char *headline_of(struct audit *audit)
+{
+    const struct summary *summary = &audit->overview->summary;
+    const char *status = audit_term(audit, "run.job_completion_status");
+    size_t count = audit->findings.count;
+    if (count == 1)
+        return text_format("One finding: %s.", audit->findings.items->title);
+    if (count)
+        return text_format("%zu findings, led by: %s.", count, audit->findings.items->title);
+    if (!text_equal(status, job_status_names[JOB_COMPLETED]) ||
+        run_is_partial(audit->overview->run))
+        return text_copy("Nothing stands out in the part of the run that was measured.");
+    if (audit->elapsed < SHORTEST_JUDGED_S)
+        return text_copy("The run is too short to judge.");
+    if (summary->lacks_mpi_calls || summary->is_excerpt)
+        return text_copy("Nothing stands out, but the ranks could not be compared.");
+    if (compares_ranks(audit) && audit->efficiency.parallel < ACCEPTABLE_EFFICIENCY)
+        return text_copy("No one cause stands out, but several minor losses add up.");
+    audit->is_healthy = true;
+    return compares_ranks(audit)
+               ? text_format("This run is healthy: its ranks compute for %.0f%% of the time, so "
+                             "most of what "
+                             "can be gained is in the computation itself.",
+                             100 * audit->efficiency.parallel)
+               : text_copy("This run is healthy: nothing that was measured stands out.");
+}
+
+struct audit audit_of(const struct overview *overview)
+{
+    struct audit audit = {.overview = overview,
+                          .efficiency = efficiency_by_node(&overview->summary, &overview->ranks),
+                          .ranks = allocate(overview->ranks.rows.count, sizeof *audit.ranks)};
+    set_window(&audit);
+    describe_background(&audit);
+    list_measures(&audit);
+    for (size_t i = 0; i < COUNT_OF(checks); i++)
+        checks[i](&audit);
+    FOR_EACH (finding, audit.findings)
+        bound_gain(&audit, finding);
+    rank_findings(&audit);
+    audit.headline = headline_of(&audit);
+    return audit;
+}
+
+void audit_free(struct audit *audit)
+{
+    FOR_EACH (finding, audit->findings) {
+        free(finding->text);
+        free(finding->advice);
+        free(finding->gain_text);
+        strings_free(&finding->evidence);
+        strings_free(&finding->regions);
+        strings_free(&finding->sites);
+        strings_free(&finding->nodes);
+        ARRAY_FREE(finding->ranks);
+    }
+    FOR_EACH (fact, audit->background)
+        free(fact->text);
+    ARRAY_FREE(audit->findings);
+    ARRAY_FREE(audit->background);
+    ARRAY_FREE(audit->tree);
+    ARRAY_FREE(audit->metrics);
+    strings_free(&audit->notes);
+    free(audit->window);
+    free(audit->headline);
+    free(audit->ranks);
+}

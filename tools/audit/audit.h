@@ -1,0 +1,54 @@
+/* The audit: what an expert would write about a run, in sentences. Times are seconds. */
+#pragma once
+
+#include "analysis/efficiency.h"
+#include "analysis/overview.h"
+
+/* What the overview must have been gathered with. */
+#define AUDIT_PARTS (WITH_RANKS | WITH_TRAFFIC | WITH_PHASES | WITH_TIMELINE)
+
+struct finding {
+    const char *kind, *title; /* scripts rely on the kind */
+    char *text, *advice;
+    strings_t evidence;
+    double cost; /* of the elapsed time; NAN if it was not measured */
+    double gain; /* the most that mending it could take off; NAN if that is not time */
+    char *gain_text;
+    strings_t regions, sites, nodes;
+    rank_set_t ranks;
+};
+
+struct measure {
+    const char *label, *meaning;
+    const char *unit; /* NULL for a fraction */
+    int depth;
+    double value;        /* NAN if it was not measured */
+    const char *why_not; /* then, what would measure it */
+};
+
+struct fact {
+    const char *label;
+    char *text;
+};
+
+struct audit {
+    const struct overview *overview;
+    double elapsed; /* the base of every share: the slowest rank's */
+    char *window;   /* what that is the time of, as in "between MPI_Init and MPI_Finalize" */
+    char *headline;
+    bool is_healthy;
+    ARRAY(struct fact) background;
+    struct efficiency efficiency;
+    ARRAY(struct measure) tree, metrics;
+    ARRAY(struct finding) findings; /* by cost; those without one come last */
+    strings_t notes;                /* on what is too small, or too unsure, to be a finding */
+
+    /* For each rank, what no finding has explained yet. So no second is blamed twice. */
+    struct unexplained {
+        double useful;
+        double part_of_mpi;
+    } * ranks;
+};
+
+struct audit audit_of(const struct overview *overview);
+void audit_free(struct audit *audit);

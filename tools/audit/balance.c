@@ -1,0 +1,170 @@
+/* Why some ranks work longer than others: a serial section, or plain imbalance. */
+#include "audit/checks.h"
+
+/* A region is serial if one rank has this much of all ranks' time in it. */
+#define SERIAL_SHARE 0.95
+
+/* A region's part in an imbalance. NO_REGION stands for the time outside all regions. */
+struct excess {
+    size_t region;
+    struct spread time;
+    double on_busiest, amount;
+};
+
+static int compare_excess(const void *a, const void *b)
+{
+    return ORDER_OF(((const struct excess *)b)->amount, ((const struct excess *)a)->amount);
+}
+
+/* One for each region of the flat list, and then the rest. Ranks that did not enter one count as 0.
+ */
+static struct excess *excess_by_region(const struct audit *audit, const struct rank_row *busiest)
+{
+    const struct summary *summary = &audit->overview->summary;
+    const size_t count = summary->flat.count;
+    struct excess *all = allocate(count + 1, sizeof *all);
+    FOR_EACH (row, audit->overview->ranks.rows) {
+        double rest = row->time.useful;
+        FOR_EACH (cell, row->cells) {
+            if (summary->flat.items[cell->region].is_mpi || !row->time.is_mpi_window)
+                continue;
+            spread_add(&all[cell->region].time, cell->on_first_thread, row->rank);
+            all[cell->region].on_busiest += row == busiest ? cell->on_first_thread : 0;
+            rest -= cell->on_first_thread;
+        }
+        spread_add(&all[count].time, row->time.is_mpi_window ? fmax(rest, 0) : 0, row->rank);
+        all[count].on_busiest += row == busiest ? fmax(rest, 0) : 0;
+    }
+    for (size_t i = 0; i <= count; i++) {
+        all[i].region = i < count ? i : NO_REGION;
+        all[i].amount = all[i].on_busiest - all[i].time.sum / (double)summary->useful.ranks;
+    }
+    qsort(all, count + 1, sizeof *all, compare_excess);
+    return all;
+}
+
+static bool is_serial(const struct excess *excess)
+{
+    return excess->region != NO_REGION && excess->amount > 0 &&
+           excess->on_busiest >= SERIAL_SHARE * excess->time.sum;
+}
+
+/* The busiest rank waits least, so the waiting is where ranks differ most. */
+static void add_waiting_sites(const struct audit *audit, struct finding *finding)
+{
+    const struct site_sum *longest = NULL;
+    double most = 0.1 * finding->cost, ranks = (double)audit->overview->summary.useful.ranks;
+    FOR_EACH (site, audit->overview->traffic.sites.sites) {
+        const struct spread *time = &site->time.spread;
+        double waiting = time->sum / ranks - ((double)time->ranks < ranks ? 0 : time->min);
+        if (waiting > most && role_of(site->name) != ROLE_LIFECYCLE) {
+            longest = site;
+            most = waiting;
+        }
+    }
+    if (!longest)
+        return;
+    char *text = *ARRAY_ADD(finding->sites) = site_text(longest);
+    add_evidence(finding, "The others wait most in %s, for up to %s.", text,
+                 seconds_text(longest->time.spread.max).text);
+}
+
+static const char *name_of(const struct audit *audit, const struct excess *excess)
+{
+    return audit->overview->summary.flat.items[excess->region].name;
+}
+
+void check_serial_sections(struct audit *audit)
+{
+    if (!compares_ranks(audit))
+        return;
+    const struct rank_row *busiest = busiest_rank(audit);
+    const size_t count = audit->overview->summary.flat.count + 1;
+    AUTO_FREE struct excess *all = excess_by_region(audit, busiest);
+    double serial = 0, before = unexplained_imbalance(audit);
+    for (size_t i = 0; i < count; i++)
+        serial += is_serial(&all[i]) ? all[i].on_busiest : 0;
+    /* Ranks with jobs of their own each have such regions, and then taking one away gains nothing.
+     */
+    double *useful = &audit->ranks[row_number(audit, busiest)].useful, whole = *useful;
+    *useful = fmax(whole - serial, 0);
+    struct finding *finding = raise_finding(audit, "serial_section", "Serial section",
+                                            before - unexplained_imbalance(audit));
+    if (!finding) {
+        *useful = whole;
+        return;
+    }
+    for (size_t i = 0; i < count && finding->regions.count < MOST_EVIDENCE; i++) {
+        if (!is_serial(&all[i]) || all[i].on_busiest < 0.05 * serial)
+            continue;
+        strings_add(&finding->regions, name_of(audit, &all[i]));
+        add_evidence(finding, "'%s' takes %s on that rank alone.", name_of(audit, &all[i]),
+                     seconds_text(all[i].on_busiest).text);
+    }
+    finding->text = text_format("Rank %" PRId64 " works on its own for %s while the others wait.",
+                                busiest->rank, seconds_text(serial).text);
+    finding->advice = text_copy("Share that work among the ranks, do it less often, or overlap it "
+                                "with theirs. Its share grows with every rank added.");
+    rank_set_add(&finding->ranks, (uint32_t)busiest->rank);
+    add_waiting_sites(audit, finding);
+}
+
+static bool was_blamed(const struct audit *audit, const struct excess *excess)
+{
+    FOR_EACH (finding, audit->findings)
+        if (text_equal(finding->kind, "serial_section") && is_serial(excess))
+            return true;
+    return false;
+}
+
+static void add_regions(const struct audit *audit, struct finding *finding,
+                        const struct rank_row *busiest)
+{
+    const size_t count = audit->overview->summary.flat.count + 1;
+    AUTO_FREE struct excess *all = excess_by_region(audit, busiest);
+    for (size_t i = 0; i < count && finding->evidence.count < MOST_EVIDENCE; i++) {
+        const struct excess *excess = &all[i];
+        if (excess->amount < 0.1 * finding->cost || excess->region == NO_REGION ||
+            was_blamed(audit, excess))
+            continue;
+        strings_add(&finding->regions, name_of(audit, excess));
+        add_evidence(finding, "It arises in '%s': %s there, against a mean of %s.",
+                     name_of(audit, excess), seconds_text(excess->on_busiest).text,
+                     seconds_text(excess->on_busiest - excess->amount).text);
+    }
+}
+
+void check_imbalance(struct audit *audit)
+{
+    struct finding *finding =
+        compares_ranks(audit)
+            ? raise_finding(audit, "load_imbalance", "Load imbalance", unexplained_imbalance(audit))
+            : NULL;
+    if (!finding)
+        return;
+    const struct rank_table *table = &audit->overview->ranks;
+    const struct rank_row *busiest = NULL;
+    double most = -1;
+    FOR_EACH (row, table->rows) {
+        if (row->time.is_mpi_window && audit->ranks[row_number(audit, row)].useful > most) {
+            most = audit->ranks[row_number(audit, row)].useful;
+            busiest = row;
+        }
+    }
+    FOR_EACH (row, table->rows)
+        if (row->time.is_mpi_window &&
+            audit->ranks[row_number(audit, row)].useful >= most - 0.1 * finding->cost)
+            rank_set_add(&finding->ranks, (uint32_t)row->rank);
+    AUTO_FREE char *who = ranks_text(&finding->ranks);
+    bool is_one = rank_set_size(&finding->ranks) == 1;
+    finding->text =
+        text_format("The work is uneven: %s %s for %s against a mean of %s, and the others wait.",
+                    who, is_one ? "computes" : "compute", seconds_text(most).text,
+                    seconds_text(most - finding->cost).text);
+    add_regions(audit, finding, busiest);
+    finding->advice = text_format(
+        "Move work from the busiest ranks to the others, by a finer or "
+        "weighted decomposition or by the code's own load balancing.%s",
+        finding->regions.count ? "" : " Regions in the code would show where it arises.");
+    add_waiting_sites(audit, finding);
+}

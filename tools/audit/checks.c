@@ -1,0 +1,122 @@
+#include "audit/checks.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Shares of the elapsed time. Two losses that each just miss the first would still leave the
+ * parallel efficiency acceptable. */
+#define WORTH_A_FINDING 0.10
+#define WORTH_A_NOTE 0.02
+/* Less than this may be one turn of the kernel's scheduler. */
+#define LEAST_COST_S 0.01
+
+struct finding *raise_finding(struct audit *audit, const char *kind, const char *title, double cost)
+{
+    if (cost < LEAST_COST_S || cost < WORTH_A_NOTE * audit->elapsed)
+        return NULL;
+    if (cost < WORTH_A_FINDING * audit->elapsed) {
+        add_note(audit, "%s: %s, a minor loss.", title, cost_text(audit, cost).text);
+        return NULL;
+    }
+    cost = isnan(cost) ? cost : fmin(cost, audit->elapsed);
+    struct finding *finding = ARRAY_ADD(audit->findings);
+    *finding = (struct finding){.kind = kind, .title = title, .cost = cost, .gain = cost};
+    return finding;
+}
+
+static void add_sentence(strings_t *list, const char *pattern, va_list arguments)
+{
+    *ARRAY_ADD(*list) = text_vformat(pattern, arguments);
+}
+
+void add_evidence(struct finding *finding, const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    add_sentence(&finding->evidence, pattern, arguments);
+    va_end(arguments);
+}
+
+void add_note(struct audit *audit, const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    add_sentence(&audit->notes, pattern, arguments);
+    va_end(arguments);
+}
+
+struct figure cost_text(const struct audit *audit, double seconds)
+{
+    struct figure figure;
+    snprintf(figure.text, sizeof figure.text, "%.16s (%.0f%%)", seconds_text(seconds).text,
+             audit->elapsed > 0 ? 100 * seconds / audit->elapsed : 0);
+    return figure;
+}
+
+char *ranks_text(const rank_set_t *ranks)
+{
+    enum {
+        LONGEST = 40
+    };
+    AUTO_FREE char *list = rank_set_text(ranks);
+    size_t count = rank_set_size(ranks);
+    if (strlen(list) <= LONGEST)
+        return text_format("%s %s", count == 1 ? "rank" : "ranks", list);
+    const char *comma = memrchr(list, ',', LONGEST);
+    return text_format("%zu ranks (%.*s and more)", count, (int)(comma - list), list);
+}
+
+char *site_text(const struct site_sum *site)
+{
+    /* Its parameters would make a C++ name several lines long. */
+    const char *parameters = *site->function ? strchr(site->function + 1, '(') : NULL;
+    int length = (int)(parameters ? (size_t)(parameters - site->function) : strlen(site->function));
+    return site->line ? text_format("%s in %.*s (%s:%" PRId64 ")", site->name, length,
+                                    site->function, base_name(site->file), site->line)
+                      : text_format("%s in %.*s", site->name, length, site->function);
+}
+
+bool compares_ranks(const struct audit *audit)
+{
+    return audit->overview->summary.useful.ranks > 1 && !isnan(audit->efficiency.parallel);
+}
+
+const struct rank_row *busiest_rank(const struct audit *audit)
+{
+    const struct rank_row *busiest = audit->overview->ranks.rows.items;
+    FOR_EACH (row, audit->overview->ranks.rows)
+        if (row->time.is_mpi_window == busiest->time.is_mpi_window
+                ? row->time.useful > busiest->time.useful
+                : row->time.is_mpi_window)
+            busiest = row;
+    return busiest;
+}
+
+double unexplained_imbalance(const struct audit *audit)
+{
+    struct spread useful = {0};
+    FOR_EACH (row, audit->overview->ranks.rows)
+        if (row->time.is_mpi_window)
+            spread_add(&useful, audit->ranks[row_number(audit, row)].useful, row->rank);
+    return useful.max - spread_mean(&useful);
+}
+
+const char **term_by_rank(const struct audit *audit, const char *key)
+{
+    const struct rank_table *table = &audit->overview->ranks;
+    const size_t ranks = (size_t)table->rows.items[table->rows.count - 1].rank + 1;
+    AUTO_FREE const char **own = allocate(ranks, sizeof *own);
+    const char *common = NULL;
+    FOR_EACH (term, run_record(audit->overview->run)->terms) {
+        if (!text_equal(term->key, key))
+            continue;
+        common = term->ranks.count ? common : term->value;
+        FOR_EACH_RANK (rank, term->ranks)
+            if (rank < ranks)
+                own[rank] = term->value;
+    }
+    const char **values = allocate(table->rows.count, sizeof *values);
+    FOR_EACH (row, table->rows)
+        values[row_number(audit, row)] = own[row->rank] ? own[row->rank] : common;
+    return values;
+}

@@ -1,0 +1,77 @@
+/* The time that even the busiest rank spends in MPI, by what the calls are for. The other ranks'
+ * longer waits are the imbalance, which is judged apart. */
+#include "audit/checks.h"
+
+/* Fewer small messages than this are no habit of the program's. */
+#define MANY_CALLS 1000
+
+static const struct role_finding {
+    enum mpi_role role;
+    const char *kind, *title, *activity, *advice;
+} role_findings[] = {
+    {ROLE_SMALL_MESSAGES, "small_messages", "Many small messages", "on messages of 1 kB or less",
+     "Each pays the full latency. Pack those for one peer into one message, or send them less "
+     "often."},
+    {ROLE_COLLECTIVE, "collectives", "Time in collectives", "in collective calls",
+     "Merge or drop collectives, or overlap them with work by their non-blocking forms. If the "
+     "calls are few and long, ranks are taking turns to be late."},
+    {ROLE_POLLING, "polling", "Time in polling", "testing and probing",
+     "Block in MPI_Wait or MPI_Probe when there is nothing else to do, or do more work between "
+     "polls."},
+    {ROLE_POINT_TO_POINT, "point_to_point", "Time in messages", "sending, receiving and waiting",
+     "Post receives early, and compute between starting a message and waiting for it. If the "
+     "messages are small, ranks are waiting on each other's work."},
+    {ROLE_FILE, "mpi_io", "Time in MPI-IO", "in MPI-IO",
+     "Write less often, and in large collective calls; on Lustre, stripe the file more widely."},
+    {ROLE_OTHER, "other_mpi", "Time in MPI's bookkeeping", "in calls that move no data",
+     "Create types, communicators and windows once, outside the main loop."},
+};
+
+static enum mpi_role role_of_site(const struct site_sum *site)
+{
+    return role_of_calls(site->name, (double)site->calls,
+                         (double)site->sent + (double)site->received, site->time.spread.sum);
+}
+
+static void add_sites(const struct audit *audit, struct finding *finding, enum mpi_role role)
+{
+    FOR_EACH (site, audit->overview->traffic.sites.sites) {
+        const struct spread *time = &site->time.spread;
+        if (finding->sites.count == MOST_EVIDENCE || role_of_site(site) != role || !site->calls ||
+            (finding->sites.count && spread_mean(time) < 0.1 * finding->cost))
+            continue;
+        double calls = (double)site->calls, bytes = (double)GREATER(site->sent, site->received);
+        AUTO_FREE char *size =
+            bytes > 0 ? text_format(" of %s", bytes_text(bytes / calls).text) : text_copy("");
+        char *text = *ARRAY_ADD(finding->sites) = site_text(site);
+        strings_add_once(&finding->regions, site->name);
+        add_evidence(finding, "%s: %s a rank, in %s calls%s at %s each.", text,
+                     seconds_text(spread_mean(time)).text,
+                     count_text(calls / (double)time->ranks).text, size,
+                     seconds_text(time->sum / calls).text);
+    }
+}
+
+void check_communication(struct audit *audit)
+{
+    if (isnan(audit->efficiency.parallel))
+        return;
+    struct rank_row busiest = *busiest_rank(audit);
+    const double part = audit->ranks[row_number(audit, busiest_rank(audit))].part_of_mpi;
+    if (busiest.small_calls < MANY_CALLS) {
+        busiest.in_role[ROLE_POINT_TO_POINT] += busiest.in_role[ROLE_SMALL_MESSAGES];
+        busiest.in_role[ROLE_SMALL_MESSAGES] = 0;
+    }
+    for (size_t i = 0; i < COUNT_OF(role_findings); i++) {
+        const struct role_finding *kind = &role_findings[i];
+        double time = busiest.in_role[kind->role];
+        struct finding *finding = raise_finding(audit, kind->kind, kind->title, part * time);
+        if (!finding)
+            continue;
+        finding->text = text_format("Even rank %" PRId64 ", the busiest, spends %s %s.",
+                                    busiest.rank, seconds_text(time).text, kind->activity);
+        finding->advice = text_copy(kind->advice);
+        rank_set_add(&finding->ranks, (uint32_t)busiest.rank);
+        add_sites(audit, finding, kind->role);
+    }
+}

@@ -1,0 +1,84 @@
+/* What comes of how the program was built and measured, rather than of what it does. */
+#include "audit/checks.h"
+
+/* The last -O decides. Without one, only GCC is known not to optimise. */
+static bool is_unoptimised(const char *compiler, const char *flags)
+{
+    strings_t words = text_split(flags, " ");
+    bool is_off = text_starts_with(compiler, "GNU ") ||
+                  text_is_one_of(compiler, "GCC gcc g++ gfortran clang Clang");
+    FOR_EACH (word, words)
+        if (text_starts_with(*word, "-O"))
+            is_off = text_is_one_of(*word, "-O0 -Og");
+    strings_free(&words);
+    return is_off;
+}
+
+void check_optimisation(struct audit *audit)
+{
+    const terms_t *terms = &run_record(audit->overview->run)->terms;
+    const char *name, *culprit = NULL, *its_flags = NULL;
+    bool has_optimised = false;
+    for (size_t i = 0; (name = terms_item(terms, "build.compiler[].name", i)); i++) {
+        const char *flags = terms_item(terms, "build.compiler[].flags", i);
+        if (flags && is_unoptimised(name, flags)) {
+            culprit = name;
+            its_flags = flags;
+        } else {
+            has_optimised |= flags != NULL;
+        }
+    }
+    if (culprit && has_optimised)
+        add_note(audit, "Some of the program's files were compiled without optimisation.");
+    if (!culprit || has_optimised)
+        return;
+    struct finding *finding = raise_finding(audit, "unoptimised_build", "Unoptimised build", NAN);
+    finding->gain = busiest_rank(audit)->time.useful;
+    finding->text = text_copy("The program was compiled without optimisation.");
+    add_evidence(finding, "%s had the flags %.120s.", culprit, its_flags);
+    finding->gain_text = text_format("Not measured; it is some part of the %s of computing.",
+                                     cost_text(audit, finding->gain).text);
+    finding->advice =
+        text_copy("Rebuild with -O2 or -O3, keeping -g, before tuning anything else.");
+}
+
+/* The cost of timing a poll falls in time that was spent waiting. */
+static double cost_of_measuring(const struct flat_region *region)
+{
+    return region->is_mpi && role_of(region->name) == ROLE_POLLING ? 0 : region->measuring_cost;
+}
+
+void check_overhead(struct audit *audit)
+{
+    const struct overview *overview = audit->overview;
+    const struct spread *total = &overview->overhead.total;
+    /* Threads pay it side by side. */
+    double threads = (double)overview->summary.threads / (double)overview->summary.whole.ranks;
+    double counted = total->sum;
+    FOR_EACH (region, overview->summary.flat)
+        counted -= region->measuring_cost - cost_of_measuring(region);
+    if (overview->request.selection.compensates || counted <= 0)
+        return;
+    struct finding *finding = raise_finding(audit, "overhead", "Perigee's own overhead",
+                                            total->max / threads * counted / total->sum);
+    if (!finding)
+        return;
+    finding->text = text_format("Measuring %s calls a rank costs an estimated %s.",
+                                count_text(overview->overhead.calls / (double)total->ranks).text,
+                                seconds_text(spread_mean(total)).text);
+    rank_set_add(&finding->ranks, (uint32_t)total->max_rank);
+    FOR_EACH (region, overview->summary.flat) {
+        const struct spread *calls = &region->totals.calls.spread;
+        if (cost_of_measuring(region) < counted / (MOST_EVIDENCE + 1))
+            continue;
+        strings_add(&finding->regions, region->name);
+        add_evidence(finding, "'%s' has %s calls a rank, of %s each.", region->name,
+                     count_text(spread_mean(calls)).text,
+                     seconds_text(region->measured_time / calls->sum).text);
+    }
+    finding->advice = text_copy(
+        overview->summary.counters.count
+            ? "Run without --counters, or leave short regions out with --filter or --throttle."
+            : "Leave short regions out with --filter or --throttle, or read the times with report "
+              "--compensate.");
+}
