@@ -83,7 +83,7 @@ $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) $(BUILD)/mpi_function
 		-DANCHOR=PMPI_Init -DTOOL='"tools/perigee.h"' 2>$@.log || { cat $@.log; exit 1; }
 	@mv $@.log $@
 
-.PHONY: lint-quickly lint-warnings
+.PHONY: lint-quickly lint-warnings lint-pages
 lint-quickly:
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck $(SCRIPTS)
@@ -93,4 +93,9 @@ lint-quickly:
 lint-warnings: $(BUILD)/config.mk
 	@$(MAKE) BUILD=$(BUILD)/strict EXTRA_CFLAGS=-Werror all
 
-lint: lint-quickly lint-warnings $(patsubst %,$(BUILD)/tidy/%.ok,$(filter-out %.h,$(C_FILES)))
+# Debian's ESLint needs its modules named when node is not Debian's own.
+lint-pages:
+	NODE_PATH=$${NODE_PATH:+$$NODE_PATH:}/usr/share/nodejs:/usr/lib/nodejs eslint --max-warnings 0 tools/page
+	for page in $(wildcard tools/page/*/tsconfig.json); do tsc -p $$page || exit; done
+
+lint: lint-quickly lint-warnings lint-pages $(patsubst %,$(BUILD)/tidy/%.ok,$(filter-out %.h,$(C_FILES)))

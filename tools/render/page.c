@@ -49,13 +49,14 @@ void write_page(FILE *out, const char *const *folders, const json_t *data)
         frame++;
     const char *html = (const char *)frame->text, *place = strstr(html, PLACE_OF_ASSETS);
     fwrite(html, 1, (size_t)(place - html), out);
+    fputs("<script type=\"application/json\" id=\"data\">", out);
+    json_dump_callback(data, write_escaped, out, JSON_COMPACT | JSON_REAL_PRECISION(DIGITS));
+    fputs("</script>\n", out);
     write_folder(out, "library/");
     write_folder(out, "shell/");
     for (; *folders; folders++)
         write_folder(out, *folders);
-    fputs("<script type=\"application/json\" id=\"data\">", out);
-    json_dump_callback(data, write_escaped, out, JSON_COMPACT | JSON_REAL_PRECISION(DIGITS));
-    fprintf(out, "</script>\n%s", place + strlen(PLACE_OF_ASSETS));
+    fputs(place + strlen(PLACE_OF_ASSETS), out);
 }
 
 #else

@@ -1,0 +1,141 @@
+// The report, the metric that is chosen, and what several views need of them. It is loaded first.
+'use strict';
+
+/** @type {Report} */
+const report = pageData();
+const regions = report.regions.flatMap(region => region ? [region] : []);
+
+/**
+ * @typedef {object} Metric
+ * @property {string} name
+ * @property {boolean} isTime
+ * @property {Format} format
+ * @property {number | null} total Over all ranks and threads.
+ * @property {(totals: Totals, extent: Extent) => number | null} of Over all ranks.
+ */
+
+/** In the order of by_rank.metrics.
+ * @type {Metric[]} */
+const metrics = [
+    {name: 'time', isTime: true, format: seconds, total: report.thread_time_s,
+        of: (totals, extent) => (totals[`${extent}_s`]?.mean ?? 0) * totals.ranks},
+    ...report.counters.map(/** @returns {Metric} */ ({name, total, estimated}) => ({
+        name: estimated ? `${name} (estimated)` : name, isTime: false, format: count, total,
+        of: (totals, extent) => totals.counters[name]?.[extent] ?? null,
+    })),
+];
+let metric = metrics[0];
+
+const NO_REGIONS = 'The program entered no region and called no MPI function.';
+
+/** The parts of a rank's whole run. */
+const TIME_PARTS = /** @type {const} */ ([
+    {key: 'outside_mpi_s', label: 'Outside MPI', colour: 'blue'},
+    {key: 'in_mpi_s', label: 'In MPI calls', colour: 'orange'},
+    {key: 'starting_and_ending_mpi_s', label: 'Starting and ending MPI', colour: 'sand'},
+    {key: 'paused_s', label: 'Paused', colour: 'grey'},
+]);
+
+function metricChooser() {
+    return metrics.length > 1 && chooser('Metric', metrics.map(one => one.name),
+        metrics.indexOf(metric), chosen => {
+            metric = metrics[chosen];
+            showView();
+        });
+}
+
+/** The top regions in the chosen metric, each with its value on every rank. */
+function rankSeries() {
+    return report.by_rank.metrics[metrics.indexOf(metric)].regions.map(({region, exclusive}) =>
+        ({region, label: report.regions[region]?.name ?? '', values: exclusive}));
+}
+
+/** The common value of a term of the record.
+ * @param {string} key */
+function termOf(key) {
+    return report.record.terms.find(term => term.key === key && !term.ranks)?.value;
+}
+
+/** @param {number | undefined} amount @param {string} noun @param {string} [which] */
+function leftOutNote(amount, noun, which = 'with the least time') {
+    return Boolean(amount) && note(`To keep the page small, it leaves out ${plural(amount ?? 0, noun)}` +
+        `${which && ` ${which}`}. `, h('code', {}, '--format json'), ' has everything.');
+}
+
+/** MPI is warm and the program's own work is cool, in every view.
+ * @param {number | null} region */
+function regionColour(region) {
+    return report.regions[region ?? -1]?.mpi ? 'orange' : 'blue';
+}
+
+/** Gives colours to as many as there are colours of their kind, and puts MPI last.
+ * @template {{region: number | null}} T @param {T[]} ranked */
+function colouredRegions(ranked) {
+    /** @param {string} kind @param {string[]} colours */
+    const some = (kind, colours) => ranked.filter(item => regionColour(item.region) === kind)
+        .slice(0, colours.length).map((item, i) => ({...item, colour: colours[i]}));
+    return [...some('blue', COOL_COLOURS), ...some('orange', WARM_COLOURS)];
+}
+
+/** @param {{name: string, region: number}} row @returns {Child[]} */
+function regionLabel({name, region}) {
+    const known = report.regions[region];
+    return [swatch(regionColour(region)), name,
+        Boolean(known?.untimed_calls) && badge('throttled', '',
+            "All its calls are counted, but the later ones' time is in their callers"),
+        known?.too_short && badge('short', '', 'Too short to trust, beside the cost of measuring it'),
+        known?.partly_omitted && badge('partial', '', 'Some of its calls were left out')];
+}
+
+/** @param {{name: string, region: number}} row */
+function regionLink(row) {
+    const [mark, name, ...badges] = regionLabel(row);
+    return [mark, report.regions[row.region] ? viewLink('regions', row.region, name) : name,
+        ...badges];
+}
+
+/** The columns of a flat profile in the chosen metric, for a rank that entered the region.
+ * @template {Totals} R @param {R[]} rows @param {Measure} whole The base of the shares.
+ * @param {(row: R) => string} colour @returns {(Column<R> | false)[]} */
+function profileColumns(rows, whole, colour) {
+    const {format, isTime} = metric;
+    return [
+        {name: 'Share', format: share, colour, meaning: 'Exclusive, over all ranks',
+            value: row => ratio(metric.of(row, 'exclusive'), whole)},
+        {name: 'Exclusive', format, meaning: 'Without the regions inside it; mean of the ranks',
+            value: row => ratio(metric.of(row, 'exclusive'), row.ranks)},
+        isTime && {name: 'Min', format, meaning: 'Exclusive, on the rank with the least',
+            value: row => row.exclusive_s?.min},
+        isTime && {name: 'Max', format, meaning: 'Exclusive, on the rank with the most',
+            value: row => row.exclusive_s?.max},
+        {name: 'Inclusive', format, meaning: 'With the regions inside it; mean of the ranks',
+            value: row => ratio(metric.of(row, 'inclusive'), row.ranks)},
+        {name: 'Calls', format: count, meaning: 'Mean of the ranks',
+            value: row => ratio(row.calls, row.ranks)},
+        rows.some(row => row.ranks < report.selection.ranks) &&
+            {name: 'Ranks', format: count, meaning: 'That entered it', value: row => row.ranks},
+    ];
+}
+
+/** What the figures cover, if that is not the whole run. */
+function scopeBadges() {
+    const {rank, thread, snapshot, depth, compensated} = report.selection;
+    return [report.partial && 'partial', rank != null && `only rank ${rank}`,
+        thread != null && `only thread ${thread}`,
+        snapshot != null && `up to the snapshot “${shortened(snapshot, 30)}”`,
+        depth != null && `folded below depth ${depth}`, compensated && 'compensated',
+    ].map(text => text && badge(text, 'warning'));
+}
+
+addEventListener('DOMContentLoaded', () => {
+    const {status, processes, record} = report;
+    const nodes = record.nodes.length || report.by_rank.nodes.length;
+    startPage({
+        title: report.application ?? 'A run',
+        badges: [status && badge(status, {completed: 'good', running: 'warning'}[status] ?? 'bad'),
+            ...scopeBadges()],
+        subtitle: [`${plural(processes, 'rank')} on ${plural(nodes, 'node')}`,
+            termOf('run.start')?.replace(/T(\d\d:\d\d).*Z$/, ' $1 UTC'), report.command,
+        ].filter(Boolean).join('  ·  '),
+    });
+});

@@ -1,0 +1,190 @@
+// The call tree as a flame graph, with the root at the top. Frames are buttons, so that the
+// keyboard, a screen reader and a printer can all use them.
+'use strict';
+{
+    /** Of the frame that is zoomed to; a narrower one would be under two pixels. */
+    const NARROWEST = 0.0015;
+    const ROW_PIXELS = 26;
+
+    /**
+     * @typedef {object} Frame
+     * @property {string} name
+     * @property {number} value Inclusive, over all ranks.
+     * @property {Frame | null} parent
+     * @property {Frame[]} children
+     * @property {CallPath} [path] The roots have none.
+     */
+
+    /** @param {string} name @param {number} value @param {Frame | null} parent
+     * @param {CallPath} [path] @returns {Frame} */
+    function addFrame(name, value, parent, path) {
+        const frame = {name, value, parent, children: [], path};
+        parent?.children.push(frame);
+        return frame;
+    }
+
+    /** @param {Frame} frame */
+    function childrenValue(frame) {
+        return sum(frame.children.map(child => child.value));
+    }
+
+    /** Parents first. */
+    function allFrames() {
+        const root = addFrame('Whole run', metric.total ?? 0, null);
+        const others = report.tree.some(path => path.threads === 'other') &&
+            addFrame('Other threads', 0, root);
+        /** @type {Frame[]} */
+        const frames = [];
+        for (const path of report.tree) {
+            const top = path.threads === 'other' && others ? others : root;
+            frames.push(addFrame(path.name, metric.of(path, 'inclusive') ?? 0,
+                path.parent == null ? top : frames[path.parent], path));
+        }
+        if (others) {
+            const first = (report.time.whole_s?.mean ?? 0) * report.selection.ranks;
+            others.value = Math.max(childrenValue(others), metric.isTime ? root.value - first : 0);
+        }
+        return [root, ...others ? [others] : [], ...frames];
+    }
+
+    /** @param {Frame} frame */
+    function ancestorsOf(frame) {
+        const ancestors = [];
+        for (let above = frame.parent; above; above = above.parent)
+            ancestors.push(above);
+        return ancestors.reverse();
+    }
+
+    /** Where each frame in sight goes, in fractions of the width.
+     * @param {Frame} zoomed */
+    function layOut(zoomed) {
+        const above = ancestorsOf(zoomed).map((frame, depth) => ({frame, depth, left: 0, width: 1}));
+        const places = [{frame: zoomed, depth: above.length, left: 0, width: 1}];
+        let narrow = 0;
+        for (const {frame, depth, left, width} of places) {
+            const scale = width / Math.max(frame.value, childrenValue(frame));
+            let next = left;
+            for (const child of heaviestFirst(frame.children, one => one.value)) {
+                if (child.value * scale >= NARROWEST)
+                    places.push({frame: child, depth: depth + 1, left: next, width: child.value * scale});
+                else
+                    narrow++;
+                next += child.value * scale;
+            }
+        }
+        return {places: [...above, ...places], narrow};
+    }
+
+    /** @param {Frame} frame @param {Frame} root */
+    function description(frame, root) {
+        const {path, value} = frame, ranks = path?.ranks ?? report.selection.ranks;
+        const own = path ? metric.of(path, 'exclusive') : Math.max(value - childrenValue(frame), 0);
+        const spread = metric.isTime && path?.inclusive_s;
+        return [h('h3', {}, path ? regionLink(path) : frame.name), h('p', 'caption', [
+            `${share(ratio(value, root.value))} of the whole run`,
+            `${metric.format(value / ranks)} inclusive`,
+            `${metric.format(ratio(own, ranks))} ${path ? 'exclusive' : 'in no region shown'}`,
+            path && plural(path.calls / ranks, 'call'),
+            spread && ranks > 1 && `from ${seconds(spread.min)} on rank ${spread.min_rank} ` +
+                `to ${seconds(spread.max)} on rank ${spread.max_rank}`,
+        ].filter(Boolean).join('  ·  '))];
+    }
+
+    /** The frames that match, and their value with nothing counted twice.
+     * @param {Frame[]} frames @param {(name: string) => boolean} matches */
+    function search(frames, matches) {
+        const found = new Set(frames.filter(frame => frame.path && matches(frame.name)));
+        const covered = new Set();
+        let value = 0;
+        for (const frame of frames) {
+            const isInside = covered.has(frame.parent);
+            if (isInside || found.has(frame))
+                covered.add(frame);
+            value += found.has(frame) && !isInside ? frame.value : 0;
+        }
+        return {found, value};
+    }
+
+    /** @param {Frame} frame @param {string} key @returns {Frame | null | undefined} */
+    function neighbour(frame, key) {
+        const siblings = heaviestFirst(frame.parent?.children ?? [], one => one.value);
+        return {
+            ArrowUp: frame.parent,
+            ArrowDown: heaviestFirst(frame.children, one => one.value)[0],
+            ArrowLeft: siblings[siblings.indexOf(frame) - 1],
+            ArrowRight: siblings[siblings.indexOf(frame) + 1],
+        }[key];
+    }
+
+    function flameGraph() {
+        const frames = allFrames(), root = frames[0];
+        const graph = h('div', {class: 'flame', role: 'group', 'aria-label': 'Call paths'});
+        const readout = h('div', 'readout'), tally = h('span', {class: 'note', role: 'status'});
+        const narrowNote = note(), reset = button('Zoom out', () => zoom(root));
+        /** @type {Map<Frame, HTMLElement>} */
+        const buttons = new Map();
+        /** @type {Set<Frame> | null} */
+        let found = null;
+
+        function markFound() {
+            for (const [frame, element] of buttons)
+                element.dataset.found = found ? String(found.has(frame)) : '';
+        }
+
+        /** @param {Frame} frame @param {KeyboardEvent} event */
+        function move(frame, event) {
+            if (event.key === 'Escape')
+                zoom(root);
+            if (!event.key.startsWith('Arrow'))
+                return;
+            event.preventDefault();
+            buttons.get(neighbour(frame, event.key) ?? frame)?.focus();
+        }
+
+        /** @param {Frame} zoomed */
+        function zoom(zoomed) {
+            const {places, narrow} = layOut(zoomed), ancestors = new Set(ancestorsOf(zoomed));
+            buttons.clear();
+            for (const {frame, depth, left, width} of places) {
+                const describe = () => fill(readout, description(frame, root));
+                buttons.set(frame, h('button', {
+                    type: 'button', tabindex: frame === zoomed ? 0 : -1,
+                    class: `${frame.path ? regionColour(frame.path.region) : 'grey'}` +
+                        `${ancestors.has(frame) ? ' above' : ''}`,
+                    style: `top: ${depth * ROW_PIXELS}px; left: ${percentWidth(left)}; ` +
+                        `width: ${percentWidth(width)}`,
+                    click: () => zoom(frame), focus: describe, mouseenter: describe,
+                    keydown: (/** @type {KeyboardEvent} */ event) => move(frame, event),
+                }, h('span', {}, frame.name, ' ', h('small', {}, share(ratio(frame.value, root.value))))));
+            }
+            graph.style.height = `${(greatest(places.map(place => place.depth)) + 1) * ROW_PIXELS}px`;
+            fill(graph, [...buttons.values()]);
+            fill(readout, description(zoomed, root));
+            markFound();
+            narrowNote.textContent = narrow ? `Too narrow to draw: ${plural(narrow, 'call path')}.` : '';
+            reset.disabled = zoomed === root;
+            buttons.get(zoomed)?.focus({preventScroll: true});
+        }
+
+        const finder = searchBox('Find a region', matches => {
+            const result = matches && search(frames, matches);
+            found = result && result.found;
+            tally.textContent = result ? `${plural(result.found.size, 'call path')}, with ` +
+                `${share(ratio(result.value, root.value))} of the whole run` : '';
+            markFound();
+        });
+        zoom(root);
+        return [controlRow(finder, reset, tally), readout, graph, narrowNote];
+    }
+
+    registerView({
+        id: 'flame', title: 'Flame graph', group: 'Code', order: 10, controls: metricChooser,
+        lacks: () => report.tree.length ? null : NO_REGIONS,
+        draw: () => [card(`Call paths by inclusive ${metric.name}`,
+            'Widths are shares of all ranks; figures are for a mean rank. Click a frame to zoom, ' +
+            'or use the arrow keys, Enter and Escape.',
+            legend([{label: "The program's regions", colour: 'sky'}, {label: 'MPI', colour: 'orange'}]),
+            metric.total == null ? note(`${metric.name} was ${NOT_MEASURED}.`) : flameGraph(),
+            leftOutNote(report.tree_left_out, 'call path'))],
+    });
+}
