@@ -3,6 +3,7 @@
 #include "audit/audit.h"
 #include "render/json_details.h"
 #include "render/json_report.h"
+#include "render/mining_views.h"
 #include "render/page_report.h"
 #include "render/text_report.h"
 #include "system/output.h"
@@ -55,7 +56,8 @@ static void print_counter_view(const struct terminal *terminal, const struct ove
     NEXT("phases", print_phases, WITH_PHASES, 10)              \
     NEXT("events", print_events, WITH_EVENTS, VIEW_ROWS)       \
     NEXT("snapshots", print_snapshots, WITH_STAGES, VIEW_ROWS) \
-    NEXT("timeline", print_timeline, WITH_TIMELINE, VIEW_ROWS)
+    NEXT("timeline", print_timeline, WITH_TIMELINE, VIEW_ROWS) \
+    NEXT("clusters", print_clusters, WITH_RANKS, SUMMARY_ROWS)
 #define VIEW_ROW(...) {__VA_ARGS__},
 #define FIRST_CHOICE(name, ...) name
 #define NEXT_CHOICE(name, ...) "|" name

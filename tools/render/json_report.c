@@ -2,6 +2,7 @@
 
 #include "render/json_details.h"
 #include "render/json_views.h"
+#include "render/mining_views.h"
 
 #ifdef HAVE_JANSSON
 
@@ -181,6 +182,7 @@ json_t *report_json(const struct overview *overview)
         {"mpi", traffic_json(overview)},
         {"by_rank", by_rank_json(overview)},
         {"record", record_json(run)},
+        {"mining", mining_json(overview)},
     };
     bool is_whole = true;
     for (size_t i = 0; i < COUNT_OF(members); i++)
