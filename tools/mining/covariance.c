@@ -6,7 +6,7 @@
 #include <math.h>
 
 #define LEAST_CORRELATION 0.5
-#define MOST_CHANCE 0.05 /* that any of those reported is noise */
+#define MOST_CHANCE 0.01 /* that any of those reported is noise */
 
 enum {
     MOST_COMPONENTS = 5,
