@@ -7,10 +7,10 @@
 
 /* In standard deviations. The halves of an even spread are 3.5 apart, and of a normal one 2.7. */
 #define LEAST_SEPARATION 5.0
-#define MOST_CHANCE 0.02
+#define MOST_CHANCE 0.01
 
 enum {
-    ENOUGH_FREEDOM = 4, /* for two groups to tell their own noise */
+    ENOUGH_FREEDOM = 6, /* for two groups to tell their own noise */
     FINAL_ROUNDS = 50,
 };
 
@@ -82,10 +82,11 @@ static bool stand_apart(const struct features *features, const struct partition 
     }
     if (!freedom || pair->squared_distance * (double)freedom < pow(LEAST_SEPARATION, 2) * noise)
         return false;
-    /* This split was picked as the best of all, so its chance counts once for each of them. */
+    /* This split was picked as the best of all, so its chance counts once for each of them; and
+     * the more groups noise is cut into, the more ways it has to look tight. */
     double between = pair->squared_distance / uncertainty;
-    return log_chance(between / (between + noise), 1, freedom) + log_splits(a, b) <
-           log(MOST_CHANCE);
+    double ways = log_splits(a, b) + 3 * log((double)groups->count - 1);
+    return log_chance(between / (between + noise), 1, freedom) + ways < log(MOST_CHANCE);
 }
 
 static int compare_pairs(const void *left, const void *right)
