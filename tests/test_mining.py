@@ -218,5 +218,6 @@ def test_the_shares_of_metadata_are_adjusted_r_squared(scipy):
     f = stats.f_oneway(work[0::3], work[1::3], work[2::3]).statistic
     r = stats.pearsonr(cells, work)[0]
     assert {term["key"]: term["share"] for term in mining["metadata"]} == pytest.approx(
-        {"custom.kind": 2 * (f - 1) / (2 * f + 87), "custom.cells": 1 - (1 - r * r) * 89 / 88}, 1e-4)
+        {"custom.kind": 2 * (f - 1) / (2 * f + 87), "custom.cells": 1 - (1 - r * r) * 89 / 88},
+        1e-4)
     assert f"in solve rises as it rises (r = {r:.2f})" in str(mining["metadata"])
