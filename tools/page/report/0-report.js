@@ -65,16 +65,21 @@ function leftOutNote(amount, noun, which = 'with the least time') {
 /** MPI is warm and the program's own work is cool, in every view.
  * @param {number | null} region */
 function regionColour(region) {
-    return report.regions[region ?? -1]?.mpi ? 'orange' : 'blue';
+    const known = report.regions[region ?? -1];
+    return !known?.mpi ? 'blue' : /^MPI_(Init|Init_thread|Finalize)$/.test(known.name) ? 'sand' : 'orange';
 }
 
-/** Gives colours to as many as there are colours of their kind, and puts MPI last.
- * @template {{region: number | null}} T @param {T[]} ranked */
-function colouredRegions(ranked) {
+/** Gives colours to those that can be seen, while there are colours of their kind. MPI comes last.
+ * @template {{region: number | null, values: Measure[]}} T @param {T[]} series */
+function colouredRegions(series) {
+    const visible = 0.005 * greatest(series.map(one => greatest(one.values)));
+    const ranked = heaviestFirst(series.filter(one => greatest(one.values) >= visible),
+        one => sum(one.values));
     /** @param {string} kind @param {string[]} colours */
     const some = (kind, colours) => ranked.filter(item => regionColour(item.region) === kind)
         .slice(0, colours.length).map((item, i) => ({...item, colour: colours[i]}));
-    return [...some('blue', COOL_COLOURS), ...some('orange', WARM_COLOURS)];
+    return [...some('blue', COOL_COLOURS), ...some('orange', WARM_COLOURS),
+        ...some('sand', ['sand', 'clay'])];
 }
 
 /** @param {{name: string, region: number}} row @returns {Child[]} */

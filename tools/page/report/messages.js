@@ -34,10 +34,11 @@
         const level = value => !value ? 0 :
             isLogarithmic ? Math.log(value / low) / Math.log(high / low) : value / high;
         const canvas = h('canvas', {width: size * pixels, height: size * pixels});
-        const context = canvas.getContext('2d'), gap = size <= 32 ? 3 : 0;
-        for (const cell of context ? cells : []) {
-            Object.assign(context ?? {}, {fillStyle: heat(level(cell[column]))});
-            context?.fillRect(cell[1] / bin * pixels + gap / 2, cell[0] / bin * pixels + gap / 2,
+        const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
+        const gap = size <= 32 ? 3 : 0;
+        for (const cell of cells) {
+            context.fillStyle = heat(level(cell[column]));
+            context.fillRect(cell[1] / bin * pixels + gap / 2, cell[0] / bin * pixels + gap / 2,
                 pixels - gap, pixels - gap);
         }
 
@@ -91,7 +92,7 @@
             matrix.ranks_per_bin > 1 &&
                 note(`Each cell sums ${matrix.ranks_per_bin} senders by as many receivers.`),
             matrix.pairs_left_out > 0 && note(`Not shown: ${plural(matrix.pairs_left_out, 'pair')} ` +
-                `with ${bytes(matrix.bytes_left_out)}, whose receiver is unknown or which are the lightest.`));
+                `with ${bytes(matrix.bytes_left_out)}: the lightest, or to unknown receivers.`));
     }
 
     /** @param {SizeClass} size */
@@ -101,8 +102,8 @@
     /** With the empty classes between them, so that the axis is even.
      * @param {SizeClass[]} sizes */
     function evenClasses(sizes) {
-        const all = [];
-        for (let from = sizes[0].from_bytes; from <= sizes[sizes.length - 1].from_bytes; from = 2 * from || 1) {
+        const all = [], last = sizes[sizes.length - 1].from_bytes;
+        for (let from = sizes[0].from_bytes; from <= last; from = 2 * from || 1) {
             all.push(sizes.find(size => size.from_bytes === from) ??
                 {from_bytes: from, messages: 0, bytes: 0, time_s: 0});
         }

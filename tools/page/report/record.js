@@ -50,10 +50,10 @@
         const odd = ownTerms(ranks[0]).filter(term => term.key.startsWith('system.'));
         const model = odd.find(term => term.key === 'system.cpu.model')?.value ??
             termOf('system.cpu.model');
-        return expander([h('strong', {}, node.name), h('span', 'caption',
-            [`${plural(ranks.length, 'rank')}: ${shortened(node.ranks, 40)}`, model].filter(Boolean).join('  ·  '))],
-        () => [odd.length > 0 && [note('Unlike most nodes:'), termList(odd, false)],
-            longList(ranks, 'rank', rankBranch, 16)].flat(), record.nodes.length === 1);
+        const summary = `${plural(ranks.length, 'rank')}: ${shortened(node.ranks, 40)}`;
+        return expander([h('strong', {}, node.name), h('span', 'caption', summary, model && ` · ${model}`)],
+            () => [odd.length > 0 && [note('Unlike most nodes:'), termList(odd, false)],
+                longList(ranks, 'rank', rankBranch, 16)].flat(), record.nodes.length === 1);
     }
 
     /** @param {Term[]} terms @param {boolean} areOpen */

@@ -3,9 +3,8 @@
 {
     /** @param {Timeline} timeline */
     function regionsCard({intervals, regions: all}) {
-        const top = colouredRegions(heaviestFirst(all, region => sum(region.exclusive_s)));
-        const series = top.map(({name, colour, exclusive_s: times}) => ({label: name, colour,
-            values: times.map((time, i) => ratio(time, intervals[i].rank_time_s))}));
+        const series = colouredRegions(all.map(({name, region, exclusive_s: times}) => ({label: name,
+            region, values: times.map((time, i) => ratio(time, intervals[i].rank_time_s))})));
         const rest = intervals.map((interval, i) => interval.rank_time_s ?
             Math.max(1 - sum(series.map(one => one.values[i])), 0) : null);
         return card('What the ranks were doing', "Exclusive time, as a share of all ranks' first " +
@@ -30,7 +29,7 @@
     function draw(timeline) {
         const {intervals} = timeline;
         /** @param {string} title @param {string} caption @param {Series[]} series @param {Axis} y */
-        const lines = (title, caption, series, y) => measured(series[0].values).length > 0 &&
+        const lines = (title, caption, series, y) => sum(series[0].values) > 0 &&
             card(title, caption, lineChart({series, y, height: 200,
                 at: intervals.map(interval => (interval.from_s + interval.to_s) / 2),
                 x: {title: 'Time since the start', format: seconds, min: 0}}));

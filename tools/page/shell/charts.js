@@ -40,8 +40,9 @@ function scaleOf({title, format, min, max}, more) {
         min, max,
         title: {display: true, text: title},
         grid: {display: Boolean(format), color: colourOf('line'), drawBorder: false},
-        ticks: {maxRotation: 0, autoSkipPadding: 16,
-            ...format && {callback, maxTicksLimit: 7}, ...format === count && {precision: 0}},
+        ticks: {maxRotation: 0, autoSkipPadding: 16, includeBounds: max != null,
+            ...format && {callback, maxTicksLimit: 7},
+            ...(format === count || format === bytes) && {precision: 0}},
         ...more,
     };
 }
