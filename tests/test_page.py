@@ -67,11 +67,11 @@ def drive_every_view(browser):
     return texts
 
 
-def write_run(ranks=4, work="work", host=None):
+def write_run(ranks=4, work="work"):
     """Rank r works for r + 1 of its 10 seconds, and sends r + 1 kB to the next."""
     for rank in range(ranks):
         busy = rank % 4 + 1
-        profile = Profile(10, rank, ranks, host=host or f"n{rank // 2}")
+        profile = Profile(10, rank, ranks, {"application.name": work}, host=f"n{rank // 2}")
         solve = profile.phase(0, "solve", 8)
         inner = profile.call(solve, work, busy, calls=5)
         profile.call(solve, "MPI_Send", 6 - busy, calls=2, sent=1000 * busy)
@@ -112,7 +112,7 @@ def test_every_view_of_lammps(browser):
 
 
 def test_markup_in_a_name_stays_text(browser):
-    write_run(work=HOSTILE, host=HOSTILE)
+    write_run(work=HOSTILE)
     open_page(browser)
     texts = drive_every_view(browser)
     assert [view for view in VIEWS if HOSTILE not in texts[view]] == ["mpi", "messages"]
@@ -139,7 +139,8 @@ def test_the_table_sorts_and_shows_callers_and_callees(browser):
     browser.one("th button", "Region").click()
     assert [row[0] for row in browser.rows()] == ["MPI_Send", "output", "solve", "work"]
     browser.one("td button", "work").send_keys(ENTER)
-    assert browser.rows(1) == [["solve", "71.4%", "2.50 s", "5"], ["output", "28.6%", "1.00 s", "1"]]
+    assert browser.rows(1) == [["solve", "71.4%", "2.50 s", "5"],
+                               ["output", "28.6%", "1.00 s", "1"]]
     browser.one("td button", "output").click()
     assert [row[:2] for row in browser.rows(2)] == [["work", "66.7%"], ["its own time", "33.3%"]]
     browser.choose("Metric", "faults")
@@ -187,7 +188,8 @@ def test_the_charts_have_the_values_of_the_ranks(browser):
 def test_the_json_has_the_details():
     write_run()
     report = Run().json()
-    assert report["mpi"]["matrix"]["cells"] == [[r, (r + 1) % 4, 2, 1000 * (r + 1)] for r in range(4)]
+    assert report["mpi"]["matrix"]["cells"] == [
+        [rank, (rank + 1) % 4, 2, 1000 * (rank + 1)] for rank in range(4)]
     assert report["mpi"]["sizes"] == [dict(from_bytes=512, messages=8, bytes=4800, time_s=4)]
     assert [(site["name"], site["calls"]) for site in report["mpi"]["sites"]] == [("MPI_Send", 8)]
     assert report["by_rank"]["in_mpi_s"] == [5, 4, 3, 2]

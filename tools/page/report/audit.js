@@ -19,9 +19,9 @@
             {label: 'Parallel efficiency', value: fraction(efficiency?.parallel),
                 detail: 'useful part of all time'},
             {label: 'Load balance', value: fraction(efficiency?.load_balance),
-                detail: 'mean work over greatest'},
+                detail: 'mean work over most'},
             {label: 'Communication', value: fraction(efficiency?.communication),
-                detail: 'greatest work over elapsed'},
+                detail: 'most work over elapsed'},
             {label: "Perigee's overhead", value: share(report.overhead?.share),
                 detail: report.overhead && 'of all time, estimated'},
         ]);
@@ -38,6 +38,13 @@
         return h('code', {}, region ? viewLink('regions', region.region, name) : name);
     }
 
+    /** Sets off the options in a sentence, and keeps each on one line.
+     * @param {string} text */
+    function withOptions(text) {
+        return text.split(/\B(--\w[\w=-]*)/).map((part, i) =>
+            i % 2 ? h('code', 'unbroken', part) : part);
+    }
+
     /** @param {Finding} finding @param {number} i */
     function findingItem(finding, i) {
         const {evidence = [], nodes = [], cost_s: cost} = finding;
@@ -46,7 +53,7 @@
                 h('h3', {}, finding.title ?? capitalised(finding.kind.replace(/_/g, ' '))),
                 cost != null && badge(`costs ${seconds(cost)}`, 'warning')),
             h('p', {}, finding.text),
-            finding.advice && h('p', 'advice', h('strong', {}, 'Try '), finding.advice),
+            finding.advice && h('p', 'advice', h('strong', {}, 'To try: '), withOptions(finding.advice)),
             expander(['Evidence and gain'], () => [facts([
                 ['Evidence', evidence.length > 0 && h('div', {}, evidence.map(line => h('p', {}, line)))],
                 ['Gain', finding.gain],
@@ -83,7 +90,7 @@
     function efficiencyCard() {
         const more = efficiency?.metrics ?? [];
         return efficiency?.tree && card('Efficiency',
-            `The POP model${audit ? `, ${audit.window}` : ''}. Below ${ACCEPTABLE} deserves a look.`,
+            `The POP model; below ${ACCEPTABLE} deserves a look`,
             h('ul', 'efficiencies', efficiency.tree.map(efficiencyRow)),
             more.length > 0 && [h('h3', {}, 'From the counters'), facts(more.map(metricFact))]);
     }
@@ -133,7 +140,7 @@
 
     function backgroundCard() {
         const notes = caveats();
-        const background = audit?.background ?? [{label: 'Command', text: report.command}];
+        const background = [{label: 'Command', text: report.command}, ...audit?.background ?? []];
         return card('Background', null,
             facts(background.map(({label, text}) => [capitalised(label), text])),
             longList(notes, 'note', text => note(capitalised(text)), 10),

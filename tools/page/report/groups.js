@@ -20,7 +20,8 @@
             `Groups by exclusive ${metric.name}`,
             "Shares are of all ranks' threads. A region counts in each of its groups.",
             table(groups, [{name: 'Group', value: nameOf},
-                ...profileColumns(groups, metric.total, group => regionColour(group.regions[0]))],
+                ...profileColumns(groups, metric.total, group =>
+                    report.regions[group.regions[0]]?.mpi ? 'orange' : 'blue')],
             {...picking, noun: 'group', sortBy: 1}),
             leftOutNote(report.groups_left_out, 'group')));
     }

@@ -56,20 +56,24 @@
                 longList(ranks, 'rank', rankBranch, 16)].flat(), record.nodes.length === 1);
     }
 
+    /** The long lists have categories of their own, so that they bury nothing.
+     * @param {Term} term */
+    function categoryOf({key}) {
+        return key.match(/^run\.(library|environment)\b|^[^.]*/)?.[0] ?? key;
+    }
+
     /** @param {Term[]} terms @param {boolean} areOpen */
     function categories(terms, areOpen) {
-        /** @param {Term} term */
-        const categoryOf = term => term.key.split('.')[0];
         return [...new Set(terms.map(categoryOf))].map(category => {
             const members = terms.filter(term => categoryOf(term) === category);
-            return expander([h('strong', {}, capitalised(category)),
+            return expander([h('strong', {}, capitalised(category.replace('.', ': '))),
                 h('span', 'caption', plural(members.length, 'value'))], () => [termList(members)],
-            areOpen || category === 'application');
+            areOpen || (isPrinting() ? !category.includes('.') : category === 'run'));
         });
     }
 
     function termsCard() {
-        const tree = h('div', {}, categories(record.terms, isPrinting()));
+        const tree = h('div', {}, categories(record.terms, false));
         return card('Terms', 'A value that names no ranks is that of all the others' +
             (record.complete ? '' : '. The record is not complete yet.'),
         controlRow(searchBox('Find a term or a value', matches => {
