@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from browser import Browser
-from support import OPEN_MPI, ROOT, Run, link_flags, perigee, require
+from support import OPEN_MPI, ROOT, Run, link_flags, perigee, require, wait_until
 from synthetic import Profile
 
 HOSTILE = "</script><img src=x onerror=console.error(1)><!--"
@@ -234,6 +234,14 @@ def test_a_part_of_a_run_says_so(browser, options):
     drive_every_view(browser)
 
 
+def test_ranks_that_did_not_complete_are_listed(browser):
+    Profile(1, 0, 2).write()
+    Profile(1, 1, 2, ending="signal", code=11, mpi="running").write()
+    open_page(browser)
+    assert [(row[0], "SIGSEGV" in row[2]) for row in browser.rows()] == [("1", True)]
+    drive_every_view(browser)
+
+
 def test_a_run_with_nothing_in_it(browser):
     Profile(1, mpi="unused").write()
     open_page(browser)
@@ -264,6 +272,10 @@ def test_many_ranks_are_binned(browser):
     assert "mean of 8 neighbouring ranks" in browser.text()
     browser.show("messages")
     assert "From ranks 0–3 to ranks 0–3: 6.00 kB in 6 messages" in browser.text()
+    browser.show("record")
+    browser.one("input").send_keys("n511")
+    browser.one("summary", "n511").send_keys(ENTER)
+    wait_until(lambda: "Rank 1023" in browser.text())
 
 
 def test_many_call_paths_are_cut_to_the_longest(browser):

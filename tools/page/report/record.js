@@ -72,6 +72,16 @@
         });
     }
 
+    function nodesCard() {
+        const STEP = 12, tree = h('div', {}, longList(record.nodes, 'node', nodeBranch, STEP));
+        return card(plural(record.nodes.length, 'node'), 'Each with its ranks, and what sets it apart',
+            record.nodes.length > STEP && controlRow(searchBox('Find a node', matches => {
+                const found = record.nodes.filter(node => !matches || matches(node.name));
+                fill(tree, found.length ? longList(found, 'node', nodeBranch, STEP) :
+                    note('Nothing is found.'));
+            })), tree);
+    }
+
     function termsCard() {
         const tree = h('div', {}, categories(record.terms, false));
         return card('Terms', 'A value that names no ranks is that of all the others' +
@@ -85,8 +95,6 @@
     registerView({
         id: 'record', title: 'Record', group: 'The run', order: 50,
         lacks: () => record.terms.length || record.nodes.length ? null : 'The run has no record.',
-        draw: () => [record.nodes.length > 0 && card(plural(record.nodes.length, 'node'),
-            'Each with its ranks, and what sets it apart', longList(record.nodes, 'node', nodeBranch, 12)),
-        termsCard()],
+        draw: () => [record.nodes.length > 0 && nodesCard(), termsCard()],
     });
 }
