@@ -56,12 +56,12 @@ static json_t *matrix_json(const struct traffic *traffic, int64_t ranks)
     json_t *cells = json_array();
     double placed_bytes = 0;
     for (int64_t i = 0; i < rows * rows; i++) {
+        json_int_t from = i / rows * bin, to = i % rows * bin;
         placed_bytes += grid[i].bytes;
         if (grid[i].messages > 0)
-            json_array_append_new(cells, json_pack("[IIII]", (json_int_t)(i / rows * bin),
-                                                   (json_int_t)(i % rows * bin),
-                                                   whole_number(grid[i].messages),
-                                                   whole_number(grid[i].bytes)));
+            json_array_append_new(cells,
+                                  json_pack("[IIII]", from, to, whole_number(grid[i].messages),
+                                            whole_number(grid[i].bytes)));
     }
     return json_pack("{sI so sI sI}", "ranks_per_bin", (json_int_t)bin, "cells", cells,
                      "pairs_left_out", (json_int_t)(traffic->pair_count - placed), "bytes_left_out",
