@@ -33,7 +33,7 @@ $(addprefix $(BUILD)/,$(FUZZ_TARGETS)): $(BUILD)/%: $(OBJ)/tests/fuzz/%.o $(TOOL
 .SECONDARY:
 .PHONY: units shared-libraries fuzzers mpich-build address-build thread-build fuzz-build
 units: $(UNITS)
-shared-libraries: $(foreach name,$(LIBRARIES),$(BUILD)/lib/lib$(name).so)
+shared-libraries: $(foreach name,$(LIBRARIES) $(INTERPOSERS:%=perigee-%),$(BUILD)/lib/lib$(name).so)
 fuzzers: $(addprefix $(BUILD)/,$(FUZZ_TARGETS))
 
 mpich-build: $(BUILD)/config.mk

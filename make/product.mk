@@ -33,7 +33,10 @@ LINK_SHARED = $(LINK) -shared -Wl,-soname,$(@F),-Bsymbolic-functions,-z,now,-z,n
 SYSTEM_LIBS := -lz -lm -ldl
 
 LIBRARIES := perigee $(if $(MPI_FAMILY),perigee-mpi)
+# These stand in front of other shared libraries, and so have no static form.
+INTERPOSERS := openmp io memory
 PRODUCTS := $(BUILD)/bin/perigee $(BUILD)/share/perigee/run.xsd \
+	$(foreach name,$(INTERPOSERS:%=perigee-%),$(addprefix $(BUILD)/lib/,lib$(name).so lib$(name).so.1 pkgconfig/$(name).pc)) \
 	$(foreach name,$(LIBRARIES),$(addprefix $(BUILD)/lib/,lib$(name).so lib$(name).so.1 lib$(name).a pkgconfig/$(name).pc)) \
 	$(addprefix $(BUILD)/,$(wildcard include/*.* include/*/*.h)) $(if $(FC),$(BUILD)/include/perigee.mod) \
 	$(patsubst share/%.pc.in,$(BUILD)/lib/pkgconfig/%.pc,$(wildcard share/perigee-tau.pc.in)) \
@@ -80,6 +83,15 @@ $(BUILD)/lib/libperigee-mpi.so.1: wrappers/mpi/libperigee-mpi.map $(MPI_OBJECTS)
 		$(OBJ)/wrappers/mpi/shared_only.o $(BUILD)/lib/libperigee.so.1
 	$(call show,LINK) $(LINK_SHARED) -Wl,--version-script=$^ -Wl,-rpath,'$$ORIGIN' -ldl -o $@
 
+define interposer
+$(BUILD)/lib/libperigee-$(1).so.1: wrappers/$(1)/exports.map $(call objects_of,$(wildcard wrappers/$(1)/*.c)) \
+		$(BUILD)/lib/libperigee.so.1
+	$$(call show,LINK) $$(LINK_SHARED) -Wl,--version-script=$$^ -Wl,-rpath,'$$$$ORIGIN' -ldl -o $$@
+endef
+$(foreach name,$(INTERPOSERS),$(eval $(call interposer,$(name))))
+
+-include $(wildcard wrappers/*/flags.mk)
+
 $(BUILD)/lib/%.so: $(BUILD)/lib/%.so.1
 	@ln -sf $(<F) $@
 
@@ -122,6 +134,9 @@ $(BUILD)/lib/%.a:
 	$(call show,AR) $(AR) rcs $@ $^
 
 # ---- The rest ----
+
+$(INTERPOSERS:%=$(BUILD)/lib/pkgconfig/perigee-%.pc): $(BUILD)/lib/pkgconfig/%.pc: share/interposer.pc.in $(BUILD)/config.mk
+	@mkdir -p $(@D) && sed 's/@VERSION@/$(VERSION)/; s/@NAME@/$*/' $< >$@
 
 $(BUILD)/lib/pkgconfig/%.pc: share/%.pc.in $(BUILD)/config.mk
 	@mkdir -p $(@D) && sed 's/@VERSION@/$(VERSION)/' $< >$@

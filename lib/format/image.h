@@ -69,6 +69,7 @@ enum image_record_type {
     IMAGE_WARNING,
     IMAGE_SNAPSHOT,
     IMAGE_TIMELINE,
+    IMAGE_CODE,
     /* In a thread's blocks */
     IMAGE_THREAD = 32,
     IMAGE_NODE,
@@ -79,6 +80,10 @@ enum image_record_type {
     IMAGE_THROTTLE,
     IMAGE_EVENT,
     IMAGE_USAGE,
+    /* Each part_*.h has sixteen of its own, in either kind of block. */
+    IMAGE_FIRST_OF_SAMPLES = 64,
+    IMAGE_FIRST_OF_FILES = 80,
+    IMAGE_FIRST_OF_HEAP = 96,
 };
 
 struct image_record {
@@ -164,6 +169,13 @@ struct image_sizes {
     struct {
         uint64_t messages, bytes, ticks;
     } classes[SIZE_CLASSES];
+};
+
+/* The piece of code that a region is. */
+struct image_code {
+    struct image_record record;
+    uint32_t region, module;
+    uint64_t address;
 };
 
 /* The iterations that a node stands for. */

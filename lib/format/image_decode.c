@@ -98,6 +98,18 @@ static void add_omitted_regions(struct decoder *decoder)
             decoder_row(decoder, IMAGE_REGION, state->record->number);
 }
 
+static void add_addresses(struct decoder *decoder)
+{
+    FOR_EACH_RECORD (code, decoder->shared, IMAGE_CODE, image_code) {
+        int64_t row = decoder_known_row(decoder, IMAGE_REGION, code->region);
+        int64_t module = row < 0 ? -1 : decoder_row(decoder, IMAGE_MODULE, code->module);
+        if (module >= 0) {
+            decoder->profile->regions.items[row].module = (uint64_t)module;
+            decoder->profile->regions.items[row].address = code->address;
+        }
+    }
+}
+
 bool image_decode(const void *image, size_t size, int64_t now_ns, struct profile *profile,
                   struct error *error)
 {
@@ -116,7 +128,11 @@ bool image_decode(const void *image, size_t size, int64_t now_ns, struct profile
         decode_traffic(&decoder);
         decode_snapshots(&decoder);
         decode_timeline(&decoder);
+#define X(part) part##_decode(&decoder);
+        PROFILE_PARTS(X)
+#undef X
         add_omitted_regions(&decoder);
+        add_addresses(&decoder);
         is_good = profile_check(profile, error) || fail(error, "corrupt: %s", error->text);
     }
     decoder_free(&decoder);

@@ -26,6 +26,12 @@ const char *decoder_text(const struct decoder *decoder, uint32_t type, uint64_t 
     return state ? next_string(&state->record->record, &cursor) : NULL;
 }
 
+int64_t decoder_known_row(const struct decoder *decoder, uint32_t type, uint64_t number)
+{
+    const struct text_state *state = find_text(decoder, type, number);
+    return state ? state->row - 1 : -1;
+}
+
 int64_t decoder_row(struct decoder *decoder, uint32_t type, uint64_t number)
 {
     struct text_state *state = find_text(decoder, type, number);

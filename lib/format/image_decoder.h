@@ -66,6 +66,8 @@ const char *next_string(const struct image_record *record, const char **cursor);
 const char *decoder_text(const struct decoder *decoder, uint32_t type, uint64_t number);
 /* The row of a region or module, which is added on its first use; -1 if the image lacks it. */
 int64_t decoder_row(struct decoder *decoder, uint32_t type, uint64_t number);
+/* The same, but -1 if nothing has used it. */
+int64_t decoder_known_row(const struct decoder *decoder, uint32_t type, uint64_t number);
 /* The row of a thread's node, or -1. */
 int64_t node_row(const struct thread_records *thread, uint64_t number);
 

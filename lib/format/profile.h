@@ -2,6 +2,9 @@
  * Rows refer to each other by position. docs/formats.md describes each column. */
 #pragma once
 
+#include "format/part_files.h"
+#include "format/part_heap.h"
+#include "format/part_samples.h"
 #include "format/table.h"
 #include "metadata/terms.h"
 #include "support/moments.h"
@@ -40,7 +43,11 @@ enum region_kind {
     REGION_KIND_THREAD, /* the root of a call tree */
     REGION_KIND_USER,
     REGION_KIND_MPI,
-    REGION_KIND_PHASE, /* a user's region that has a flat profile of its own */
+    REGION_KIND_PHASE,    /* a user's region that has a flat profile of its own */
+    REGION_KIND_FUNCTION, /* instrumented by the compiler */
+    REGION_KIND_OPENMP,   /* a parallel region */
+    REGION_KIND_OPENMP_WAIT,
+    REGION_KIND_IO,
     REGION_KIND_COUNT,
 };
 
@@ -126,6 +133,9 @@ struct profile_region {
      * "series[first]", or "series[first-last]" for iterations that were kept together. */
     char *series;
     int64_t first, last;
+    /* If it is a piece of code: an address just past a byte of it, as a return address is; else 0.
+     * The recorder names it "module+0xADDRESS", and the command after its function. */
+    uint64_t module, address;
 };
 
 /* A file that holds call sites. Its identity is its build id, else its size and time. */
@@ -147,6 +157,7 @@ struct profile_node {
     uint64_t open;    /* ticks in a call that had not ended; 0 if there is none */
     uint64_t unended; /* calls that were closed for lack of an end */
     uint64_t untimed; /* of `calls`, those after it was throttled, whose time is the caller's */
+    uint64_t origin;  /* in a view of a profile: its row in that. No file has this. */
 };
 
 struct profile_counter {
@@ -235,11 +246,26 @@ struct profile {
     ARRAY(struct profile_snapshot_event) snapshot_events;
     ARRAY(struct profile_interval) intervals;
     ARRAY(struct profile_interval_region) interval_regions;
+    SAMPLE_TABLES
+    FILE_TABLES
+    HEAP_TABLES
     ARRAY(struct profile_warning) warnings;
     terms_t terms;
     /* A live image holds these itself. A profile leaves them to the run's term sets. */
     terms_t job_terms, node_terms;
 };
+
+/* What is measured only on request. Each part_*.c has its tables, their check, and their decoder.
+ */
+#define PROFILE_PARTS(X) X(samples) X(files) X(heap)
+
+struct decoder;
+#define X(part)                                                            \
+    extern const struct table_list part##_tables;                          \
+    bool part##_check(const struct profile *profile, struct error *error); \
+    void part##_decode(struct decoder *decoder);
+PROFILE_PARTS(X)
+#undef X
 
 extern const struct layout profile_layout;
 

@@ -113,6 +113,14 @@ bool profile_check(struct profile *profile, struct error *error)
         !check_counts_and_events(profile, error) || !check_traffic(profile, error) ||
         !check_snapshots(profile, error))
         return false;
+#define X(part)                        \
+    if (!part##_check(profile, error)) \
+        return false;
+    PROFILE_PARTS(X)
+#undef X
+    FOR_EACH (region, profile->regions)
+        if (region->address && region->module >= profile->modules.count)
+            return refers_to_nothing("a region", error);
     FOR_EACH (node, profile->nodes)
         node->untimed = LESSER(node->untimed, node->calls);
     profile_set_lone_extremes(profile, false);

@@ -5,7 +5,8 @@ const char *const standing_names[] = {"extra", "started", "claimed", "mpi", NULL
 const char *const ending_names[] = {"none", "exit", "abort", "signal", NULL};
 const char *const mpi_state_names[] = {"unused", "starting", "running", "finalized", NULL};
 const char *const clock_names[] = {"monotonic", "tsc", "cntvct", NULL};
-const char *const region_kind_names[] = {"thread", "user", "mpi", "phase", NULL};
+const char *const region_kind_names[] = {"thread", "user",        "mpi", "phase", "function",
+                                         "openmp", "openmp_wait", "io",  NULL};
 const char *const omission_names[] = {"", "filter", "group", NULL};
 
 static const struct column process_columns[] = {
@@ -63,6 +64,8 @@ static const struct column region_columns[] = {
     OPTIONAL_COLUMN(profile_region, series, TEXT),
     OPTIONAL_COLUMN(profile_region, first, SIGNED),
     OPTIONAL_COLUMN(profile_region, last, SIGNED),
+    OPTIONAL_COLUMN(profile_region, module, UNSIGNED),
+    OPTIONAL_COLUMN(profile_region, address, UNSIGNED),
 };
 
 static const struct column module_columns[] = {
@@ -199,7 +202,13 @@ static const struct table term_file_tables[] = {
     TABLE(term_file, terms, term, term_columns),
 };
 
+static const struct table_list *const part_tables[] = {
+#define X(part) &part##_tables,
+    PROFILE_PARTS(X)
+#undef X
+        NULL};
+
 const struct layout profile_layout = {"perigee-profile", PROFILE_VERSION, profile_tables,
-                                      COUNT_OF(profile_tables)};
+                                      COUNT_OF(profile_tables), part_tables};
 const struct layout term_file_layout = {"perigee-terms", 1, term_file_tables,
-                                        COUNT_OF(term_file_tables)};
+                                        COUNT_OF(term_file_tables), NULL};

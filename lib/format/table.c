@@ -16,6 +16,19 @@ static struct any_array rows_of(const struct table *table, const void *contents)
     return table->has_one_row ? (struct any_array){field, 1, 1} : *(struct any_array *)field;
 }
 
+/* NULL past the last. */
+static const struct table *table_at(const struct layout *layout, size_t number)
+{
+    struct table_list list = {layout->tables, layout->table_count};
+    for (const struct table_list *const *more = layout->more; number >= list.count;
+         list = **more++) {
+        if (!more || !*more)
+            return NULL;
+        number -= list.count;
+    }
+    return &list.tables[number];
+}
+
 /* ---- Writing ---- */
 
 static void add_escaped(struct buffer *text, const char *value)
@@ -101,10 +114,10 @@ struct buffer tables_to_text(const struct layout *layout, const void *contents)
 {
     struct buffer text = {0};
     buffer_printf(&text, "%s\t%u\n", layout->kind, layout->version);
-    for (size_t t = 0; t < layout->table_count; t++) {
-        struct any_array rows = rows_of(&layout->tables[t], contents);
+    for (size_t t = 0; table_at(layout, t); t++) {
+        struct any_array rows = rows_of(table_at(layout, t), contents);
         if (rows.count)
-            add_table(&text, &layout->tables[t], rows);
+            add_table(&text, table_at(layout, t), rows);
     }
     buffer_add(&text, "@end\n");
     return text;
@@ -224,13 +237,13 @@ static bool start_table(struct reader *reader, char *line, struct error *error)
     const char *name = next_field(&line);
     reader->table = NULL;
     reader->row_count = 0;
-    for (size_t t = 0; t < reader->layout->table_count; t++) {
-        if (!text_equal(name, reader->layout->tables[t].name))
+    for (size_t t = 0; table_at(reader->layout, t); t++) {
+        if (!text_equal(name, table_at(reader->layout, t)->name))
             continue;
         if (reader->tables_seen >> t & 1)
             return fail(error, "a second table %s", name);
         reader->tables_seen |= UINT64_C(1) << t;
-        reader->table = &reader->layout->tables[t];
+        reader->table = table_at(reader->layout, t);
         return read_column_names(reader, line, error);
     }
     return true;
@@ -282,8 +295,8 @@ bool tables_from_text(const struct layout *layout, struct buffer *text, void *co
 
 void tables_free(const struct layout *layout, void *contents)
 {
-    for (size_t t = 0; t < layout->table_count; t++) {
-        const struct table *table = &layout->tables[t];
+    for (size_t t = 0; table_at(layout, t); t++) {
+        const struct table *table = table_at(layout, t);
         struct any_array rows = rows_of(table, contents);
         for (size_t c = 0; c < table->column_count; c++)
             for (size_t r = 0; table->columns[c].type == COLUMN_TEXT && r < rows.count; r++)

@@ -52,11 +52,17 @@ struct table {
 #field, offsetof(struct file, field), sizeof(struct row), true, columns, COUNT_OF(columns) \
     }
 
+struct table_list {
+    const struct table *tables;
+    size_t count;
+};
+
 struct layout {
     const char *kind; /* the first word of the file */
     unsigned version;
     const struct table *tables;
     size_t table_count;
+    const struct table_list *const *more; /* up to a NULL; or NULL */
 };
 
 struct buffer tables_to_text(const struct layout *layout, const void *contents);

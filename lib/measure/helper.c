@@ -5,6 +5,7 @@
 #include "measure/thread.h"
 #include "measure/timeline.h"
 #include "measure/usage.h"
+#include "measure/wrapping.h"
 #include "support/settings.h"
 
 #include <errno.h>
@@ -84,6 +85,7 @@ static void update_and_copy(void)
 
 static void *run_helper(void *unused)
 {
+    perigee_core_ignore_thread();
     int64_t interval_ns = FIRST_COPY_NS, next_copy_ns = clock_ns(CLOCK_MONOTONIC) + interval_ns;
     while (!wait_for(&helper.has_task, HEARTBEAT_NS)) {
         struct setup setup;

@@ -1,5 +1,6 @@
 #include "measure/own_thread.h"
 
+#include "measure/wrapping.h"
 #include "support/modules.h"
 
 #include <sched.h>
@@ -31,6 +32,7 @@ bool own_thread_create(pthread_t *thread, void *(*run)(void *), void *argument)
 
 static void *work_in_private(void *work)
 {
+    perigee_core_ignore_thread();
     enum {
         CLOSE_RANGE = 436,
         WITH_UNSHARE = 2

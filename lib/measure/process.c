@@ -10,6 +10,7 @@
 #include "measure/throttle.h"
 #include "measure/usage.h"
 #include "measure/warn.h"
+#include "measure/wrapping.h"
 #include "support/loader.h"
 #include "support/modules.h"
 #include "support/settings.h"
@@ -19,6 +20,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 enum stage {
@@ -50,6 +52,11 @@ const char *process_run(void)
 const struct placement *process_placement(void)
 {
     return &process.placement;
+}
+
+bool process_is_active(void)
+{
+    return LOAD_ACQUIRE(process.stage) == ACTIVE;
 }
 
 /* The pid catches a child that was made without the fork handlers. */
@@ -209,6 +216,34 @@ bool process_activate(void)
         setup_end(&setup);
         STORE_RELEASE(process.stage, stage);
     }
+}
+
+static void consider_volunteering(void *is_willing)
+{
+    strings_t arguments = process_strings(getpid(), "cmdline"),
+              parents = process_strings(getppid(), "environ");
+    bool has_inherited = false;
+    FOR_EACH (entry, parents)
+        has_inherited |= text_starts_with(*entry, "LD_PRELOAD=") && strstr(*entry, "libperigee");
+    *(bool *)is_willing = arguments.count && !is_launcher(arguments.items[0]) &&
+                          (!has_inherited || library_is_loaded("libmpi*.so*"));
+    strings_free(&arguments);
+    strings_free(&parents);
+}
+
+void perigee_core_volunteer(void)
+{
+    static bool has_considered;
+    bool is_willing = false;
+    if (LOAD(process.stage) != UNSTARTED ||
+        __atomic_exchange_n(&has_considered, true, __ATOMIC_RELAXED))
+        return;
+    struct setup setup;
+    setup_begin(&setup, NULL);
+    guard_memory(consider_volunteering, &is_willing);
+    setup_end(&setup);
+    if (is_willing)
+        thread_attach();
 }
 
 /* In any process but the one that perigee run started, this reads the clock and little else. */

@@ -6,6 +6,8 @@
 /* Starts the recorder if it has not started, and claims this process's rank. Every thread's first
  * call comes here. False if the process records nothing. */
 bool process_activate(void);
+/* Whether that has succeeded, in this process or the one that it was forked from. */
+bool process_is_active(void);
 /* False in a forked child too. */
 bool process_is_recording(void);
 /* The run directory, or NULL if there is none that can be written. */

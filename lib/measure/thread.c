@@ -6,6 +6,7 @@
 #include "measure/tree.h"
 #include "measure/usage.h"
 #include "measure/warn.h"
+#include "measure/wrapping.h"
 #include "support/settings.h"
 
 #include <errno.h>
@@ -16,7 +17,7 @@
 
 static struct thread_state unrecorded;
 THREAD_LOCAL struct thread *perigee_core_thread = &unrecorded.core;
-static THREAD_LOCAL bool in_setup;
+static THREAD_LOCAL bool in_setup, was_refused;
 
 static struct {
     pthread_mutex_t lock;
@@ -89,7 +90,8 @@ static bool is_anything_off(void)
 void thread_choose_path(struct thread_state *thread)
 {
     bool may_be_fast = chosen_clock != CLOCK_KIND_MONOTONIC && !thread->counters.group_count &&
-                       !thread->skipped_count && !is_anything_off() && !in_setup;
+                       !thread->skipped_count && !is_anything_off() && !in_setup &&
+                       process_is_active();
     if (may_be_fast == LOAD(thread->core.is_fast))
         return;
     /* Either this sees a pause that has just begun, or the pausing thread's store comes later. */
@@ -199,6 +201,8 @@ static void end_thread(void *state)
     if (++thread->exit_rounds < 3 && pthread_setspecific(threads.exit_key, thread) == 0)
         return;
     tree_close(thread);
+    /* The C library goes on to free what the thread had. */
+    was_refused = true;
     perigee_core_thread = &unrecorded.core;
     struct setup setup;
     setup_begin(&setup, NULL);
@@ -224,11 +228,13 @@ struct thread_state *thread_if_unattached_first(void)
     return syscall(SYS_gettid) == getpid() ? threads.first : NULL;
 }
 
+void perigee_core_ignore_thread(void)
+{
+    was_refused = true;
+}
+
 static NEVER_INLINE struct thread_state *attach_new_thread(void)
 {
-    static THREAD_LOCAL bool was_refused;
-    if (was_refused || !process_activate())
-        return NULL;
     struct setup setup;
     setup_begin(&setup, NULL);
     struct thread_state *thread = thread_if_unattached_first();
@@ -259,9 +265,20 @@ struct thread_state *thread_if_attached(void)
 struct thread_state *thread_attach(void)
 {
     struct thread_state *thread = state_of(perigee_core_thread);
-    if (UNLIKELY(in_setup))
+    if (UNLIKELY(in_setup || was_refused) ||
+        (UNLIKELY(!thread->is_live || !process_is_active()) && !process_activate()))
         return NULL;
     return LIKELY(thread->is_live) ? thread : attach_new_thread();
+}
+
+struct thread *perigee_core_observer(void)
+{
+    struct thread_state *thread = state_of(perigee_core_thread);
+    if (UNLIKELY(in_setup))
+        return NULL;
+    if (UNLIKELY(!thread->is_live))
+        thread = !was_refused && process_is_recording() ? attach_new_thread() : NULL;
+    return thread ? &thread->core : NULL;
 }
 
 struct thread *perigee_core_attach(void)

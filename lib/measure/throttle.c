@@ -39,7 +39,8 @@ static uint64_t add_to_region(struct region *region, struct node *node)
         *node->review = now;
     uint64_t calls = __atomic_add_fetch(&region->calls, now.calls - before.calls, __ATOMIC_RELAXED);
     uint64_t ticks = __atomic_add_fetch(&region->ticks, now.ticks - before.ticks, __ATOMIC_RELAXED);
-    if (calls >= limits.calls && LOAD(region->kind) != REGION_KIND_PHASE &&
+    enum region_kind kind = LOAD(region->kind);
+    if (calls >= limits.calls && (kind == REGION_KIND_USER || kind == REGION_KIND_FUNCTION) &&
         (double)ticks * clock_ns_per_tick(&image_header->start) < (double)limits.ns * (double)calls)
         STORE(region->is_throttled, true);
     return EXCESS(limits.calls, calls);

@@ -1,5 +1,5 @@
 /* Throttling: a region that is called very often, and is very short, goes on being counted without
- * being timed. Phases and MPI calls never are throttled. */
+ * being timed. Only a user's regions and instrumented functions are throttled. */
 #pragma once
 
 #include "measure/thread.h"

@@ -58,6 +58,10 @@ const char *setting_text(enum setting setting)
     struct error ignored;
     bool is_usable = value && *value && setting_accepts(setting, value, &ignored);
     value = is_usable ? value : tau_setting(setting);
+    bool is_among_all =
+        setting == SETTING_SAMPLE || setting == SETTING_IO || setting == SETTING_MEMORY;
+    if (!value && is_among_all && setting_is_on(SETTING_ALL))
+        return "on";
     return value ? value : setting_definitions[setting].fallback;
 }
 

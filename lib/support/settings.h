@@ -10,6 +10,12 @@
     X(OUTPUT, "output", TEXT, "RUN", NULL, "the run directory")                                    \
     X(COUNTERS, "counters", LIST, "LIST", NULL, "PAPI events to count, separated by commas")       \
     X(MULTIPLEX, "multiplex", SWITCH, "on|off", "off", "estimate more events than fit at once")    \
+    X(SAMPLE, "sample", SWITCH, "on|off", "off", "find the hot functions, by sampling")            \
+    X(SAMPLE_RATE, "sample-rate", SIZE, "HZ", "200", "samples in a second of a thread's CPU time") \
+    X(IO, "io", SWITCH, "on|off", "off", "measure file I/O")                                       \
+    X(MEMORY, "memory", SWITCH, "on|off", "off", "measure allocations")                            \
+    X(ALL, "all", SWITCH, "on|off", "off", "the same as --sample --io --memory")                   \
+    X(OPENMP, "openmp", SWITCH, "on|off", "on", "measure parallel regions and threads")            \
     X(METADATA, "metadata", LIST, "KEY=VALUE", NULL, "terms for the record, separated by commas")  \
     X(INPUTS, "inputs", LIST, "FILES", NULL, "input files to record, separated by commas")         \
     X(ENVIRONMENT, "environment", LIST, "PATTERNS", NULL, "more variables to record, as in MY_*")  \

@@ -119,6 +119,7 @@ static const struct {
     {"TAU_METADATA", SETTING_METADATA, as_terms},
     {"TAU_SELECT_FILE", SETTING_FILTER, text_copy},
     {"TAU_DISABLE_INSTRUMENTATION", SETTING_PAUSED, as_switch},
+    {"TAU_SAMPLING", SETTING_SAMPLE, as_switch},
     {"TAU_THROTTLE", SETTING_THROTTLE, as_switch},
     {"TAU_THROTTLE_NUMCALLS", SETTING_THROTTLE_CALLS, text_copy},
     {"TAU_THROTTLE_PERCALL", SETTING_THROTTLE_NS, microseconds_as_ns},

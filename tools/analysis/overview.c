@@ -4,7 +4,22 @@
 
 #include <inttypes.h>
 
-static void add_view(struct overview *overview, struct profile *view)
+static void add_to_topics(struct overview *overview, const struct profile *whole,
+                          const struct rank_paths *paths)
+{
+    AUTO_FREE int64_t *view_nodes = allocate(whole->nodes.count, sizeof *view_nodes);
+    for (size_t i = 0; i < whole->nodes.count; i++)
+        view_nodes[i] = -1;
+    FOR_EACH (node, paths->profile->nodes)
+        view_nodes[node->origin] = node - paths->profile->nodes.items;
+    const struct topic_rank rank = {overview->run, &overview->request.selection, whole, paths,
+                                    view_nodes};
+    for (size_t i = 0; i < TOPIC_COUNT; i++)
+        if (topics[i]->add)
+            topics[i]->add(overview->topics[i], &rank);
+}
+
+static void add_view(struct overview *overview, const struct profile *whole, struct profile *view)
 {
     unsigned parts = overview->request.parts;
     struct summary *summary = &overview->summary;
@@ -19,6 +34,8 @@ static void add_view(struct overview *overview, struct profile *view)
         phases_add(&overview->phases, summary, &rank);
     if (parts & WITH_RANKS)
         rank_table_add(&overview->ranks, &rank);
+    if (parts & WITH_TOPICS)
+        add_to_topics(overview, whole, &rank);
     rank_paths_free(&rank);
     if (parts & WITH_EVENTS)
         event_sums_add(&overview->events, view);
@@ -43,7 +60,7 @@ static void add_process(const struct profile *profile, const struct member *memb
     }
     struct profile view = selected_view(selection, profile, snapshot);
     if (view.threads.count) {
-        add_view(overview, &view);
+        add_view(overview, profile, &view);
         if (overview->request.parts & WITH_STAGES)
             stages_add(&overview->stages, &overview->summary, selection, profile);
         if (overview->request.parts & WITH_TIMELINE && selection->thread <= 0 && !selection->focus)
@@ -61,7 +78,12 @@ struct overview overview_of(struct run *run, const struct request *request)
     const struct selection *selection = &request->selection;
     struct overview overview = {
         .run = run, .request = *request, .traffic.most_pairs = request->most_pairs};
+    for (size_t i = 0; i < TOPIC_COUNT; i++)
+        overview.topics[i] = allocate(1, topics[i]->state_size);
     run_visit(run, add_process, &overview);
+    for (size_t i = 0; i < TOPIC_COUNT; i++)
+        if (topics[i]->finish)
+            topics[i]->finish(overview.topics[i]);
     overview.summary.is_excerpt = selection->rank != SELECT_ALL || selection->thread > 0;
     summary_finish(&overview.summary);
     if (request->parts & WITH_CALLERS)
@@ -127,4 +149,9 @@ void overview_free(struct overview *overview)
     stages_free(&overview->stages);
     timeline_free(&overview->timeline);
     rank_table_free(&overview->ranks);
+    for (size_t i = 0; i < TOPIC_COUNT; i++) {
+        if (topics[i]->release)
+            topics[i]->release(overview->topics[i]);
+        free(overview->topics[i]);
+    }
 }

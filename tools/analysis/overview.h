@@ -9,6 +9,7 @@
 #include "analysis/rank_table.h"
 #include "analysis/stages.h"
 #include "analysis/timeline.h"
+#include "analysis/topic.h"
 #include "analysis/traffic.h"
 #include "analysis/whereabouts.h"
 #include "model/run.h"
@@ -23,6 +24,7 @@ enum overview_part {
     WITH_STAGES = 1 << 5,
     WITH_TIMELINE = 1 << 6,
     WITH_RANKS = 1 << 7,
+    WITH_TOPICS = 1 << 8,
 };
 
 struct request {
@@ -50,6 +52,7 @@ struct overview {
     struct stages stages;
     struct timeline timeline;
     struct rank_table ranks;
+    void *topics[TOPIC_COUNT]; /* the state of each */
 };
 
 struct overview overview_of(struct run *run, const struct request *request);

@@ -3,10 +3,17 @@
 /* A run this short is mostly the noise of its start. */
 #define SHORTEST_JUDGED_S 0.05
 
+static void check_topics(struct audit *audit)
+{
+    for (size_t i = 0; i < TOPIC_COUNT; i++)
+        if (topics[i]->judge)
+            topics[i]->judge(audit->overview->topics[i], audit);
+}
+
 static void (*const checks[])(struct audit *) = {
-    check_shared_cores,  check_slow_nodes, check_serial_sections, check_imbalance,
-    check_communication, check_step_time,  check_overhead,        check_optimisation,
-    check_memory_growth, check_binding,
+    check_shared_cores, check_topics,        check_slow_nodes, check_serial_sections,
+    check_imbalance,    check_communication, check_step_time,  check_overhead,
+    check_optimisation, check_memory_growth, check_binding,
 };
 
 static void set_window(struct audit *audit)

@@ -5,7 +5,7 @@
 #include "analysis/overview.h"
 
 /* What the overview must have been gathered with. */
-#define AUDIT_PARTS (WITH_RANKS | WITH_TRAFFIC | WITH_PHASES | WITH_TIMELINE)
+#define AUDIT_PARTS (WITH_RANKS | WITH_TRAFFIC | WITH_PHASES | WITH_TIMELINE | WITH_TOPICS)
 
 struct finding {
     const char *kind, *title; /* scripts rely on the kind */

@@ -141,13 +141,34 @@ static void mark_as_started(void *job)
         setenv(VARIABLE_RUN_PID, pid, true);
 }
 
-static char *wrapper_library(void)
+/* Puts the wrappers that are wanted in LD_PRELOAD, and gives what it added. NULL if it cannot. */
+static char *preload_wrappers(struct error *error)
 {
-    char *path = installed_file("lib/libperigee-mpi.so");
-    if (file_exists(path))
-        return path;
-    free(path);
-    return installed_file("lib/libperigee.so");
+    AUTO_FREE char *mpi = installed_file("lib/libperigee-mpi.so");
+    const struct {
+        const char *file;
+        bool is_wanted;
+    } libraries[] = {
+        {"lib/libperigee-memory.so", setting_is_on(SETTING_MEMORY)},
+        {"lib/libperigee-io.so", setting_is_on(SETTING_IO)},
+        {"lib/libperigee-openmp.so", setting_is_on(SETTING_OPENMP)},
+        {file_exists(mpi) ? "lib/libperigee-mpi.so" : "lib/libperigee.so", true},
+    };
+    char *entries = NULL;
+    for (size_t i = 0; i < COUNT_OF(libraries); i++) {
+        AUTO_FREE char *path = installed_file(libraries[i].file);
+        if (!libraries[i].is_wanted)
+            continue;
+        AUTO_FREE char *later = entries;
+        if (!file_exists(path) || strchr(path, ':')) {
+            fail(error, "cannot preload %s: %s", path,
+                 strchr(path, ':') ? "its path has a colon" : "it is missing");
+            return NULL;
+        }
+        AUTO_FREE char *entry = preload(path);
+        entries = text_format("%s%s%s", entry, later ? ":" : "", later ? later : "");
+    }
+    return entries;
 }
 
 /* What is true only at the start, found while the job gets going. */
@@ -289,17 +310,13 @@ static int run_main(const struct arguments *arguments)
                                        clock_ns(CLOCK_REALTIME));
     job.id = text_format("%016" PRIx64, hash_text(seed));
 
-    AUTO_FREE char *library = wrapper_library();
-    if (!file_exists(library) || strchr(library, ':')) {
-        say("cannot preload %s: %s", library,
-            strchr(library, ':') ? "its path has a colon" : "it is missing");
-        return EXIT_FAILURE;
-    }
+    AUTO_FREE char *entry = preload_wrappers(&error);
+    if (!entry)
+        return failure(&error);
     claim_directory(&job);
     AUTO_FREE char *input = job.has_launcher ? standard_input_file() : NULL;
     if (input && !strchr(input, ','))
         add_to_list(SETTING_INPUTS, input);
-    AUTO_FREE char *entry = preload(library);
     strings_t command = command_with_forwarding(job.command, job.word_count, entry);
     ARRAY_ADD(command);
 

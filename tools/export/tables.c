@@ -1,5 +1,6 @@
 #include "export/tables.h"
 
+#include "analysis/topic.h"
 #include "analysis/traffic.h"
 #include "analysis/whereabouts.h"
 #include "model/events.h"
@@ -10,6 +11,7 @@ struct export
 {
     struct run *run;
     struct sink *sink;
+    const struct topic *topic;
     strings_t counters; /* of all ranks */
     void (*write_rank)(struct export *, const struct profile *, const struct member *);
 };
@@ -325,13 +327,32 @@ static void write_process(const struct profile *profile, const struct member *me
         export->write_rank(export, profile, member);
 }
 
+static void write_topic(struct export *export, const struct profile *profile,
+                        const struct member *member)
+{
+    (void)member;
+    export->topic->export_rank(export->sink, export->run, profile);
+}
+
 void export_table(struct run *run, const char *name, struct sink *sink)
 {
-    size_t number = 0;
-    while (!text_equal(tables[number].name, name))
-        number++;
-    struct export export = {.run = run, .sink = sink, .write_rank = tables[number].write_rank};
-    sink_table(sink, name, list_columns(&export, tables[number].columns));
+    struct export export = {.run = run, .sink = sink, .write_rank = write_topic};
+    const char *columns = NULL;
+    for (size_t i = 0; i < TOPIC_COUNT; i++) {
+        if (text_equal(topics[i]->table, name)) {
+            export.topic = topics[i];
+            columns = topics[i]->columns;
+        }
+    }
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        if (text_equal(tables[i].name, name)) {
+            export.write_rank = tables[i].write_rank;
+            columns = tables[i].columns;
+        }
+    }
+    if (!columns)
+        return;
+    sink_table(sink, name, list_columns(&export, columns));
     if (export.write_rank)
         run_visit(run, write_process, &export);
     else

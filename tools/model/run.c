@@ -2,6 +2,7 @@
 
 #include "format/record_xml.h"
 #include "format/run_record.h"
+#include "model/code_names.h"
 #include "support/system.h"
 
 #include <errno.h>
@@ -184,6 +185,7 @@ void run_visit(struct run *run, process_visitor *visit, void *context)
         if (!member_read(run->path, member, &profile, &error)) {
             strings_add_once(&run->problems, error.text);
         } else if (!member->is_extra || profile.process.standing != STANDING_STARTED) {
+            name_code_regions(&run->sites, &profile);
             if (assembly)
                 assembly_add(assembly, &profile, member->is_extra, member->state.liveness);
             if (visit)

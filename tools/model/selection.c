@@ -99,6 +99,7 @@ static void copy_trees(struct profile *view, const struct profile *from, const b
             node.parent = nodes[node.parent];
         }
         node.thread = view->threads.count - 1;
+        node.origin = i;
         nodes[i] = (int64_t)view->nodes.count;
         *ARRAY_ADD(view->nodes) = node;
     }

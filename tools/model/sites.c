@@ -10,7 +10,8 @@ static const struct column site_columns[] = {
     COLUMN(site, file, TEXT),     COLUMN(site, line, SIGNED),
 };
 static const struct table site_tables[] = {TABLE(site_file, sites, site, site_columns)};
-const struct layout site_file_layout = {"perigee-symbols", 1, site_tables, COUNT_OF(site_tables)};
+const struct layout site_file_layout = {"perigee-symbols", 1, site_tables, COUNT_OF(site_tables),
+                                        NULL};
 
 static struct site *find_or_add(struct site_table *table, const char *identity, uint64_t address)
 {
@@ -49,23 +50,27 @@ static struct binary *binary_of(struct site_table *table, const struct profile_m
 const struct site *site_of(struct site_table *table, const struct profile *profile,
                            const struct profile_node *node)
 {
+    return site_at(table, profile, node->module, node->address);
+}
+
+const struct site *site_at(struct site_table *table, const struct profile *profile, int64_t row,
+                           uint64_t address)
+{
     static const struct site unknown = {.function = "(unknown)", .file = ""};
-    if (node->module < 0)
+    if (row < 0)
         return &unknown;
-    const struct profile_module *module = &profile->modules.items[node->module];
-    struct site *site = find_or_add(table, module->identity, node->address);
+    const struct profile_module *module = &profile->modules.items[row];
+    struct site *site = find_or_add(table, module->identity, address);
     if (site->identity)
         return site;
 
     struct binary *binary = binary_of(table, module);
-    struct source_place place =
-        binary ? binary_locate(binary, node->address) : (struct source_place){0};
+    struct source_place place = binary ? binary_locate(binary, address) : (struct source_place){0};
     *site = (struct site){
         .identity = text_copy(module->identity),
-        .address = node->address,
-        .function = place.function
-                        ? place.function
-                        : text_format("%s+0x%" PRIx64, base_name(module->path), node->address),
+        .address = address,
+        .function = place.function ? place.function
+                                   : text_format("%s+0x%" PRIx64, base_name(module->path), address),
         .file = place.file ? place.file : text_copy(""),
         .line = place.line,
         .is_resolved = place.function || place.file,

@@ -31,5 +31,8 @@ bool sites_load(struct site_table *table, const char *run, struct error *error);
 /* Valid until the next call. */
 const struct site *site_of(struct site_table *table, const struct profile *profile,
                            const struct profile_node *node);
+/* The same, for an address in a row of the profile's modules, or in none if that is negative. */
+const struct site *site_at(struct site_table *table, const struct profile *profile, int64_t module,
+                           uint64_t address);
 bool sites_store(const struct site_table *table, const char *run, struct error *error);
 void sites_free(struct site_table *table);

@@ -124,11 +124,15 @@ void print_audit(const struct terminal *terminal, const struct overview *overvie
         print_time(terminal, summary);
         print_tree(terminal, summary, top);
     }
-    print_flat(terminal, summary, top);
+    /* With the hot functions there, the screen has room for fewer regions. */
+    bool is_crowded = !is_detailed && print_brief_sections(terminal, overview, top);
+    print_flat(terminal, summary, is_crowded && top != SIZE_MAX ? top / 2 + 1 : top);
     print_overhead(terminal, overview, top);
     if (is_detailed) {
         print_counters(terminal, summary, top);
         print_mpi(terminal, overview, top);
+        for (enum topic_number topic = 0; topic < TOPIC_COUNT; topic++)
+            print_section(terminal, overview, topic, top);
     } else {
         print_totals(terminal, summary);
         print_heading(terminal,

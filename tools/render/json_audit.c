@@ -5,7 +5,7 @@
 
 #ifdef HAVE_JANSSON
 
-static json_t *texts_json(const strings_t *texts)
+json_t *texts_json(const strings_t *texts)
 {
     json_t *list = json_array();
     FOR_EACH (text, *texts)

@@ -179,6 +179,7 @@ json_t *report_json(const struct overview *overview)
         {"events", events_json(&overview->events)},
         {"snapshots", snapshots_json(overview)},
         {"timeline", timeline_json(overview)},
+        {"sections", sections_json(overview)},
         {"mpi", traffic_json(overview)},
         {"by_rank", by_rank_json(overview)},
         {"record", record_json(run)},

@@ -31,6 +31,11 @@ json_t *region_json(const struct summary *summary, size_t number,
 /* json_audit.c: an object with the keys audit, efficiency and findings. */
 json_t *audit_json(const struct overview *overview);
 
+json_t *texts_json(const strings_t *texts);
+
+/* json_sections.c */
+json_t *sections_json(const struct overview *overview);
+
 /* json_views.c */
 json_t *selection_json(const struct overview *overview);
 json_t *omitted_json(const struct summary *summary);

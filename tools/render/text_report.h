@@ -27,6 +27,13 @@ void print_cut(const struct terminal *terminal, size_t count, const char *noun);
 void print_omitted(const struct terminal *terminal, size_t count, const char *noun, double part,
                    double whole);
 
+/* sections_view.c */
+void print_section(const struct terminal *terminal, const struct overview *overview,
+                   enum topic_number topic, size_t top);
+/* The tables that belong on the first screen; false if there are none. */
+bool print_brief_sections(const struct terminal *terminal, const struct overview *overview,
+                          size_t top);
+
 /* Each of these is in a file of its own. */
 void print_audit(const struct terminal *terminal, const struct overview *overview, size_t top);
 void print_callers(const struct terminal *terminal, const struct overview *overview, size_t top);

@@ -1,0 +1,4 @@
+#pragma once
+
+/* Members of struct profile */
+#define HEAP_TABLES

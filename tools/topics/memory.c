@@ -1,0 +1,3 @@
+#include "analysis/topic.h"
+
+const struct topic memory_topic = {.name = "memory", .title = "Memory"};

@@ -1,0 +1,3 @@
+#include "analysis/topic.h"
+
+const struct topic openmp_topic = {.name = "openmp", .title = "OpenMP"};

@@ -1,0 +1,3 @@
+#include "analysis/topic.h"
+
+const struct topic samples_topic = {.name = "samples", .title = "Hot functions"};
