@@ -69,7 +69,7 @@ static char *headline_of(struct audit *audit)
         return text_copy("Nothing stands out in the part of the run that was measured.");
     if (audit->elapsed < SHORTEST_JUDGED_S)
         return text_copy("The run is too short to judge.");
-    if (summary->lacks_mpi_calls || summary->is_excerpt)
+    if (summary->is_excerpt || (summary->whole.ranks > 1 && !compares_ranks(audit)))
         return text_copy("Nothing stands out, but the ranks could not be compared.");
     if (compares_ranks(audit) && audit->efficiency.parallel < ACCEPTABLE_EFFICIENCY)
         return text_copy("No one cause stands out, but several minor losses add up.");

@@ -56,12 +56,12 @@ static void explain_by_delay(struct audit *audit)
 }
 
 /* OpenMP's workers may have been at work without being measured. */
-static uint64_t threads_per_rank(const struct audit *audit)
+static uint64_t busy_threads_of(const struct audit *audit, const struct rank_row *row)
 {
     const char *paradigms = audit_term(audit, "application.paradigms");
-    uint64_t measured = 1, asked = 1;
-    parse_unsigned(audit_term(audit, "run.threads_per_process"), &measured);
-    if (paradigms && strstr(paradigms, "OpenMP"))
+    uint64_t measured = GREATER(row->time.busy_threads, 1), asked = 1;
+    if (paradigms && strstr(paradigms, "OpenMP") &&
+        text_equal(audit_term(audit, "run.threads_per_process"), "1"))
         parse_unsigned(audit_term(audit, "run.environment.OMP_NUM_THREADS"), &asked);
     return GREATER(measured, asked);
 }
@@ -93,22 +93,36 @@ static void describe_noise(struct finding *finding, const char *node, int64_t ra
                   "and ask for whole nodes (Slurm: --exclusive).");
 }
 
-/* The others' waits for a CPU may fall in time that they would spend waiting for this rank anyway.
- */
+/* A rank's wait for a CPU holds up the run only by as much as it exceeds its time to spare. */
+static double cost_of_delay(const struct rank_row *row, double most_useful)
+{
+    return row->time.delay - (most_useful - row->time.useful);
+}
+
+static const struct rank_row *most_delayed(const struct audit *audit, double most_useful)
+{
+    const struct rank_row *worst = busiest_rank(audit);
+    FOR_EACH (row, audit->overview->ranks.rows)
+        if (cost_of_delay(row, most_useful) > cost_of_delay(worst, most_useful))
+            worst = row;
+    return worst;
+}
+
 void check_shared_cores(struct audit *audit)
 {
+    const double most_useful = busiest_rank(audit)->time.useful;
     AUTO_FREE const char **lists = term_by_rank(audit, CPUS_KEY);
-    const struct rank_row *busiest = busiest_rank(audit);
-    const char *list = lists[row_number(audit, busiest)],
-               *node = audit->overview->ranks.nodes.items[busiest->node];
-    rank_set_t ranks = confined_with(audit, busiest, lists);
-    const uint64_t threads = threads_per_rank(audit);
+    const struct rank_row *worst = most_delayed(audit, most_useful);
+    const char *list = lists[row_number(audit, worst)],
+               *node = audit->overview->ranks.nodes.items[worst->node];
+    rank_set_t ranks = confined_with(audit, worst, lists);
+    const uint64_t threads = busy_threads_of(audit, worst);
     const double cpus = (double)count_of_cpus(list),
                  sharers = (double)(rank_set_size(&ranks) * threads);
     /* Where the kernel does not tell the wait, it is that of equal shares. */
-    const bool is_measured = !isnan(busiest->time.delay), is_shared = sharers > cpus;
-    double cost = is_measured ? busiest->time.delay
-                  : is_shared ? busiest->time.window * (1 - cpus / sharers)
+    const bool is_measured = !isnan(worst->time.delay), is_shared = sharers > cpus;
+    double cost = is_measured ? fmin(cost_of_delay(worst, most_useful), worst->time.delay)
+                  : is_shared ? worst->time.window * (1 - cpus / sharers)
                               : 0;
     struct finding *finding = is_shared ? raise_finding(audit, "shared_cores", "Shared cores", cost)
                                         : raise_finding(audit, "noise", "Noise", cost);
@@ -116,7 +130,7 @@ void check_shared_cores(struct audit *audit)
         finding->ranks = rank_set_copy(&ranks);
         describe_sharing(finding, node, list, threads);
     } else if (finding) {
-        describe_noise(finding, node, busiest->rank);
+        describe_noise(finding, node, worst->rank);
     }
     ARRAY_FREE(ranks);
     if (!finding)
@@ -124,7 +138,7 @@ void check_shared_cores(struct audit *audit)
     strings_add(&finding->nodes, node);
     if (is_measured)
         add_evidence(finding, "Rank %" PRId64 " was ready to run, but had no CPU, for %s.",
-                     busiest->rank, seconds_text(cost).text);
+                     worst->rank, seconds_text(worst->time.delay).text);
     else
         add_evidence(finding, "The cost is an estimate, from equal shares of those CPUs.");
     explain_by_delay(audit);

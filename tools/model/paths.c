@@ -143,12 +143,17 @@ struct rank_time rank_time_of(const struct profile *profile)
         is_mpi_window ? end - process->mpi_from : times->whole - times->starting_and_ending;
     uint64_t window = EXCESS(span, paused), in_mpi = times->in_mpi - times->starting_and_ending;
     double delay = NAN;
+    uint64_t busy_threads = 0;
+    FOR_EACH (usage, profile->usage)
+        busy_threads +=
+            ((double)usage->cpu_us + (double)usage->delay_us) * 1e3 >= 0.1 * (double)process->ns;
     FOR_EACH (usage, profile->usage)
         if (usage->thread == 0 && usage->known & USAGE_TIMES)
             delay = fmin((double)(is_mpi_window ? process->mpi_delay_us : usage->delay_us) / 1e6,
                          profile_seconds(process, window));
     return (struct rank_time){
         .delay = delay,
+        .busy_threads = busy_threads,
         .whole = profile_seconds(process, times->whole),
         .starting_and_ending = profile_seconds(process, times->starting_and_ending),
         .paused = profile_seconds(process, process->paused),

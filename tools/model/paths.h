@@ -60,7 +60,8 @@ struct rank_time {
     /* Between MPI_Init and MPI_Finalize, if it has them, and without pauses; else the whole run */
     double window, useful;
     bool is_mpi_window;
-    double delay; /* of the window: ready to run, but without a CPU; NAN if not measured */
+    uint64_t busy_threads; /* that ran, or waited to, for a tenth of the run; 0 if not measured */
+    double delay;          /* of the window: ready to run, but without a CPU; NAN if not measured */
 };
 
 struct rank_time rank_time_of(const struct profile *profile);

@@ -100,6 +100,8 @@ static void print_totals(const struct terminal *terminal, const struct summary *
                         seconds_text(spread_mean(&summary->outside_mpi)).text,
                         seconds_text(spread_mean(&summary->in_mpi)).text,
                         seconds_text(spread_mean(&summary->starting_and_ending)).text);
+    else
+        print_paragraph(terminal, 2, "time in MPI: not measured");
     if (summary->paused.max > 0)
         print_paragraph(terminal, 2, "paused, not measured: %s a rank",
                         seconds_text(spread_mean(&summary->paused)).text);

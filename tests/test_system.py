@@ -1,0 +1,73 @@
+"""The kernel's account of each thread."""
+import os
+
+import pytest
+
+from scripting import start_playing
+from support import Run, execute, link_flags, perigee, require, wait_until
+from synthetic import Profile
+
+
+def test_each_thread_has_its_own_account(compiled):
+    require(len(os.sched_getaffinity(0)) >= 2, "two CPUs")
+    execute(compiled("regions/usage.c", *link_flags()), env={"PERIGEE_OUTPUT": "run"})
+    first, dozing, touching, roaming, *burning = (
+        {key: float(value) for key, value in row.items() if value} for row in Run().table("usage"))
+    assert 200 <= dozing["voluntary_switches"] < 250 and first["cpu_s"] < 0.2
+    assert touching["minor_faults"] == pytest.approx(5000, abs=50) and dozing["minor_faults"] < 50
+    assert roaming.get("migrations", 100) == pytest.approx(100, abs=5)
+    # They share one CPU, so each waits for about as long as the other runs.
+    assert [thread["cpu_s"] for thread in burning] == pytest.approx([0.3, 0.3], abs=0.02)
+    assert all(thread["waiting_for_cpu_s"] > 0.25 for thread in burning)
+    assert all(thread["involuntary_switches"] > 5 for thread in burning)
+    assert "rank.thread" in Run().report("--view", "system")
+
+
+def test_a_killed_process_keeps_its_last_account(script):
+    process = start_playing(script, "l 1 a; p ready; s 60000")
+    wait_until(lambda: Run().table("usage"))
+    process.kill()
+    process.communicate()
+    assert int(Run().table("usage")[0]["minor_faults"]) > 0
+
+
+def test_a_program_that_makes_no_call_has_one():
+    perigee("run", "-o", "run", "--", "sleep", "0.01")
+    assert int(Run().table("usage")[0]["voluntary_switches"]) > 0
+
+
+def test_what_the_kernel_did_not_tell_is_not_zero():
+    profile = Profile(1)
+    profile.add("usage", dict(thread=0, known=8, minor_faults=7))
+    profile.write()
+    (row,) = Run().table("usage")
+    assert (row["cpu_s"], row["migrations"], row["minor_faults"]) == ("", "", "7")
+    assert "- is not measured" in Run().report("--view", "system")
+
+
+def findings_with(delays, useful, busy_threads=1):
+    """Each of two ranks has a CPU of its own, and waits in MPI for the rest of 10 s."""
+    for rank in 0, 1:
+        profile = Profile(10, rank, 2, {"resource.rank[].cpus_allowed": str(rank)},
+                          mpi_delay_us=delays[rank] * 10**6)
+        profile.call(0, "MPI_Barrier", 10 - useful[rank])
+        for thread in range(3):
+            if thread:
+                profile.thread(10)
+            profile.add("usage", dict(thread=thread, known=1, delay_us=0,
+                                      cpu_us=4 * 10**6 * (thread < busy_threads)))
+        profile.write()
+    return [(finding["kind"], finding["ranks"], round(finding["cost_s"], 3))
+            for finding in Run().json()["findings"]]
+
+
+def test_noise_is_on_the_disturbed_rank_even_if_another_is_a_little_busier():
+    assert findings_with([0, 4], [10, 9.5])[0] == ("noise", "1", 3.5)
+
+
+def test_a_wait_for_a_cpu_costs_nothing_on_a_rank_with_time_to_spare():
+    assert findings_with([0, 4], [10, 4]) == [("load_imbalance", "0", 3)]
+
+
+def test_busy_threads_on_one_cpu_are_oversubscription_not_noise():
+    assert findings_with([5, 5], [10, 10], busy_threads=2) == [("shared_cores", "0", 5)]
