@@ -4,9 +4,12 @@
 #include "render/json_details.h"
 #include "render/json_report.h"
 #include "render/mining_views.h"
+#include "render/page.h"
 #include "render/page_report.h"
 #include "render/text_report.h"
 #include "system/output.h"
+
+#include <unistd.h>
 
 enum {
     AUDIT_ROWS = 5,
@@ -146,11 +149,14 @@ static int report_main(const struct arguments *arguments)
     struct request request;
     if (!read_top_option(arguments, &top) || !read_request(arguments, view, is_json, top, &request))
         return EXIT_USAGE;
+    if (text_equal(format, "html") && !option_is_set(arguments, "output") && isatty(STDOUT_FILENO))
+        return usage_error(arguments, "a page is no use on a terminal; name a file with -o");
 
     struct run run;
     struct error error;
     struct output output;
-    if (!run_open(operand(arguments, 0), &run, &error))
+    if ((text_equal(format, "html") && !can_write_pages(&error)) ||
+        !run_open(operand(arguments, 0), &run, &error))
         return failure(&error);
     struct overview overview = overview_of(&run, &request);
     run_say_problems(&run);
