@@ -151,3 +151,37 @@ def test_the_default_names_the_findings_that_it_leaves_to_the_detail():
     brief, detailed = Run().report(), Run().report("--detail")
     assert "With --detail: 3. Load imbalance (18.8%)" in brief and "'solve'" not in brief
     assert "'solve'" in detailed and "\x1b" not in brief + detailed
+
+
+def test_a_focus_that_a_snapshot_has_not_reached_is_safe_to_compensate():
+    profile = Profile(10, cost_inside=10000)
+    early = profile.call(0, "init", 1)
+    profile.call(0, "loop", 8)
+    for _ in range(8):
+        profile.call(profile.thread(10), "init", 1)
+    profile.snapshot("early", 1, {early: (1, 1)})
+    profile.write()
+    assert report("--focus", "loop", "--compensate")["audit"]["elapsed_s"] == pytest.approx(8)
+
+
+def test_a_region_of_one_rank_has_no_balance():
+    write_ranks([{"solve": 6, "output": 6}, {"solve": 6}])
+    focused = report("--focus", "output")
+    assert focused["efficiency"]["load_balance"] is None and not focused["audit"]["healthy"]
+
+
+def test_a_focus_around_a_pause_does_not_count_it():
+    profile = Profile(10, paused=6 * 10**9)
+    profile.call(profile.call(0, "main", 10), "MPI_Barrier", 1)
+    profile.write()
+    assert report("--focus", "main")["efficiency"]["communication"] == pytest.approx(0.75)
+
+
+@pytest.mark.parametrize("function, kind", [
+    ("MPI_Comm_dup", "other_mpi"), ("MPI_Win_allocate", "other_mpi"), ("MPI_Put", "point_to_point"),
+    ("MPI_Neighbor_alltoallv", "collectives"), ("MPI_File_write_all", "mpi_io")])
+def test_the_advice_fits_the_call(function, kind):
+    profile = Profile(10)
+    profile.call(0, function, 5)
+    profile.write()
+    assert costs() == [(kind, 5)]

@@ -1,5 +1,6 @@
 """The audit of real runs: the POP model's worked cases, and examples with a fault planted."""
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -93,3 +94,12 @@ def test_a_competing_process_is_noise_on_the_rank_that_it_disturbs(audit_of):
     assert (first["kind"], first["ranks"]) == ("noise", "1")
     # An equal share, and whatever it yields while it waits in MPI
     assert 0.35 < first["cost_s"] / report["audit"]["elapsed_s"] < 0.9
+
+
+def test_regions_outside_mpis_start_and_end_are_not_blamed(compiled):
+    OPEN_MPI.profile(2, compiled("mpi/edges.c", *link_flags(), compiler=OPEN_MPI.cc))
+    (finding,) = Run().json()["findings"]
+    assert (finding["kind"], finding["ranks"], finding["regions"]) == (
+        "load_imbalance", "0", ["solve"])
+    assert re.search(r": 6[01]\d ms there, against a mean of 4[01]\d ms", finding["evidence"][0])
+    assert Run().stored("snapshots") == []

@@ -240,12 +240,13 @@ def test_the_fortran_module_has_every_call(compiled, from_source):
         assert not execute("nm", "-u", "perigee.o").stdout.count("perigee_f")
     program = compiled("regions/module.f90", *link_flags(static=from_source), compiler="gfortran")
     result = execute(program, env=SETTINGS)
-    assert result.stdout.split() == ["3", "3", "4", "5"] and not messages(result)
+    assert result.stdout.split() == ["3", "3", "4", "5"] and "IEEE" not in result.stderr
     assert calls_by_path() == {
         "run": 1, "run => solve": 3, "run => solve => sweep": 3, "run => solver": 1,
         "run => step[7]": 1, "run => step[5000000000]": 1, "sweep": 1}
     assert events() == {"items": statistics_of(2, 4, 6, 8), "residual": statistics_of(1, 2, 3),
-                        "residual : run => solve => sweep": statistics_of(1, 2, 3)}
+                        "residual : run => solve => sweep": statistics_of(1, 2, 3),
+                        "tiny": [1] + [3 * 2.0**-149] * 3 + [0]}
     assert [row["name"] for row in Run().stored("snapshots")] == ["done"]
     assert {key: value for key, value in Run().terms().items() if "custom." in key} == {
         "custom.mesh": "fine", "custom.cells": "64", "custom.dt": "0.25", "custom.restart": "true"}

@@ -67,15 +67,37 @@ WITH_NAME(group_enable, perigee_group_enable)
 WITH_NAME_AND_VALUE(iteration_4, perigee_phase_begin_iteration, int32_t)
 WITH_NAME_AND_VALUE(iteration_8, perigee_phase_begin_iteration, int64_t)
 WITH_NAME_AND_VALUE(event_8, perigee_event, double)
-WITH_NAME_AND_VALUE(event_4, perigee_event, float)
+
 WITH_NAME_AND_VALUE(event_integer, perigee_event, int32_t)
 WITH_NAME_AND_VALUE(context_event_8, perigee_context_event, double)
-WITH_NAME_AND_VALUE(context_event_4, perigee_context_event, float)
+
 WITH_NAME_AND_VALUE(context_event_integer, perigee_context_event, int32_t)
 WITH_NAME_AND_VALUE(metadata_integer_4, perigee_metadata_integer, int32_t)
 WITH_NAME_AND_VALUE(metadata_integer_8, perigee_metadata_integer, int64_t)
 WITH_NAME_AND_VALUE(metadata_number, perigee_metadata_number, double)
 WITH_NAME_AND_VALUE(metadata_boolean, perigee_metadata_boolean, int32_t)
+
+/* By its bits, since converting a denormal or a signalling NaN raises a flag, or traps. */
+static double widened(const float *value)
+{
+    uint32_t bits;
+    memcpy(&bits, value, sizeof bits);
+    uint32_t exponent = bits >> 23 & 0xff;
+    if (exponent == 0xff)
+        return INFINITY; /* either is refused */
+    return exponent ? *value : (bits >> 31 ? -0x1p-149 : 0x1p-149) * (bits & 0x7fffff);
+}
+
+#define WITH_NAME_AND_FLOAT(symbol, function)                                 \
+    EXPORTED void perigee_f_##symbol##_(const char *text, const float *value, \
+                                        fortran_length_t length)              \
+    {                                                                         \
+        FROM_FORTRAN(name, text, length);                                     \
+        function(name, widened(value));                                       \
+    }
+
+WITH_NAME_AND_FLOAT(event_4, perigee_event)
+WITH_NAME_AND_FLOAT(context_event_4, perigee_context_event)
 
 EXPORTED void perigee_f_metadata_(const char *key_text, const char *value_text,
                                   fortran_length_t key_length, fortran_length_t value_length)

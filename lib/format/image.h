@@ -207,7 +207,8 @@ struct image_usage {
 };
 
 /* Holds blocks with copies of the threads' own records, their nodes, counts and events; then its
- * name. These blocks are aligned to 8 bytes only. */
+ * name. These blocks are aligned to 8 bytes only. One with no name marks the end of MPI_Init, or
+ * the call of MPI_Finalize. */
 struct image_snapshot {
     struct image_record record;
     uint64_t tick, blocks_size;

@@ -214,21 +214,40 @@ static void add_copy(struct decoder *decoder, const struct thread_records *copy,
     }
 }
 
+/* The recorder's own snapshots are kept only as the time that lies outside them. */
+static void add_edge(struct decoder *decoder, const struct thread_records *copy,
+                     const struct thread_records *thread, uint64_t tick)
+{
+    struct profile *profile = decoder->profile;
+    const bool is_end = decoder->header->mpi_to_tick && tick >= decoder->header->mpi_to_tick;
+    for (size_t i = 1; i < thread->nodes.count && thread->number == 0; i++) {
+        struct profile_node *node =
+            node_row(thread, i) < 0 ? NULL : &profile->nodes.items[node_row(thread, i)];
+        uint64_t then = i < copy->nodes.count ? open_sum_at(copy->nodes.items[i]->ticks,
+                                                            since(copy->record->setup, tick))
+                                              : 0;
+        if (node && profile->regions.items[node->region].kind != REGION_KIND_MPI)
+            node->outside += is_end ? since(then, node->ticks) : then;
+    }
+}
+
 void decode_snapshots(struct decoder *decoder)
 {
     FOR_EACH_RECORD (snapshot, decoder->shared, IMAGE_SNAPSHOT, image_snapshot) {
         struct threads_records copies = {0};
         if (snapshot->blocks_size <= snapshot->record.size - sizeof *snapshot &&
             decoder_sort_copies(decoder, snapshot->contents, snapshot->blocks_size, &copies)) {
+            const char *cursor = snapshot->contents + snapshot->blocks_size,
+                       *name = next_string(&snapshot->record, &cursor);
             FOR_EACH (copy, copies.list) {
                 size_t at = index_find(&decoder->threads.index, &copy->number, sizeof copy->number);
                 if (at != INDEX_ABSENT && copy->record)
-                    add_copy(decoder, copy, &decoder->threads.list.items[at], snapshot->tick);
+                    (*name ? add_copy : add_edge)(decoder, copy, &decoder->threads.list.items[at],
+                                                  snapshot->tick);
             }
-            const char *cursor = snapshot->contents + snapshot->blocks_size;
-            *ARRAY_ADD(decoder->profile->snapshots) =
-                (struct profile_snapshot){text_copy(next_string(&snapshot->record, &cursor)),
-                                          since(decoder->header->start.tick, snapshot->tick)};
+            if (*name)
+                *ARRAY_ADD(decoder->profile->snapshots) = (struct profile_snapshot){
+                    text_copy(name), since(decoder->header->start.tick, snapshot->tick)};
         }
         threads_records_free(&copies);
     }

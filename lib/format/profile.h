@@ -157,7 +157,9 @@ struct profile_node {
     uint64_t open;    /* ticks in a call that had not ended; 0 if there is none */
     uint64_t unended; /* calls that were closed for lack of an end */
     uint64_t untimed; /* of `calls`, those after it was throttled, whose time is the caller's */
-    uint64_t origin;  /* in a view of a profile: its row in that. No file has this. */
+    uint64_t
+        outside; /* of `ticks`, on the first thread: those before `mpi_from` or after `mpi_to` */
+    uint64_t origin; /* in a view of a profile: its row in that. No file has this. */
 };
 
 struct profile_counter {

@@ -74,13 +74,21 @@ static const struct column module_columns[] = {
 };
 
 static const struct column node_columns[] = {
-    COLUMN(profile_node, thread, UNSIGNED),   COLUMN(profile_node, parent, SIGNED),
-    COLUMN(profile_node, module, SIGNED),     COLUMN(profile_node, region, UNSIGNED),
-    COLUMN(profile_node, address, UNSIGNED),  COLUMN(profile_node, calls, UNSIGNED),
-    COLUMN(profile_node, ticks, UNSIGNED),    COLUMN(profile_node, min, UNSIGNED),
-    COLUMN(profile_node, max, UNSIGNED),      COLUMN(profile_node, sent, UNSIGNED),
-    COLUMN(profile_node, received, UNSIGNED), COLUMN(profile_node, open, UNSIGNED),
-    COLUMN(profile_node, unended, UNSIGNED),  OPTIONAL_COLUMN(profile_node, untimed, UNSIGNED),
+    COLUMN(profile_node, thread, UNSIGNED),
+    COLUMN(profile_node, parent, SIGNED),
+    COLUMN(profile_node, module, SIGNED),
+    COLUMN(profile_node, region, UNSIGNED),
+    COLUMN(profile_node, address, UNSIGNED),
+    COLUMN(profile_node, calls, UNSIGNED),
+    COLUMN(profile_node, ticks, UNSIGNED),
+    COLUMN(profile_node, min, UNSIGNED),
+    COLUMN(profile_node, max, UNSIGNED),
+    COLUMN(profile_node, sent, UNSIGNED),
+    COLUMN(profile_node, received, UNSIGNED),
+    COLUMN(profile_node, open, UNSIGNED),
+    COLUMN(profile_node, unended, UNSIGNED),
+    OPTIONAL_COLUMN(profile_node, untimed, UNSIGNED),
+    OPTIONAL_COLUMN(profile_node, outside, UNSIGNED),
 };
 
 static const struct column counter_columns[] = {

@@ -2,6 +2,7 @@
 #include "measure/describe.h"
 #include "measure/process.h"
 #include "measure/signals.h"
+#include "measure/snapshot.h"
 #include "measure/thread.h"
 #include "measure/usage.h"
 #include "measure/warn.h"
@@ -43,6 +44,7 @@ void perigee_core_mpi_started(const struct mpi_description *mpi)
     STORE(image_header->standing, STANDING_MPI);
     guard_memory(settle_in, (void *)mpi);
     signals_hook();
+    snapshot_mark_edge();
     STORE(image_header->delay_by_mpi_from_ns, usage_first_delay_ns());
     STORE(image_header->paused_by_mpi_from, paused_ticks());
     STORE(image_header->mpi_from_tick, clock_ticks());
@@ -57,8 +59,9 @@ void perigee_core_mpi_finalizing(void)
     struct setup setup;
     setup_begin(&setup, thread_if_attached());
     STORE(image_header->delay_by_mpi_to_ns, usage_first_delay_ns());
-    setup_end(&setup);
     STORE(image_header->mpi_to_tick, tick);
+    snapshot_mark_edge();
+    setup_end(&setup);
     /* Open MPI resets its handlers, and may unload them. */
     signals_unhook();
 }

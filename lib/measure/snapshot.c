@@ -30,7 +30,7 @@ static void copy_record(uint32_t thread, const struct image_record *record, void
     struct copying *copying = context;
     struct buffer *blocks = &copying->blocks;
     uint32_t size = kept_size(record);
-    if (!size)
+    if (!size || (!*copying->name && (thread != 0 || record->type == IMAGE_EVENT)))
         return;
     if (thread != copying->thread) {
         copying->thread = thread;
@@ -71,16 +71,27 @@ static void take(void *argument)
     copying->is_stored = snapshot != NULL;
 }
 
+static bool take_named(const char *name)
+{
+    struct copying copying = {.name = name, .thread = IMAGE_SHARED};
+    guard_memory(take, &copying);
+    free(copying.blocks.bytes);
+    return copying.is_stored;
+}
+
+void snapshot_mark_edge(void)
+{
+    if (region_numbered(REGION_FIRST_USER))
+        take_named("");
+}
+
 void snapshot_take(struct thread_state *thread, const char *name)
 {
     if (LOAD(is_over_budget))
         return;
     struct setup setup;
     setup_begin(&setup, thread);
-    struct copying copying = {.name = name, .thread = IMAGE_SHARED};
-    guard_memory(take, &copying);
-    free(copying.blocks.bytes);
-    if (!copying.is_stored) {
+    if (!take_named(name)) {
         STORE(is_over_budget, true);
         warn("snapshots have taken their sixteenth of PERIGEE_MAX_MEMORY; later ones are ignored");
     }

@@ -4,3 +4,5 @@
 #include "measure/thread.h"
 
 void snapshot_take(struct thread_state *thread, const char *name);
+/* For the start and the end of MPI, so that regions' time outside them is known. Set-up work. */
+void snapshot_mark_edge(void);

@@ -5,6 +5,7 @@
 
 /* A region's sums are over all its nodes on all threads, so each adds to them only now and then. */
 #define CALLS_BETWEEN_REVIEWS 1024
+#define FIRST_REVIEW 8
 
 /* What a node has added so far. */
 struct review {
@@ -64,9 +65,10 @@ void throttle_review(struct thread_state *thread, struct node *node)
     setup_begin(&setup, thread);
     struct region *region = region_numbered(node->stored.region);
     uint64_t lacking = add_to_region(region, node);
-    node->is_untimed = LOAD(region->is_throttled) && stop_timing(thread, node);
+    STORE(node->is_untimed, LOAD(region->is_throttled) && stop_timing(thread, node));
+    /* Soon at first, since a region may have its calls spread over thousands of nodes. */
+    uint64_t step = LESSER(GREATER(node->stored.calls, FIRST_REVIEW), CALLS_BETWEEN_REVIEWS);
     if (!node->is_untimed)
-        node->review_at = node->stored.calls + (lacking ? LESSER(lacking, CALLS_BETWEEN_REVIEWS)
-                                                        : CALLS_BETWEEN_REVIEWS);
+        node->review_at = node->stored.calls + (lacking ? LESSER(lacking, step) : step);
     setup_end(&setup);
 }

@@ -3,6 +3,7 @@
 #include "measure/arena.h"
 #include "measure/core.h"
 #include "measure/own_thread.h"
+#include "measure/throttle.h"
 #include "measure/usage.h"
 #include "support/settings.h"
 
@@ -70,7 +71,7 @@ static void look_at_record(uint32_t thread, const struct image_record *record, v
     uint64_t ticks = open_sum_at(LOAD(node->stored.ticks), look->totals.end_tick - look->setup);
     lane_of(region)->calls += calls;
     lane_of(region)->ticks += (int64_t)ticks;
-    lane_of(node->parent->stored.region)->ticks -= (int64_t)ticks;
+    lane_of(timed_ancestor(node)->stored.region)->ticks -= (int64_t)ticks;
     look->totals.mpi_calls += is_mpi ? calls : 0;
     look->totals.mpi_ticks += is_mpi ? ticks : 0;
 }

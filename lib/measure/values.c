@@ -1,5 +1,7 @@
 #include "measure/values.h"
 
+#include "measure/throttle.h"
+
 /* Time first, then the counters. */
 struct amounts {
     uint64_t of[1 + IMAGE_MOST_COUNTERS];
@@ -31,10 +33,13 @@ struct region_values region_values(const struct setup *setup, uint32_t region)
     const struct node_table *table = setup->thread->core.table;
     for (size_t i = 0; i <= table->mask; i++) {
         for (const struct node *node = table->buckets[i]; node; node = node->next) {
-            if (node->parent->stored.region == region) {
+            if (node->parent->stored.region == region)
                 values.child_calls += node->stored.calls;
+            if (timed_ancestor(node)->stored.region == region)
                 add_node(&children, setup, node);
-            }
+            if (node->parent->is_untimed && node->parent->stored.region == region &&
+                is_outermost(node->parent))
+                add_node(&outermost, setup, node);
             if (node->stored.region != region)
                 continue;
             values.calls += node->stored.calls;

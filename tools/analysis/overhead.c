@@ -7,7 +7,7 @@ void overhead_add(struct overhead *overhead, struct summary *summary, const stru
     const struct profile_process *process = &profile->process;
     if (!knows_its_cost(process))
         return;
-    double tick = profile_seconds(process, 1), total = 0;
+    double tick = profile_seconds(process, 1), total = 0, on_first_thread = 0;
     double per_call = ((double)process->cost_inside + (double)process->cost_outside) / 1000 * tick;
     AUTO_FREE size_t *known = allocate(profile->regions.count, sizeof *known); /* plus one */
     FOR_EACH (node, profile->nodes) {
@@ -16,7 +16,13 @@ void overhead_add(struct overhead *overhead, struct summary *summary, const stru
             continue;
         }
         struct node_cost cost = cost_of(process, node);
-        total += (cost.own + cost.callers) * tick;
+        /* Under a focus, what the outermost calls cost their callers is outside it. */
+        const struct profile_node *parent = &profile->nodes.items[node->parent];
+        double own =
+            (cost.own + (parent->parent < 0 && parent->ticks == node->ticks ? 0 : cost.callers)) *
+            tick;
+        total += own;
+        on_first_thread += node->thread ? 0 : own;
         overhead->calls += (double)node->calls;
         if (!known[node->region])
             known[node->region] =
@@ -26,5 +32,6 @@ void overhead_add(struct overhead *overhead, struct summary *summary, const stru
         region->measuring_cost += (double)(node->calls - node->untimed) * per_call;
     }
     spread_add(&overhead->total, total, process->rank);
+    spread_add(&overhead->on_first_thread, on_first_thread, process->rank);
     spread_add(&overhead->per_call, per_call, process->rank);
 }

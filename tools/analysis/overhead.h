@@ -9,6 +9,7 @@
 /* Over the ranks that know their cost; each is the sum over a rank's threads. */
 struct overhead {
     struct spread total, per_call;
+    struct spread on_first_thread; /* its part of the total */
     double calls;
     double thread_time; /* as measured, of which `total` is a part */
 };

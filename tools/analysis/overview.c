@@ -84,7 +84,9 @@ struct overview overview_of(struct run *run, const struct request *request)
     for (size_t i = 0; i < TOPIC_COUNT; i++)
         if (topics[i]->finish)
             topics[i]->finish(overview.topics[i]);
-    overview.summary.is_excerpt = selection->rank != SELECT_ALL || selection->thread > 0;
+    overview.summary.is_excerpt =
+        selection->rank != SELECT_ALL || selection->thread > 0 ||
+        (overview.lacking_focus.count && overview.summary.whole.ranks == 1);
     summary_finish(&overview.summary);
     if (request->parts & WITH_CALLERS)
         overview.edges = call_edges_of(&overview.summary);
@@ -98,8 +100,9 @@ struct overview overview_of(struct run *run, const struct request *request)
     return overview;
 }
 
-static bool check_region(const struct overview *overview, const char *name, struct error *error)
+static bool check_region(const struct overview *overview, struct error *error)
 {
+    const char *name = overview->request.region;
     FOR_EACH (region, overview->summary.flat)
         if (text_equal(region->name, name))
             return true;
@@ -119,9 +122,14 @@ bool overview_check(const struct overview *overview, struct error *error)
     if (!run_has_ranks(run, error))
         return false;
     if (overview->summary.whole.ranks)
-        return !overview->request.region || check_region(overview, overview->request.region, error);
+        return !overview->request.region || check_region(overview, error);
     if (overview->lacking_focus.count)
-        return check_region(overview, selection->focus, error);
+        return fail(
+            error,
+            "%s: no region '%s' was entered by %s; --view flat --top all lists the regions%s",
+            run->path, selection->focus,
+            selection->thread == SELECT_ALL ? "a first thread" : "that thread",
+            selection->thread == SELECT_ALL ? ", and --thread picks another" : "");
     if (overview->lacking_thread.count)
         return fail(error, "%s: there is no thread %" PRId64 "%s%s", run->path, selection->thread,
                     selection->rank == SELECT_ALL ? "" : " in that rank",

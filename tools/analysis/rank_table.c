@@ -32,6 +32,16 @@ static void add_counts(struct rank_row *row, struct index *index, const struct r
 static void add_cells(struct rank_row *row, const struct rank_paths *rank)
 {
     struct index cells = {0}, counts = {0};
+    /* MPI_Init and MPI_Finalize are outside the window too, but in no region's exclusive time. */
+    AUTO_FREE uint64_t *outside_children =
+        allocate(rank->paths.paths.count, sizeof *outside_children);
+    FOR_EACH (path, rank->paths.paths)
+        if (path->node.parent >= 0)
+            outside_children[path->node.parent] +=
+                path->region->kind == REGION_KIND_MPI &&
+                        role_of(path->region->name) == ROLE_LIFECYCLE
+                    ? path->node.ticks
+                    : path->node.outside;
     FOR_EACH (path, rank->paths.paths) {
         if (path->node.parent < 0)
             continue;
@@ -41,7 +51,11 @@ static void add_cells(struct rank_row *row, const struct rank_paths *rank)
         cell->region = region;
         cell->calls += (float)path->node.calls;
         cell->exclusive += exclusive;
-        cell->on_first_thread += path->node.thread ? 0 : exclusive;
+        uint64_t outside =
+            EXCESS(path->node.outside, outside_children[path - rank->paths.paths.items]);
+        if (path->node.thread == 0)
+            cell->on_first_thread +=
+                (float)profile_seconds(&rank->profile->process, EXCESS(path->exclusive, outside));
         add_counts(row, &counts, rank, path, region);
     }
     index_free(&cells);

@@ -8,7 +8,7 @@
 struct rank_cell {
     uint32_t region;        /* in the summary's flat list */
     float calls, exclusive; /* over all its threads */
-    float on_first_thread;  /* that thread's part of `exclusive` */
+    float on_first_thread;  /* that thread's part of `exclusive`, within the window */
 };
 
 struct rank_count {

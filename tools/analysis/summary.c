@@ -62,8 +62,12 @@ static void add_times(struct summary *summary, const struct profile *profile)
 {
     const struct profile_process *process = &profile->process;
     AUTO_FREE struct thread_time *times = thread_times(profile);
-    for (size_t thread = 0; thread < profile->threads.count; thread++)
+    for (size_t thread = 0; thread < profile->threads.count; thread++) {
         summary->thread_time += profile_seconds(process, times[thread].whole);
+        summary->has_mpi_elsewhere |= times[thread].in_mpi - times[thread].starting_and_ending >
+                                      2 * (times->in_mpi - times->starting_and_ending) +
+                                          (times->whole - times->starting_and_ending) / 10;
+    }
     summary->threads += (int64_t)profile->threads.count;
 
     struct rank_time time = rank_time_of(profile);

@@ -53,8 +53,10 @@ struct summary {
     double thread_time; /* of all threads of all ranks */
     int64_t threads;
     bool has_mpi;
-    bool lacks_mpi_calls; /* some were left out, or not timed */
-    bool is_excerpt;      /* set by the caller if it is not of all ranks' first threads */
+    bool lacks_mpi_calls;   /* some were left out, or not timed */
+    bool has_mpi_elsewhere; /* some rank spent longer in MPI on its other threads, and much of its
+                               time */
+    bool is_excerpt;        /* set by the caller if it is not of all ranks' first threads */
     struct index tree_index, flat_index, counter_index, omitted_index;
 };
 

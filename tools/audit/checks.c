@@ -12,13 +12,13 @@
 
 struct finding *raise_finding(struct audit *audit, const char *kind, const char *title, double cost)
 {
+    cost = isnan(cost) ? cost : fmin(cost, audit->elapsed);
     if (cost < LEAST_COST_S || cost < WORTH_A_NOTE * audit->elapsed)
         return NULL;
     if (cost < WORTH_A_FINDING * audit->elapsed) {
         add_note(audit, "%s: %s, a minor loss.", title, cost_text(audit, cost).text);
         return NULL;
     }
-    cost = isnan(cost) ? cost : fmin(cost, audit->elapsed);
     struct finding *finding = ARRAY_ADD(audit->findings);
     *finding = (struct finding){.kind = kind, .title = title, .cost = cost, .gain = cost};
     return finding;

@@ -13,14 +13,14 @@ static const struct role_finding {
      "Each pays the full latency. Pack those for one peer into one message, or send them less "
      "often."},
     {ROLE_COLLECTIVE, "collectives", "Time in collectives", "in collective calls",
-     "Merge or drop collectives, or overlap them with work by their non-blocking forms. If the "
-     "calls are few and long, ranks are taking turns to be late."},
+     "Merge or drop collectives, or compute while non-blocking ones are under way. If the calls "
+     "are few and long, ranks are taking turns to be late."},
     {ROLE_POLLING, "polling", "Time in polling", "testing and probing",
      "Block in MPI_Wait or MPI_Probe when there is nothing else to do, or do more work between "
      "polls."},
     {ROLE_POINT_TO_POINT, "point_to_point", "Time in messages", "sending, receiving and waiting",
-     "Post receives early, and compute between starting a message and waiting for it. If the "
-     "messages are small, ranks are waiting on each other's work."},
+     "Start each transfer early, and compute before waiting for it. If the messages are small, "
+     "ranks are waiting on each other's work."},
     {ROLE_FILE, "mpi_io", "Time in MPI-IO", "in MPI-IO",
      "Write less often, and in large collective calls; on Lustre, stripe the file more widely."},
     {ROLE_OTHER, "other_mpi", "Time in MPI's bookkeeping", "in calls that move no data",
@@ -41,13 +41,15 @@ static void add_sites(const struct audit *audit, struct finding *finding, enum m
             (finding->sites.count && spread_mean(time) < 0.1 * finding->cost))
             continue;
         double calls = (double)site->calls, bytes = (double)GREATER(site->sent, site->received);
-        AUTO_FREE char *size =
-            bytes > 0 ? text_format(" of %s", bytes_text(bytes / calls).text) : text_copy("");
+        AUTO_FREE char *size = bytes > 0 && role != ROLE_POLLING
+                                   ? text_format(" of %s", bytes_text(bytes / calls).text)
+                                   : text_copy("");
         char *text = *ARRAY_ADD(finding->sites) = site_text(site);
         strings_add_once(&finding->regions, site->name);
-        add_evidence(finding, "%s: %s a rank, in %s calls%s at %s each.", text,
+        add_evidence(finding, "%s: %s a rank, in %s call%s%s at %s each.", text,
                      seconds_text(spread_mean(time)).text,
-                     count_text(calls / (double)time->ranks).text, size,
+                     count_text(calls / (double)time->ranks).text,
+                     site->calls == (uint64_t)time->ranks ? "" : "s", size,
                      seconds_text(time->sum / calls).text);
     }
 }
@@ -68,8 +70,9 @@ void check_communication(struct audit *audit)
         struct finding *finding = raise_finding(audit, kind->kind, kind->title, part * time);
         if (!finding)
             continue;
-        finding->text = text_format("Even rank %" PRId64 ", the busiest, spends %s %s.",
-                                    busiest.rank, seconds_text(time).text, kind->activity);
+        finding->text = text_format("Even rank %" PRId64 ", the busiest, spends %s %s%s.",
+                                    busiest.rank, seconds_text(part * time).text, kind->activity,
+                                    part < 1 ? ", besides its wait for a CPU" : "");
         finding->advice = text_copy(kind->advice);
         rank_set_add(&finding->ranks, (uint32_t)busiest.rank);
         add_sites(audit, finding, kind->role);

@@ -86,8 +86,8 @@ static void describe_noise(struct finding *finding, const char *node, int64_t ra
 {
     rank_set_add(&finding->ranks, (uint32_t)rank);
     finding->text = text_format(
-        "Something other than this job's ranks takes the CPU of rank %" PRId64 " on %s.", rank,
-        node);
+        "Something other than this job's measured threads takes the CPU of rank %" PRId64 " on %s.",
+        rank, node);
     finding->advice =
         text_copy("Look on that node for another job, a leftover process or a CPU quota, "
                   "and ask for whole nodes (Slurm: --exclusive).");
@@ -110,6 +110,9 @@ static const struct rank_row *most_delayed(const struct audit *audit, double mos
 
 void check_shared_cores(struct audit *audit)
 {
+    /* Of one rank alone, it cannot be told who else has its CPUs. */
+    if (audit->overview->summary.is_excerpt)
+        return;
     const double most_useful = busiest_rank(audit)->time.useful;
     AUTO_FREE const char **lists = term_by_rank(audit, CPUS_KEY);
     const struct rank_row *worst = most_delayed(audit, most_useful);
@@ -136,7 +139,10 @@ void check_shared_cores(struct audit *audit)
     if (!finding)
         return;
     strings_add(&finding->nodes, node);
-    if (is_measured)
+    if (audit->overview->request.selection.focus && is_measured)
+        add_evidence(finding,
+                     "The cost is an estimate: this region's share of the whole run's wait.");
+    else if (is_measured)
         add_evidence(finding, "Rank %" PRId64 " was ready to run, but had no CPU, for %s.",
                      worst->rank, seconds_text(worst->time.delay).text);
     else

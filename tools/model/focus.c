@@ -16,6 +16,7 @@ static int64_t *cut_trees(struct profile *view, const char *name)
         struct profile_node node = nodes[i];
         const struct profile_region *region = &view->regions.items[node.region];
         places[i] = (int64_t)kept;
+        node.outside = 0;
         if (node.parent < 0) {
             root = places[i];
             node.ticks = 0;
@@ -72,7 +73,10 @@ static void set_window(struct profile *view, struct rank_time before)
 {
     struct profile_process *process = &view->process;
     AUTO_FREE struct thread_time *times = thread_times(view);
-    process->paused = process->paused_outside = 0;
+    /* It is not known where a pause fell, unless the region covers more than the rest of the run.
+     */
+    process->paused = EXCESS(times->whole, EXCESS(process->ticks, process->paused));
+    process->paused_outside = 0;
     process->mpi_from = times->starting_and_ending;
     process->mpi_to = times->whole;
     double part =
@@ -92,5 +96,6 @@ void focus_on(struct profile *view, const char *name)
     cut_events(view, places);
     set_window(view, before);
     if (view->nodes.count < 2 || view->nodes.items[1].parent < 0)
-        view->threads.count = 0;
+        view->threads.count = view->nodes.count = view->counts.count = view->events.count =
+            view->usage.count = 0;
 }

@@ -13,6 +13,7 @@ static void merge(struct profile_node *sum, const struct profile_node *node)
     sum->open = GREATER(sum->open, node->open);
     sum->unended += node->unended;
     sum->untimed += node->untimed;
+    sum->outside += node->outside;
 }
 
 static bool is_outermost(const struct call_paths *paths, const struct call_path *path)

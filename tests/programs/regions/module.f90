@@ -30,6 +30,7 @@ program every_call
     call perigee_phase_end('run')
     call perigee_event('items', 8d0)
     call perigee_snapshot('done  ')
+    call perigee_event('tiny', transfer(3, 1.0))
 
     call perigee_group_disable('inner')
     call perigee_enter(sweep)
@@ -49,5 +50,6 @@ program every_call
     if (perigee_read_region('solve', region) /= 1) error stop
     if (perigee_read_event('items', event) /= 1) error stop
     if (perigee_read_counter('solve', 'none', inclusive, exclusive) /= 0) error stop
-    print *, region%calls, region%child_calls, event%count, nint(event%mean)
+    print *, region%calls, region%child_calls, event%count, int(event%mean)
+    stop 0  ! which reports any floating-point flag
 end program

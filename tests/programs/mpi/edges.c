@@ -1,0 +1,26 @@
+/* Regions before MPI_Init and after MPI_Finalize, with an imbalance between them. */
+#include <mpi.h>
+#include <perigee.h>
+
+#include <unistd.h>
+
+static void work(const char *name, int ms)
+{
+    PERIGEE_SCOPE(name);
+    usleep((useconds_t)ms * 1000);
+}
+
+int main(int argc, char **argv)
+{
+    PERIGEE_FUNCTION();
+    int rank;
+    work("solve", 100);
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    work("solve", rank ? 200 : 600);
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Finalize();
+    if (rank == 0)
+        work("plot", 500);
+    return 0;
+}
