@@ -91,7 +91,7 @@ static void collect_limits(terms_t *terms)
     if (getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur < unlimited)
         terms_add_integer(terms, "run.limits.stack", (int64_t)stack.rlim_cur);
 
-    uint64_t memory = getrlimit(RLIMIT_AS, &space) == 0 ? space.rlim_cur : UINT64_MAX;
+    uint64_t memory = UINT64_MAX;
     AUTO_FREE char *groups = file_text("/proc/self/cgroup");
     for (char *rest = groups; rest;) {
         char *group = strsep(&rest, "\n");
@@ -104,6 +104,10 @@ static void collect_limits(terms_t *terms)
             limit = group_memory_limit("/sys/fs/cgroup/memory", group, "memory.limit_in_bytes");
         memory = LESSER(memory, limit);
     }
+    if (memory < unlimited)
+        terms_add_integer(terms, "run.limits.resident", (int64_t)memory);
+    if (getrlimit(RLIMIT_AS, &space) == 0)
+        memory = LESSER(memory, space.rlim_cur);
     if (memory < unlimited)
         terms_add_integer(terms, "run.limits.memory", (int64_t)memory);
 }

@@ -141,6 +141,8 @@ const struct definition dictionary[] = {
          "in bytes; absent if unlimited"),
     TERM("run.limits.memory",             INTEGER, KEEP,  NULL, NULL,
          "in bytes: the least of RLIMIT_AS and the control group's; absent if unlimited"),
+    TERM("run.limits.resident",           INTEGER, KEEP,  NULL, NULL,
+         "in bytes: the control group's alone, which a node's ranks share; absent if unlimited"),
 
     TERM("scheduler.name",                TEXT,    KEEP,  NULL, NULL,
          "Slurm, PBS, LSF, Flux or SGE"),

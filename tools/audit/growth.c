@@ -2,6 +2,8 @@
  * pace, is no growth; so each is judged in quarters, and must rise from every one to the next. */
 #include "audit/checks.h"
 
+#include "topics/memory.h"
+
 enum {
     QUARTERS = 4
 };
@@ -143,15 +145,14 @@ void check_memory_growth(struct audit *audit)
     add_evidence(finding, "It goes from %s to %s, on rank %" PRId64 " at the end.",
                  bytes_text(first->resident.max).text, bytes_text(last->resident.max).text,
                  last->resident.max_rank);
-    double limit;
-    finding->gain_text = (parse_number(audit_term(audit, "run.limits.memory"), &limit) ||
-                          parse_number(audit_term(audit, "system.memory"), &limit)) &&
-                                 limit > last->resident.max
+    double limit = memory_limit_of(audit->overview->run, last->resident.max_rank, 1).bytes;
+    finding->gain_text = limit > last->resident.max
                              ? text_format("No time; but at this rate that rank alone would fill "
                                            "the %s that there are in %s more.",
                                            bytes_text(limit).text,
                                            seconds_text((limit - last->resident.max) / rate).text)
                              : text_copy("No time; but a longer run may exhaust the memory.");
     finding->advice = text_copy(
-        "Look for memory, or MPI requests and types, that each step takes and does not free.");
+        "Look for memory, or MPI requests and types, that each step takes and does not free. "
+        "--memory shows where.");
 }

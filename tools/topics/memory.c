@@ -1,3 +1,95 @@
-#include "analysis/topic.h"
+/* Memory: how much each rank had resident, and what it allocated where. */
+#include "topics/memory.h"
 
-const struct topic memory_topic = {.name = "memory", .title = "Memory"};
+#include "export/sink.h"
+
+struct memory {
+    struct resident resident;
+    struct heap heap;
+};
+
+static void add(void *state, const struct topic_rank *rank)
+{
+    struct memory *memory = state;
+    resident_add(&memory->resident, rank->whole);
+    heap_add(&memory->heap, rank);
+}
+
+static void finish(void *state)
+{
+    struct memory *memory = state;
+    resident_finish(&memory->resident);
+    heap_finish(&memory->heap);
+}
+
+static void judge(const void *state, struct audit *audit)
+{
+    const struct memory *memory = state;
+    resident_judge(&memory->resident, audit);
+    heap_judge(&memory->heap, audit);
+}
+
+static void describe(const void *state, const struct overview *overview, struct section *section)
+{
+    const struct memory *memory = state;
+    resident_describe(&memory->resident, overview, section);
+    heap_describe(&memory->heap, overview, section);
+}
+
+static void release(void *state)
+{
+    struct memory *memory = state;
+    resident_release(&memory->resident);
+    heap_release(&memory->heap);
+}
+
+static void export_rank(struct sink *sink, struct run *run, const struct profile *profile)
+{
+    (void)run;
+    if (!heap_is_measured(profile))
+        return;
+    struct call_paths paths = paths_of(profile);
+    AUTO_FREE struct path_sum {
+        uint64_t blocks, bytes, held_blocks, held, peak, heap_peak;
+    } *sums = allocate(paths.paths.count, sizeof *sums);
+    FOR_EACH (row, profile->allocations) {
+        struct path_sum *sum = &sums[paths.path_of[row->node]];
+        sum->blocks += row->blocks;
+        sum->bytes += row->bytes;
+        sum->held_blocks += row->held_blocks;
+        sum->held += row->held;
+    }
+    FOR_EACH (mark, profile->heap_marks) {
+        struct path_sum *sum = &sums[paths.path_of[mark->node]];
+        sum->peak = GREATER(sum->peak, mark->peak);
+        sum->heap_peak = GREATER(sum->heap_peak, mark->heap_peak);
+    }
+    FOR_EACH (path, paths.paths) {
+        const struct path_sum *sum = &sums[path - paths.paths.items];
+        if (!sum->blocks && !sum->heap_peak)
+            continue;
+        AUTO_FREE char *text = profile_path(profile, path->first);
+        sink_row(sink, (struct cell[]){
+                           COUNT_CELL(profile->process.rank), COUNT_CELL(path->node.thread),
+                           TEXT_CELL(text), TEXT_CELL(path->region->name), COUNT_CELL(sum->blocks),
+                           COUNT_CELL(sum->bytes), COUNT_CELL(sum->held_blocks),
+                           COUNT_CELL(sum->held), COUNT_CELL(GREATER(sum->peak, sum->held)),
+                           COUNT_CELL(sum->heap_peak)});
+    }
+    paths_free(&paths);
+}
+
+const struct topic memory_topic = {
+    .name = "memory",
+    .title = "Memory",
+    .state_size = sizeof(struct memory),
+    .add = add,
+    .finish = finish,
+    .judge = judge,
+    .describe = describe,
+    .release = release,
+    .table = "allocations",
+    .columns = "rank,thread,path,name,allocations,bytes,held_blocks,held_bytes,peak_bytes,"
+               "heap_peak_bytes",
+    .export_rank = export_rank,
+};

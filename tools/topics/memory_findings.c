@@ -1,0 +1,118 @@
+/* Leaks, and time spent in the allocator. */
+#include "topics/memory.h"
+
+#include "audit/checks.h"
+
+#define LEAST_LEAK 1e6
+
+enum {
+    LEAST_RISES = 8,
+    LEAST_TIMED_CALLS = 200
+};
+
+/* Much is never freed, and does no harm. A leak goes on growing: on many occasions, over much of
+ * the run, and up to the last calls of its region; and it is still there at the end. */
+struct leak leak_of(const struct profile *profile, const struct profile_allocation *row)
+{
+    const struct profile_process *process = &profile->process;
+    const double calls = (double)profile->nodes.items[row->node].calls, held = (double)row->held;
+    const uint64_t window =
+        EXCESS(process->mpi_to ? process->mpi_to : process->ticks, process->mpi_from);
+    bool is_leak = row->rises >= LEAST_RISES && row->held_blocks >= LEAST_RISES &&
+                   row->rise_ticks >= EXCESS(window, process->paused) / 3 &&
+                   (double)row->last_rise_call >= 0.8 * calls && held >= 0.9 * (double)row->peak;
+    return (struct leak){
+        .rank = process->rank,
+        .growth = is_leak ? held - (double)row->first_peak : 0,
+        .held = held,
+        .held_blocks = (double)row->held_blocks,
+        .calls = calls,
+        .rises = (double)row->rises,
+        .seconds = profile_seconds(process, row->rise_ticks),
+    };
+}
+
+static void raise_leak(const struct heap_sum *site, struct audit *audit)
+{
+    const struct leak *leak = &site->leak;
+    struct finding *finding = raise_finding(audit, "memory_leak", "Memory leaks", NAN);
+    finding->text = leak->calls > 1
+                        ? text_format("Calls of '%s' leave %s each behind, allocated in %s.",
+                                      site->region, bytes_text(leak->held / leak->calls).text,
+                                      site->site)
+                        : text_format("What %s allocates piles up as the run goes on.", site->site);
+    add_evidence(finding,
+                 "Rank %" PRId64 " ends with %.0f bytes in %.0f blocks from there. They grew on "
+                 "%.0f occasions, over %s.",
+                 leak->rank, leak->held, leak->held_blocks, leak->rises,
+                 seconds_text(leak->seconds).text);
+    finding->gain_text = text_copy("No time; but a longer run may exhaust the memory.");
+    finding->advice = text_copy("Unless the program means to keep these blocks, free each when it "
+                                "has been used. In an MPI call, free the request, type or "
+                                "communicator that it made.");
+    FOR_EACH_RANK (rank, site->leaking_ranks)
+        rank_set_add(&finding->ranks, (uint32_t)rank);
+    if (!site->is_outside)
+        strings_add(&finding->regions, site->region);
+    strings_add(&finding->sites, site->site);
+}
+
+static void check_leaks(const struct heap *heap, struct audit *audit)
+{
+    const struct heap_sum *worst = NULL;
+    size_t count = 0;
+    FOR_EACH (site, heap->sites) {
+        if (site->leak.growth < LEAST_LEAK)
+            continue;
+        count++;
+        worst = worst && worst->leak.growth >= site->leak.growth ? worst : site;
+    }
+    if (!worst)
+        return;
+    raise_leak(worst, audit);
+    if (count > 1)
+        add_evidence(&audit->findings.items[audit->findings.count - 1],
+                     "It is the worst of %zu such call sites; see --view memory.", count);
+}
+
+static const struct heap_sum *costliest(const heap_sums_t *sums, const char *region)
+{
+    const struct heap_sum *worst = NULL;
+    FOR_EACH (sum, *sums)
+        if ((!region || text_equal(sum->region, region)) && (!worst || sum->time > worst->time))
+            worst = sum;
+    return worst;
+}
+
+static void check_churn(const struct heap *heap, struct audit *audit)
+{
+    const struct heap_sum *region = costliest(&heap->regions, NULL);
+    if (!region || region->timed < LEAST_TIMED_CALLS)
+        return;
+    const struct heap_sum *site = costliest(&heap->sites, region->region);
+    struct finding *finding =
+        raise_finding(audit, "allocation_churn", "Time goes to allocating", region->time);
+    if (!finding)
+        return;
+    AUTO_FREE char *place = region->is_outside ? text_copy("outside any region")
+                                               : text_format("in '%s'", region->region);
+    finding->text = text_format("Allocating and freeing %s takes an estimated %s.", place,
+                                cost_text(audit, region->time).text);
+    add_evidence(finding, "There were %s blocks of %s on average; %s calls were timed.",
+                 count_text(region->blocks).text, bytes_text(region->bytes / region->blocks).text,
+                 count_text(region->timed).text);
+    add_evidence(finding, "The costliest call site is %s.", site->site);
+    finding->advice = text_copy("Allocate once, outside the loop, and use the blocks again.");
+    if (!region->is_outside)
+        strings_add(&finding->regions, region->region);
+    strings_add(&finding->sites, site->site);
+}
+
+void heap_judge(const struct heap *heap, struct audit *audit)
+{
+    /* These figures are of the whole run. */
+    if (audit->overview->request.selection.snapshot)
+        return;
+    check_leaks(heap, audit);
+    check_churn(heap, audit);
+}

@@ -1,0 +1,201 @@
+/* Allocations, summed by region and by call site. */
+#include "topics/memory.h"
+
+#include "audit/checks.h"
+
+#include <string.h>
+
+enum {
+    MOST_ROWS = 500
+};
+
+bool heap_is_measured(const struct profile *profile)
+{
+    return profile->heap.count &&
+           !(profile->heap.items->hidden_by && *profile->heap.items->hidden_by);
+}
+
+static struct heap_sum *sum_for(struct heap *heap, const struct profile *profile, uint64_t row,
+                                const char *site)
+{
+    const struct profile_node *node = &profile->nodes.items[row];
+    const char *region =
+        node->parent < 0 ? "(no region)" : merged_name(&profile->regions.items[node->region]);
+    AUTO_FREE char *key = text_format("%zu %s%s", strlen(region), region, site ? site : "");
+    struct heap_sum *sum = site ? INDEXED_BY_TEXT(heap->sites, heap->site_index, key)
+                                : INDEXED_BY_TEXT(heap->regions, heap->region_index, key);
+    if (!sum->region)
+        *sum = (struct heap_sum){.region = text_copy(region),
+                                 .site = site ? text_copy(site) : NULL,
+                                 .is_outside = node->parent < 0};
+    return sum;
+}
+
+static char *site_name(const struct topic_rank *rank, const struct profile_allocation *row)
+{
+    const struct site *site = site_at(&rank->run->sites, rank->whole, row->module, row->address);
+    /* Its parameters would make a C++ name several lines long. */
+    int length = *site->function ? 1 + (int)strcspn(site->function + 1, "(") : 0;
+    return site->line ? text_format("%.*s (%s:%" PRId64 ")", length, site->function,
+                                    base_name(site->file), site->line)
+                      : text_format("%.*s", length, site->function);
+}
+
+static void add_row(struct heap_sum *sum, const struct profile *profile,
+                    const struct profile_allocation *row)
+{
+    sum->blocks += (double)row->blocks;
+    sum->bytes += (double)row->bytes;
+    sum->held_blocks += (double)row->held_blocks;
+    sum->held += (double)row->held;
+    sum->peak = fmax(sum->peak, (double)row->peak);
+    sum->timed += (double)row->timed;
+
+    const int64_t rank = profile->process.rank;
+    const int64_t thread = (int64_t)profile->nodes.items[row->node].thread;
+    if (sum->rank != rank || sum->thread != thread)
+        sum->thread_time = 0;
+    sum->rank = rank;
+    sum->thread = thread;
+    sum->thread_time += HEAP_TIMING_STRIDE * profile_seconds(&profile->process, row->timed_ticks);
+    sum->time = fmax(sum->time, sum->thread_time);
+
+    struct leak leak = leak_of(profile, row);
+    if (leak.growth > 0)
+        rank_set_add(&sum->leaking_ranks, (uint32_t)rank);
+    if (leak.growth > sum->leak.growth)
+        sum->leak = leak;
+}
+
+void heap_add(struct heap *heap, const struct topic_rank *rank)
+{
+    const struct profile *profile = rank->whole;
+    heap->ranks++;
+    if (!heap_is_measured(profile)) {
+        if (profile->heap.count && !heap->hidden_by)
+            heap->hidden_by = text_copy(profile->heap.items->hidden_by);
+        return;
+    }
+    heap->measured_ranks++;
+    heap->missed += (double)profile->heap.items->missed;
+    heap->unfollowed += (double)profile->heap.items->unfollowed;
+    FOR_EACH (row, profile->allocations) {
+        if (rank->view_nodes[row->node] < 0)
+            continue;
+        AUTO_FREE char *site = site_name(rank, row);
+        add_row(sum_for(heap, profile, row->node, NULL), profile, row);
+        add_row(sum_for(heap, profile, row->node, site), profile, row);
+    }
+    FOR_EACH (mark, profile->heap_marks) {
+        if (rank->view_nodes[mark->node] < 0)
+            continue;
+        struct heap_sum *sum = sum_for(heap, profile, mark->node, NULL);
+        sum->peak = fmax(sum->peak, (double)mark->peak);
+        sum->heap_peak = fmax(sum->heap_peak, (double)mark->heap_peak);
+    }
+}
+
+static int compare_sums(const void *left, const void *right)
+{
+    const struct heap_sum *a = left, *b = right;
+    int order = ORDER_OF(b->peak, a->peak);
+    order = order ? order : strcmp(a->region, b->region);
+    return order || !a->site ? order : strcmp(a->site, b->site);
+}
+
+void heap_finish(struct heap *heap)
+{
+    ARRAY_SORT(heap->regions, compare_sums);
+    ARRAY_SORT(heap->sites, compare_sums);
+}
+
+static void describe_regions(const struct heap *heap, struct section *section)
+{
+    static const struct section_column columns[] = {
+        {"", UNIT_TEXT},      {"blocks", UNIT_COUNT},    {"bytes", UNIT_BYTES},
+        {"peak", UNIT_BYTES}, {"heap peak", UNIT_BYTES}, {"held at end", UNIT_BYTES}};
+    struct section_table *table =
+        SECTION_TABLE(section, "region", columns, "Allocations, by the region that made them");
+    table->is_in_brief = true;
+    for (size_t i = 0; i < LESSER(heap->regions.count, MOST_ROWS); i++) {
+        const struct heap_sum *sum = &heap->regions.items[i];
+        add_text_cell(table, sum->region);
+        ADD_NUMBERS(table, sum->blocks, sum->bytes, sum->peak, sum->heap_peak, sum->held);
+    }
+}
+
+static void describe_sites(const struct heap *heap, struct section *section)
+{
+    static const struct section_column columns[] = {
+        {"", UNIT_TEXT},       {"in", UNIT_TEXT},    {"blocks", UNIT_COUNT},
+        {"bytes", UNIT_BYTES}, {"peak", UNIT_BYTES}, {"held at end", UNIT_BYTES}};
+    struct section_table *table =
+        SECTION_TABLE(section, "call site", columns, "Allocations, by call site");
+    for (size_t i = 0; i < LESSER(heap->sites.count, MOST_ROWS); i++) {
+        const struct heap_sum *sum = &heap->sites.items[i];
+        add_text_cell(table, sum->site);
+        add_text_cell(table, sum->region);
+        ADD_NUMBERS(table, sum->blocks, sum->bytes, sum->peak, sum->held);
+    }
+}
+
+static void describe_gaps(const struct heap *heap, const struct overview *overview,
+                          struct section *section)
+{
+    if (GREATER(heap->sites.count, heap->regions.count) > MOST_ROWS)
+        add_section_note(section, "Only the %d rows with the highest peaks are listed.", MOST_ROWS);
+    if (heap->measured_ranks < heap->ranks)
+        add_section_note(section, "Allocations were measured on only %zu of %zu ranks.",
+                         heap->measured_ranks, heap->ranks);
+    if (heap->missed + heap->unfollowed > 0)
+        add_section_note(section,
+                         "Past PERIGEE_MAX_MEMORY, %s allocations were not counted, and %s were "
+                         "not followed: the peaks and what was held are lower bounds.",
+                         count_text(heap->missed).text, count_text(heap->unfollowed).text);
+    if (overview->request.selection.snapshot)
+        add_section_note(section, "Allocations are those of the whole run, not of the snapshot.");
+}
+
+void heap_describe(const struct heap *heap, const struct overview *overview,
+                   struct section *section)
+{
+    if (heap->hidden_by)
+        add_section_note(section,
+                         "Allocations were not measured where the malloc of %s came before "
+                         "Perigee's. Put libperigee-memory.so first.",
+                         heap->hidden_by);
+    else if (!heap->measured_ranks)
+        add_section_note(section, "Allocations were not measured: run with --memory.");
+    if (!heap->measured_ranks)
+        return;
+    if (heap->regions.count) {
+        describe_regions(heap, section);
+        describe_sites(heap, section);
+    }
+    add_section_note(section, "%s",
+                     heap->regions.count
+                         ? "Blocks, bytes and what was held at the end are sums over ranks. Peak "
+                           "is the most that one call path of one thread held at once. Heap peak "
+                           "is the most that its process held, as it or a region inside allocated."
+                         : "Nothing was allocated.");
+    describe_gaps(heap, overview, section);
+}
+
+static void free_sums(heap_sums_t *sums)
+{
+    FOR_EACH (sum, *sums) {
+        free(sum->region);
+        free(sum->site);
+        ARRAY_FREE(sum->leaking_ranks);
+    }
+    ARRAY_FREE(*sums);
+}
+
+void heap_release(struct heap *heap)
+{
+    free_sums(&heap->regions);
+    free_sums(&heap->sites);
+    index_free(&heap->region_index);
+    index_free(&heap->site_index);
+    free(heap->hidden_by);
+}

@@ -1,0 +1,3 @@
+# The compiler must not turn one allocation function into a call of another, and an exception from
+# operator new must pass through.
+$(OBJ)/wrappers/memory/%.o: OWN_CFLAGS += -fno-builtin -fasynchronous-unwind-tables
