@@ -24,10 +24,10 @@ const struct heap_process *perigee_core_heap_start(struct thread *thread, const 
     setup_begin(&setup, state_of(thread));
     struct cursor *cursor = arena_lock_shared();
     if (!process.stored) {
-        process = (struct heap_process){
-            record_create(cursor, (enum image_record_type)IMAGE_HEAP, sizeof *process.stored,
-                          FROM_RESERVE),
-            setting_size(SETTING_MAX_MEMORY), UINT64_C(1) << MOMENT_SHIFT};
+        process =
+            (struct heap_process){record_create(cursor, (enum image_record_type)IMAGE_HEAP,
+                                                sizeof *process.stored, FROM_RESERVE),
+                                  setting_size(SETTING_MAX_MEMORY), UINT64_C(1) << MOMENT_SHIFT};
         if (process.stored)
             record_publish(cursor, process.stored);
     }

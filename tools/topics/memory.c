@@ -69,12 +69,12 @@ static void export_rank(struct sink *sink, struct run *run, const struct profile
         if (!sum->blocks && !sum->heap_peak)
             continue;
         AUTO_FREE char *text = profile_path(profile, path->first);
-        sink_row(sink, (struct cell[]){
-                           COUNT_CELL(profile->process.rank), COUNT_CELL(path->node.thread),
-                           TEXT_CELL(text), TEXT_CELL(path->region->name), COUNT_CELL(sum->blocks),
-                           COUNT_CELL(sum->bytes), COUNT_CELL(sum->held_blocks),
-                           COUNT_CELL(sum->held), COUNT_CELL(GREATER(sum->peak, sum->held)),
-                           COUNT_CELL(sum->heap_peak)});
+        sink_row(sink,
+                 (struct cell[]){
+                     COUNT_CELL(profile->process.rank), COUNT_CELL(path->node.thread),
+                     TEXT_CELL(text), TEXT_CELL(path->region->name), COUNT_CELL(sum->blocks),
+                     COUNT_CELL(sum->bytes), COUNT_CELL(sum->held_blocks), COUNT_CELL(sum->held),
+                     COUNT_CELL(GREATER(sum->peak, sum->held)), COUNT_CELL(sum->heap_peak)});
     }
     paths_free(&paths);
 }

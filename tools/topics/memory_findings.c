@@ -36,11 +36,11 @@ static void raise_leak(const struct heap_sum *site, struct audit *audit)
 {
     const struct leak *leak = &site->leak;
     struct finding *finding = raise_finding(audit, "memory_leak", "Memory leaks", NAN);
-    finding->text = leak->calls > 1
-                        ? text_format("Calls of '%s' leave %s each behind, allocated in %s.",
-                                      site->region, bytes_text(leak->held / leak->calls).text,
-                                      site->site)
-                        : text_format("What %s allocates piles up as the run goes on.", site->site);
+    finding->text =
+        leak->calls > 1
+            ? text_format("Calls of '%s' leave %s each behind, allocated in %s.", site->region,
+                          bytes_text(leak->held / leak->calls).text, site->site)
+            : text_format("What %s allocates piles up as the run goes on.", site->site);
     add_evidence(finding,
                  "Rank %" PRId64 " ends with %.0f bytes in %.0f blocks from there. They grew on "
                  "%.0f occasions, over %s.",

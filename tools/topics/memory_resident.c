@@ -139,9 +139,11 @@ static void raise_headroom(const struct resident *resident, const struct host_pe
     finding->advice = text_copy("Ask for more memory, or put fewer ranks on a node. --memory shows "
                                 "which regions hold it.");
     strings_add(&finding->nodes, name);
+    rank_list_t ranks = {0};
     FOR_EACH (peak, resident->ranks)
         if (peak->host == host->host)
-            rank_set_add(&finding->ranks, (uint32_t)peak->rank);
+            *ARRAY_ADD(ranks) = (uint32_t)peak->rank;
+    finding->ranks = rank_set_from_list(&ranks);
 }
 
 void resident_judge(const struct resident *resident, struct audit *audit)

@@ -142,11 +142,8 @@ static void raise_marks(struct heap_account *account, const struct node *node)
 /* NULL if what this thread allocates now is not to be counted. */
 ALWAYS_INLINE struct thread *measured_thread(void)
 {
-    struct thread *thread = perigee_core_thread;
-    if (LIKELY(LOAD(thread->is_fast) && caller.heap))
-        return thread;
-    thread = LOAD(is_hidden) ? NULL : perigee_core_observer();
-    if (!thread || perigee_core_heap_is_paused())
+    struct thread *thread = LOAD(is_hidden) ? NULL : perigee_core_observer();
+    if (!thread || (!LOAD(thread->is_fast) && perigee_core_heap_is_paused()))
         return NULL;
     if (!caller.heap && (LOAD_ACQUIRE(process) || open_books(thread, NULL)))
         caller.heap = perigee_core_heap_thread(thread);

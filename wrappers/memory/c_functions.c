@@ -8,9 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define FUNCTIONS(X) \
-    X(malloc) X(calloc) X(realloc) X(reallocarray) X(free) X(posix_memalign) X(aligned_alloc) \
-    X(memalign) X(valloc) X(pvalloc)
+#define FUNCTIONS(X)                                                                            \
+    X(malloc)                                                                                   \
+    X(calloc) X(realloc) X(reallocarray) X(free) X(posix_memalign) X(aligned_alloc) X(memalign) \
+        X(valloc) X(pvalloc)
 
 static struct {
 #define X(name) __typeof__(name) *name;
@@ -88,10 +89,10 @@ ALWAYS_INLINE void *end_call(void *pointer, size_t size, uintptr_t site, uint64_
     return pointer;
 }
 
-#define RETURN_COUNTED(call, size)                   \
-    if (UNLIKELY(caller.is_busy))                    \
-        return call;                                 \
-    uint64_t start = begin_call();                   \
+#define RETURN_COUNTED(call, size) \
+    if (UNLIKELY(caller.is_busy))  \
+        return call;               \
+    uint64_t start = begin_call(); \
     return end_call(call, size, CALL_SITE, start)
 
 EXPORTED void *malloc(size_t size)

@@ -127,18 +127,18 @@ ALWAYS_INLINE void *end_new(const struct new_call *call, void *pointer)
     return pointer;
 }
 
-#define X(name, parameters, arguments, alignment)                             \
-    EXPORTED void *name parameters                                            \
-    {                                                                         \
-        resolve();                                                            \
-        struct new_call call = begin_new(size, alignment, CALL_SITE);         \
-        void *real = next.name;                                               \
-        void *pointer = real ? NULL : allocate_directly(size, alignment);     \
-        if (!real && !pointer)                                                \
-            real = operator_beside(CALL_SITE, #name, (const void *)(name));   \
-        if (real)                                                             \
-            pointer = ((__typeof__(&(name)))real)arguments;                   \
-        return end_new(&call, pointer);                                       \
+#define X(name, parameters, arguments, alignment)                           \
+    EXPORTED void *name parameters                                          \
+    {                                                                       \
+        resolve();                                                          \
+        struct new_call call = begin_new(size, alignment, CALL_SITE);       \
+        void *real = next.name;                                             \
+        void *pointer = real ? NULL : allocate_directly(size, alignment);   \
+        if (!real && !pointer)                                              \
+            real = operator_beside(CALL_SITE, #name, (const void *)(name)); \
+        if (real)                                                           \
+            pointer = ((__typeof__(&(name)))real)arguments;                 \
+        return end_new(&call, pointer);                                     \
     }
 NEWS(X)
 #undef X
