@@ -75,6 +75,12 @@ def test_an_allocator_in_front_is_named_and_nothing_reads_zero(blocks, jemalloc)
     assert "not measured where the malloc of" in " ".join(Run().report("--view", "memory").split())
 
 
+def test_a_shell_and_its_children_are_unharmed():
+    result = execute("bash", "-c", "seq 5 | sort -r | (head -1; exit 3)", status=3,
+                     env={"PERIGEE_OUTPUT": "run", "LD_PRELOAD": WRAPPER})
+    assert result.stdout == "5\n" and not messages(result)
+
+
 def test_each_operator_is_counted_once(compiled, allocator):
     measure(compiled("memory/operators.cc", "-O0", "-std=c++17", *link_flags(), compiler="g++"),
             env=allocator)

@@ -44,17 +44,32 @@ def write_allocation(**changes):
     profile.add("allocations", {**dict(
         node=profile.call(0, "step", 9, calls=100), module=-1, address=0, blocks=100, bytes=10**7,
         held_blocks=100, held=10**7, peak=10**7, rises=100, first_peak=10**5,
-        rise_ticks=9 * 10**9, last_rise_call=100, timed=0, timed_ticks=0), **changes})
+        first_rise=0, last_rise=9 * 10**9, last_rise_call=100, timed=0, timed_ticks=0),
+        **changes})
     profile.write()
 
 
 @pytest.mark.parametrize("changes, is_leak", [
-    ({}, True), ({"rise_ticks": 10**9}, False), ({"last_rise_call": 50}, False),
+    ({}, True), ({"last_rise": 10**9}, False), ({"last_rise_call": 50}, False),
     ({"held": 5 * 10**6}, False), ({"first_peak": 10**7 - 1000}, False),
     ({"held_blocks": 1}, False), ({"rises": 3}, False)], ids=str)
 def test_a_leak_grows_to_the_end(changes, is_leak):
     write_allocation(**changes)
     assert ("memory_leak" in findings()) == is_leak
+
+
+@pytest.mark.parametrize("keeping, is_leak", [(range(10), True), ([9], False)])
+def test_the_iterations_of_a_phase_are_judged_together(keeping, is_leak):
+    profile = Profile(10)
+    profile.add("heap", dict(missed=0, unfollowed=0))
+    for i in range(10):
+        size, kept = 2 * 10**6, int(i in keeping)
+        profile.add("allocations", dict(
+            node=profile.call(profile.iterations(0, "step", i, i, 1), "solve", 1), module=-1,
+            address=0, blocks=1, bytes=size, held_blocks=kept, held=kept * size, peak=size, rises=1,
+            first_peak=size, first_rise=i * 10**9, last_rise=i * 10**9, last_rise_call=1))
+    profile.write()
+    assert findings().get("memory_leak", {}).get("regions") == (["solve"] if is_leak else None)
 
 
 def test_the_cost_of_churn_is_scaled_from_the_timed_calls():

@@ -30,10 +30,10 @@ struct profile_allocation {
     uint64_t peak;
     /* The occasions on which `peak` rose: each is another call of the node, or a later moment. */
     uint64_t rises;
-    uint64_t first_peak;         /* after the first of them */
-    uint64_t rise_ticks;         /* from the first to the last */
-    uint64_t last_rise_call;     /* counted from 1 */
-    uint64_t timed, timed_ticks; /* of the calls that allocated and freed these blocks */
+    uint64_t first_peak;            /* after the first of them */
+    uint64_t first_rise, last_rise; /* ticks from the start */
+    uint64_t last_rise_call;        /* counted from 1 */
+    uint64_t timed, timed_ticks;    /* of the calls that allocated and freed these blocks */
 };
 
 /* Members of struct profile */

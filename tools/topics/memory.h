@@ -72,6 +72,7 @@ void heap_describe(const struct heap *heap, const struct overview *overview,
                    struct section *section);
 void heap_release(struct heap *heap);
 
-/* Its `growth` is 0 unless the row looks like a leak. */
-struct leak leak_of(const struct profile *profile, const struct profile_allocation *row);
+/* Its `growth` is 0 unless the row looks like a leak. `calls` are those of its node. */
+struct leak leak_of(const struct profile_process *process, const struct profile_allocation *row,
+                    double calls);
 void heap_judge(const struct heap *heap, struct audit *audit);

@@ -12,14 +12,15 @@ enum {
 
 /* Much is never freed, and does no harm. A leak goes on growing: on many occasions, over much of
  * the run, and up to the last calls of its region; and it is still there at the end. */
-struct leak leak_of(const struct profile *profile, const struct profile_allocation *row)
+struct leak leak_of(const struct profile_process *process, const struct profile_allocation *row,
+                    double calls)
 {
-    const struct profile_process *process = &profile->process;
-    const double calls = (double)profile->nodes.items[row->node].calls, held = (double)row->held;
+    const double held = (double)row->held;
+    const uint64_t rise_ticks = EXCESS(row->last_rise, row->first_rise);
     const uint64_t window =
         EXCESS(process->mpi_to ? process->mpi_to : process->ticks, process->mpi_from);
     bool is_leak = row->rises >= LEAST_RISES && row->held_blocks >= LEAST_RISES &&
-                   row->rise_ticks >= EXCESS(window, process->paused) / 3 &&
+                   rise_ticks >= EXCESS(window, process->paused) / 3 &&
                    (double)row->last_rise_call >= 0.8 * calls && held >= 0.9 * (double)row->peak;
     return (struct leak){
         .rank = process->rank,
@@ -28,7 +29,7 @@ struct leak leak_of(const struct profile *profile, const struct profile_allocati
         .held_blocks = (double)row->held_blocks,
         .calls = calls,
         .rises = (double)row->rises,
-        .seconds = profile_seconds(process, row->rise_ticks),
+        .seconds = profile_seconds(process, rise_ticks),
     };
 }
 

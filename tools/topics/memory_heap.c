@@ -20,7 +20,7 @@ static struct heap_sum *sum_for(struct heap *heap, const struct profile *profile
 {
     const struct profile_node *node = &profile->nodes.items[row];
     const char *region =
-        node->parent < 0 ? "(no region)" : merged_name(&profile->regions.items[node->region]);
+        node->parent < 0 ? "(in no region)" : merged_name(&profile->regions.items[node->region]);
     AUTO_FREE char *key = text_format("%zu %s%s", strlen(region), region, site ? site : "");
     struct heap_sum *sum = site ? INDEXED_BY_TEXT(heap->sites, heap->site_index, key)
                                 : INDEXED_BY_TEXT(heap->regions, heap->region_index, key);
@@ -59,12 +59,57 @@ static void add_row(struct heap_sum *sum, const struct profile *profile,
     sum->thread = thread;
     sum->thread_time += HEAP_TIMING_STRIDE * profile_seconds(&profile->process, row->timed_ticks);
     sum->time = fmax(sum->time, sum->thread_time);
+}
 
-    struct leak leak = leak_of(profile, row);
-    if (leak.growth > 0)
-        rank_set_add(&sum->leaking_ranks, (uint32_t)rank);
-    if (leak.growth > sum->leak.growth)
-        sum->leak = leak;
+/* What one call site did in one call path. Each iteration of a phase has nodes of its own, in which
+ * a leak would not show, so they are taken together. */
+struct history {
+    struct profile_allocation row;
+    double calls;
+};
+
+static void extend(struct history *history, const struct profile_allocation *row, uint64_t calls)
+{
+    struct profile_allocation *all = &history->row;
+    if (!history->calls) {
+        *history = (struct history){*row, (double)calls};
+        return;
+    }
+    history->calls += (double)calls;
+    all->held += row->held;
+    all->held_blocks += row->held_blocks;
+    all->peak = GREATER(GREATER(all->peak, row->peak), all->held);
+    if (row->held) {
+        all->rises += row->rises;
+        all->last_rise = GREATER(all->last_rise, row->last_rise);
+        all->last_rise_call += row->last_rise_call;
+    }
+}
+
+static void add_leaks(struct heap *heap, const struct topic_rank *rank)
+{
+    const struct profile *profile = rank->whole;
+    struct call_paths paths = paths_merging_series(profile);
+    ARRAY(struct history) histories = {0};
+    struct index index = {0};
+    FOR_EACH (row, profile->allocations) {
+        uint64_t key[] = {paths.path_of[row->node], (uint64_t)row->module, row->address};
+        if (rank->view_nodes[row->node] >= 0)
+            extend(INDEXED(histories, index, key), row, profile->nodes.items[row->node].calls);
+    }
+    FOR_EACH (history, histories) {
+        struct leak leak = leak_of(&profile->process, &history->row, history->calls);
+        if (leak.growth <= 0)
+            continue;
+        AUTO_FREE char *site = site_name(rank, &history->row);
+        struct heap_sum *sum = sum_for(heap, profile, history->row.node, site);
+        rank_set_add(&sum->leaking_ranks, (uint32_t)leak.rank);
+        if (leak.growth > sum->leak.growth)
+            sum->leak = leak;
+    }
+    ARRAY_FREE(histories);
+    index_free(&index);
+    paths_free(&paths);
 }
 
 void heap_add(struct heap *heap, const struct topic_rank *rank)
@@ -93,6 +138,7 @@ void heap_add(struct heap *heap, const struct topic_rank *rank)
         sum->peak = fmax(sum->peak, (double)mark->peak);
         sum->heap_peak = fmax(sum->heap_peak, (double)mark->heap_peak);
     }
+    add_leaks(heap, rank);
 }
 
 static int compare_sums(const void *left, const void *right)
@@ -116,7 +162,7 @@ static void describe_regions(const struct heap *heap, struct section *section)
         {"peak", UNIT_BYTES}, {"heap peak", UNIT_BYTES}, {"held at end", UNIT_BYTES}};
     struct section_table *table =
         SECTION_TABLE(section, "region", columns, "Allocations, by the region that made them");
-    table->is_in_brief = true;
+    table->is_in_brief = !heap->regions.items->is_outside;
     for (size_t i = 0; i < LESSER(heap->regions.count, MOST_ROWS); i++) {
         const struct heap_sum *sum = &heap->regions.items[i];
         add_text_cell(table, sum->region);
@@ -131,6 +177,8 @@ static void describe_sites(const struct heap *heap, struct section *section)
         {"bytes", UNIT_BYTES}, {"peak", UNIT_BYTES}, {"held at end", UNIT_BYTES}};
     struct section_table *table =
         SECTION_TABLE(section, "call site", columns, "Allocations, by call site");
+    /* Regions say little of a program that has none. */
+    table->is_in_brief = heap->regions.items->is_outside;
     for (size_t i = 0; i < LESSER(heap->sites.count, MOST_ROWS); i++) {
         const struct heap_sum *sum = &heap->sites.items[i];
         add_text_cell(table, sum->site);
@@ -139,11 +187,42 @@ static void describe_sites(const struct heap *heap, struct section *section)
     }
 }
 
+static int compare_held(const void *left, const void *right)
+{
+    const struct heap_sum *a = left, *b = right;
+    return a->held != b->held ? ORDER_OF(b->held, a->held) : compare_sums(a, b);
+}
+
+static void describe_held(const struct heap *heap, struct section *section)
+{
+    static const struct section_column columns[] = {{"", UNIT_TEXT},
+                                                    {"in", UNIT_TEXT},
+                                                    {"blocks", UNIT_COUNT},
+                                                    {"bytes", UNIT_BYTES},
+                                                    {"grew by", UNIT_BYTES}};
+    heap_sums_t holders = {0}; /* which borrow their names */
+    FOR_EACH (sum, heap->sites)
+        if (sum->held_blocks > 0)
+            *ARRAY_ADD(holders) = *sum;
+    if (!holders.count)
+        return;
+    ARRAY_SORT(holders, compare_held);
+    struct section_table *table = SECTION_TABLE(
+        section, "call site", columns, "Still held at the end; and the worst rank's steady growth");
+    for (size_t i = 0; i < LESSER(holders.count, MOST_ROWS); i++) {
+        const struct heap_sum *sum = &holders.items[i];
+        add_text_cell(table, sum->site);
+        add_text_cell(table, sum->region);
+        ADD_NUMBERS(table, sum->held_blocks, sum->held, sum->leak.growth);
+    }
+    ARRAY_FREE(holders);
+}
+
 static void describe_gaps(const struct heap *heap, const struct overview *overview,
                           struct section *section)
 {
     if (GREATER(heap->sites.count, heap->regions.count) > MOST_ROWS)
-        add_section_note(section, "Only the %d rows with the highest peaks are listed.", MOST_ROWS);
+        add_section_note(section, "A table lists only its first %d rows.", MOST_ROWS);
     if (heap->measured_ranks < heap->ranks)
         add_section_note(section, "Allocations were measured on only %zu of %zu ranks.",
                          heap->measured_ranks, heap->ranks);
@@ -171,6 +250,7 @@ void heap_describe(const struct heap *heap, const struct overview *overview,
     if (heap->regions.count) {
         describe_regions(heap, section);
         describe_sites(heap, section);
+        describe_held(heap, section);
     }
     add_section_note(section, "%s",
                      heap->regions.count

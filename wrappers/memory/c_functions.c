@@ -8,10 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define FUNCTIONS(X)                                                                            \
-    X(malloc)                                                                                   \
-    X(calloc) X(realloc) X(reallocarray) X(free) X(posix_memalign) X(aligned_alloc) X(memalign) \
-        X(valloc) X(pvalloc)
+/* clang-format off */
+#define FUNCTIONS(X) X(malloc) X(calloc) X(realloc) X(reallocarray) X(free) \
+    X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc) X(pvalloc)
+/* clang-format on */
 
 static struct {
 #define X(name) __typeof__(name) *name;
