@@ -3,6 +3,7 @@
 #include "format/record_xml.h"
 #include "format/run_record.h"
 #include "format/run_store.h"
+#include "measure/sampling.h"
 #include "measure/tree.h"
 #include "measure/usage.h"
 #include "measure/warn.h"
@@ -95,6 +96,7 @@ void finish_process(const struct finish *finish)
     usage_update();
     if (finish->may_lock) {
         counters_warn();
+        sampling_check_signal();
         /* After a failure, an open region is news about the failure, not a slip. */
         if (finish->exiting && image_header->ending == ENDING_EXIT && image_header->code == 0 &&
             image_header->mpi_state != MPI_STATE_RUNNING)

@@ -2,6 +2,7 @@
 
 #include "measure/own_thread.h"
 #include "measure/process.h"
+#include "measure/sampling.h"
 #include "measure/thread.h"
 #include "measure/timeline.h"
 #include "measure/usage.h"
@@ -92,6 +93,7 @@ static void *run_helper(void *unused)
         setup_begin(&setup, NULL);
         helper_stamp();
         timeline_advance();
+        sampling_tend();
         int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
         if (now_ns + HEARTBEAT_NS / 2 >= next_copy_ns) {
             interval_ns = LESSER(2 * interval_ns, LONGEST_COPY_INTERVAL_NS);

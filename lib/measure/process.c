@@ -5,6 +5,7 @@
 #include "measure/helper.h"
 #include "measure/nodes.h"
 #include "measure/placement.h"
+#include "measure/sampling.h"
 #include "measure/selection.h"
 #include "measure/signals.h"
 #include "measure/throttle.h"
@@ -158,6 +159,7 @@ static bool start(bool is_passive)
         selection_start(process.directory);
         describe_start(&arguments, process.directory, &process.placement);
         counters_prepare();
+        sampling_prepare(is_passive);
         helper_stamp();
     }
     strings_free(&arguments);
@@ -169,8 +171,10 @@ static void start_passively(void *stage)
     if (!start(true))
         return;
     struct thread_state *thread = thread_if_unattached_first();
-    if (thread)
+    if (thread) {
         counters_start(thread);
+        sampling_start(thread);
+    }
     arena_publish();
     *(enum stage *)stage = PASSIVE;
 }
@@ -260,6 +264,8 @@ __attribute__((constructor)) static void on_load(void)
         STORE_RELEASE(process.stage, stage == UNSTARTED && image_header ? OFF : stage);
     }
     setup_end(&setup);
+    if (sampling_is_asked_for())
+        perigee_core_volunteer();
 }
 
 /* ---- End ---- */
@@ -316,6 +322,7 @@ static void end_passively(void)
         struct setup setup;
         setup_begin(&setup, NULL);
         usage_update();
+        sampling_check_signal();
         guard_memory(describe_end, &process.placement);
         setup_end(&setup);
     }

@@ -3,6 +3,7 @@
 #include "measure/cost.h"
 #include "measure/nodes.h"
 #include "measure/process.h"
+#include "measure/sampling.h"
 #include "measure/tree.h"
 #include "measure/usage.h"
 #include "measure/warn.h"
@@ -206,6 +207,7 @@ static void end_thread(void *state)
     perigee_core_thread = &unrecorded.core;
     struct setup setup;
     setup_begin(&setup, NULL);
+    sampling_stop();
     counters_stop(thread);
     usage_stop(thread);
     release_state(thread);
@@ -248,6 +250,7 @@ static NEVER_INLINE struct thread_state *attach_new_thread(void)
             pthread_setspecific(threads.exit_key, thread);
         counters_start(thread);
         cost_measure_once(thread);
+        sampling_start(thread);
         perigee_core_thread = &thread->core;
     } else {
         warn("out of memory, or past PERIGEE_MAX_MEMORY: new threads are not measured");

@@ -119,7 +119,7 @@ static const struct command_option options[] = {
      "the last two are the record alone (default: csv)"},
     {"table", 0, TABLE_NAMES, "(default: regions in CSV, all in JSON)"},
     {"by-phase", 0, NULL, "tau, tau-xml: rows by phase, in place of call paths"},
-    {"metric", 0, "NAME", "folded: time (default), calls, bytes_sent, a counter..."},
+    {"metric", 0, "NAME", "folded: time (default), calls, samples, a counter..."},
     {"rank", 0, "LIST", "folded: these ranks, such as 0-3,8 (default: all)"},
     {"output", 'o', "PATH", "write there, not to standard output; a folder for tau"},
     {0},

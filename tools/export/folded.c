@@ -17,6 +17,7 @@ struct frame {
 struct folding {
     const char *metric;
     const rank_set_t *ranks;
+    struct site_table *sites;
     ARRAY(struct frame) frames;
     struct index index;
     rank_set_t ranks_read;
@@ -52,6 +53,14 @@ static size_t frame_of(struct folding *folding, int64_t parent, const char *name
     return (size_t)(frame - folding->frames.items);
 }
 
+static bool is_sampled(const struct profile *profile, uint64_t thread)
+{
+    FOR_EACH (sampled, profile->sampled_threads)
+        if (sampled->thread == thread)
+            return true;
+    return false;
+}
+
 /* False if the metric was not measured there. */
 static bool find_value(struct folding *folding, const struct profile *profile,
                        const struct call_paths *paths, const struct call_path *path,
@@ -66,6 +75,8 @@ static bool find_value(struct folding *folding, const struct profile *profile,
         *value = path->node.sent;
     else if (text_equal(metric, "bytes_received"))
         *value = path->node.received;
+    else if (text_equal(metric, "samples"))
+        return path->node.parent < 0 && is_sampled(profile, path->node.thread);
     else {
         const struct path_count *counts = counts_of(paths, path);
         for (size_t c = 0; c < profile->counters.count; c++) {
@@ -78,6 +89,20 @@ static bool find_value(struct folding *folding, const struct profile *profile,
         return false;
     }
     return true;
+}
+
+static void fold_samples(struct folding *folding, const struct profile *profile,
+                         const struct call_paths *paths, const size_t *frame_of_path)
+{
+    AUTO_FREE size_t *folded = allocate(profile->frames.count, sizeof *folded);
+    for (size_t i = 0; i < profile->frames.count; i++) {
+        const struct profile_frame *frame = &profile->frames.items[i];
+        AUTO_FREE char *name = frame_function(folding->sites, profile, frame);
+        size_t parent =
+            frame->parent < 0 ? frame_of_path[paths->path_of[frame->node]] : folded[frame->parent];
+        folded[i] = frame_of(folding, (int64_t)parent, name);
+        folding->frames.items[folded[i]].value += frame->us;
+    }
 }
 
 static void fold_rank(const struct profile *profile, const struct member *member, void *context)
@@ -104,6 +129,8 @@ static void fold_rank(const struct profile *profile, const struct member *member
         if (parent < 0)
             ++*(is_measured ? &folding->threads_with : &folding->threads_without);
     }
+    if (text_equal(folding->metric, "samples"))
+        fold_samples(folding, profile, &paths, frames);
     paths_free(&paths);
 }
 
@@ -134,6 +161,8 @@ static bool has_what_was_asked(const struct folding *folding, struct run *run, s
             return fail(error, "%s has no profile of rank %" PRIu32, run->path, rank);
     if (folding->threads_with)
         return true;
+    if (text_equal(folding->metric, "samples"))
+        return fail(error, "%s has no samples; perigee run --sample takes them", run->path);
     AUTO_FREE char *counters = strings_join(&folding->counters, ", ");
     return fail(error, "%s: '%s' was not measured; the metrics are " FOLDED_METRICS "%s%s",
                 run->path, folding->metric, *counters ? ", " : "", counters);
@@ -142,7 +171,7 @@ static bool has_what_was_asked(const struct folding *folding, struct run *run, s
 bool export_folded(struct run *run, FILE *out, const char *metric, const rank_set_t *ranks,
                    struct error *error)
 {
-    struct folding folding = {.metric = metric, .ranks = ranks};
+    struct folding folding = {.metric = metric, .ranks = ranks, .sites = &run->sites};
     const char *program = run_term(run, "application.name");
     program = program ? program : "program";
     AUTO_FREE char *others = text_format("%s (other threads)", program);

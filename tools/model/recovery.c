@@ -145,8 +145,7 @@ static void add_ending(struct record *record, int status)
 static void resolve_sites(const struct profile *profile, const struct member *member, void *context)
 {
     (void)member;
-    FOR_EACH (node, profile->nodes)
-        site_of(context, profile, node);
+    sites_resolve_all(context, profile);
 }
 
 static bool write_if_changed(struct record *record, const char *path, struct error *error)

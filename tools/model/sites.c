@@ -6,8 +6,9 @@
 #include <inttypes.h>
 
 static const struct column site_columns[] = {
-    COLUMN(site, identity, TEXT), COLUMN(site, address, UNSIGNED), COLUMN(site, function, TEXT),
-    COLUMN(site, file, TEXT),     COLUMN(site, line, SIGNED),
+    COLUMN(site, identity, TEXT), COLUMN(site, address, UNSIGNED),
+    COLUMN(site, function, TEXT), COLUMN(site, file, TEXT),
+    COLUMN(site, line, SIGNED),   OPTIONAL_COLUMN(site, host, TEXT),
 };
 static const struct table site_tables[] = {TABLE(site_file, sites, site, site_columns)};
 const struct layout site_file_layout = {"perigee-symbols", 1, site_tables, COUNT_OF(site_tables),
@@ -73,10 +74,37 @@ const struct site *site_at(struct site_table *table, const struct profile *profi
                                    : text_format("%s+0x%" PRIx64, base_name(module->path), address),
         .file = place.file ? place.file : text_copy(""),
         .line = place.line,
+        .host = place.host,
         .is_resolved = place.function || place.file,
     };
     table->has_news |= site->is_resolved;
     return site;
+}
+
+char *frame_function(struct site_table *table, const struct profile *profile,
+                     const struct profile_frame *frame)
+{
+    static const char *const stand_ins[] = {[FRAME_CODE] = "(unknown code)",
+                                            [FRAME_CUT] = "(unknown callers)",
+                                            [FRAME_OTHER] = "(other)",
+                                            [FRAME_SETUP] = "(Perigee's set-up)"};
+    if (frame->kind != FRAME_CODE || frame->module < 0)
+        return text_copy(stand_ins[frame->kind]);
+    const struct site *site = site_at(table, profile, frame->module, frame->address);
+    if (!site->is_resolved)
+        return text_format("(in %s)", base_name(profile->modules.items[frame->module].path));
+    return text_copy(site->host && *site->host ? site->host : site->function);
+}
+
+void sites_resolve_all(struct site_table *table, const struct profile *profile)
+{
+    FOR_EACH (node, profile->nodes)
+        site_of(table, profile, node);
+    FOR_EACH (region, profile->regions)
+        if (region->address)
+            site_at(table, profile, (int64_t)region->module, region->address);
+    FOR_EACH (frame, profile->frames)
+        site_at(table, profile, frame->module, frame->address);
 }
 
 bool sites_store(const struct site_table *table, const char *run, struct error *error)

@@ -10,6 +10,7 @@ struct site {
     char *function; /* failing all else, "libfoo.so+0x1234" */
     char *file;     /* empty if unknown */
     int64_t line;   /* 0 if unknown */
+    char *host;     /* the function that `function` was inlined into; else NULL or empty */
     bool is_resolved;
 };
 
@@ -34,5 +35,11 @@ const struct site *site_of(struct site_table *table, const struct profile *profi
 /* The same, for an address in a row of the profile's modules, or in none if that is negative. */
 const struct site *site_at(struct site_table *table, const struct profile *profile, int64_t module,
                            uint64_t address);
+/* The function that a sampled frame is in, whatever was inlined there; else its module, as
+ * "(in libfoo.so)"; else what the frame stands for. The caller frees it. */
+char *frame_function(struct site_table *table, const struct profile *profile,
+                     const struct profile_frame *frame);
+/* Looks up every address that a profile refers to, so that sites_store() keeps their names. */
+void sites_resolve_all(struct site_table *table, const struct profile *profile);
 bool sites_store(const struct site_table *table, const char *run, struct error *error);
 void sites_free(struct site_table *table);

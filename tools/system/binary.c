@@ -16,10 +16,18 @@
 #include DEMANGLE_HEADER
 #endif
 
+struct function_symbol {
+    GElf_Addr start, size;
+    const char *name;
+    bool is_local;
+};
+
 struct binary {
     Dwfl *session;
     Dwfl_Module *module;
     GElf_Addr bias;
+    ARRAY(struct function_symbol) symbols; /* by address, once they are needed */
+    bool has_read_symbols;
 };
 
 static char *identity_of(const struct binary *binary, const struct stat *status)
@@ -58,8 +66,10 @@ struct binary *binary_open(const char *path, const char *identity)
 
 void binary_close(struct binary *binary)
 {
-    if (binary)
+    if (binary) {
         dwfl_end(binary->session);
+        ARRAY_FREE(binary->symbols);
+    }
     free(binary);
 }
 
@@ -75,6 +85,52 @@ static char *readable_name(const char *symbol)
         return demangled;
 #endif
     return text_copy(whole);
+}
+
+/* Of several names for one function, the plainest comes last: "malloc" after "__libc_malloc". */
+static int compare_symbols(const void *left, const void *right)
+{
+    const struct function_symbol *a = left, *b = right;
+    int order = ORDER_OF(a->start, b->start);
+    order = order ? order : ORDER_OF(b->is_local, a->is_local);
+    order = order ? order : ORDER_OF(strspn(b->name, "_"), strspn(a->name, "_"));
+    order = order ? order : ORDER_OF(strcspn(b->name, "@"), strcspn(a->name, "@"));
+    return order ? order : strcmp(b->name, a->name);
+}
+
+/* libdw would go through all of them for each address. */
+static void read_symbols(struct binary *binary)
+{
+    binary->has_read_symbols = true;
+    for (int i = 1, count = dwfl_module_getsymtab(binary->module); i < count; i++) {
+        GElf_Sym symbol;
+        GElf_Addr start;
+        GElf_Word section;
+        const char *name =
+            dwfl_module_getsym_info(binary->module, i, &symbol, &start, &section, NULL, NULL);
+        if (name && *name && symbol.st_size && section != SHN_UNDEF &&
+            GELF_ST_TYPE(symbol.st_info) != STT_TLS)
+            *ARRAY_ADD(binary->symbols) = (struct function_symbol){
+                start, symbol.st_size, name, GELF_ST_BIND(symbol.st_info) == STB_LOCAL};
+    }
+    ARRAY_SORT(binary->symbols, compare_symbols);
+}
+
+/* NULL unless a symbol covers the address: in a stripped file, the nearest is often another's. */
+static char *symbol_at(struct binary *binary, GElf_Addr address)
+{
+    if (!binary->has_read_symbols)
+        read_symbols(binary);
+    size_t low = 0, high = binary->symbols.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (binary->symbols.items[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const struct function_symbol *symbol = low ? &binary->symbols.items[low - 1] : NULL;
+    return symbol && address - symbol->start < symbol->size ? readable_name(symbol->name) : NULL;
 }
 
 static const char *attribute_text(Dwarf_Die *entry, unsigned name)
@@ -96,7 +152,7 @@ static Dwarf_Die *unit_at(const struct binary *binary, Dwarf_Addr address, Dwarf
 }
 
 /* Unlike the symbol table, this knows of a function that was inlined. */
-static char *innermost_function(Dwarf_Die *unit, Dwarf_Addr address)
+static char *innermost_function(Dwarf_Die *unit, Dwarf_Addr address, bool *is_inlined)
 {
     AUTO_FREE Dwarf_Die *scopes = NULL;
     int count = dwarf_getscopes(unit, address, &scopes);
@@ -104,6 +160,7 @@ static char *innermost_function(Dwarf_Die *unit, Dwarf_Addr address)
         int tag = dwarf_tag(&scopes[i]);
         if (tag != DW_TAG_subprogram && tag != DW_TAG_inlined_subroutine)
             continue;
+        *is_inlined = tag == DW_TAG_inlined_subroutine;
         const char *mangled = attribute_text(&scopes[i], DW_AT_linkage_name);
         const char *name = attribute_text(&scopes[i], DW_AT_name);
         if (mangled && text_starts_with(mangled, "_Z"))
@@ -129,17 +186,12 @@ struct source_place binary_locate(struct binary *binary, uint64_t address)
     int line;
     if (file && dwarf_lineno(row, &line) == 0 && line > 0)
         place = (struct source_place){.file = source_path(unit, file), .line = line};
-    place.function = unit ? innermost_function(unit, call - bias) : NULL;
-    if (place.function)
-        return place;
-
-    /* In a stripped file the nearest symbol is often some other function. */
-    GElf_Off offset;
-    GElf_Sym symbol;
-    const char *name =
-        dwfl_module_addrinfo(binary->module, call, &offset, &symbol, NULL, NULL, NULL);
-    if (name && *name && offset < symbol.st_size)
-        place.function = readable_name(name);
+    bool is_inlined = false;
+    place.function = unit ? innermost_function(unit, call - bias, &is_inlined) : NULL;
+    if (!place.function)
+        place.function = symbol_at(binary, call);
+    else if (is_inlined)
+        place.host = symbol_at(binary, call);
     return place;
 }
 

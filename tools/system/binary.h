@@ -21,6 +21,7 @@ void binary_close(struct binary *binary);
 struct source_place {
     char *function, *file; /* NULL if unknown */
     int64_t line;          /* 0 if unknown */
+    char *host;            /* the function that `function` was inlined into, or NULL */
 };
 
 /* The call that returns to `address`. */
