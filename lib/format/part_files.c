@@ -1,14 +1,72 @@
 #include "format/image_decoder.h"
+#include "format/image_files.h"
 
-const struct table_list files_tables = {0};
+static const char *const operation_names[FILE_OPERATION_COUNT + 1] = {
+    "read", "write", "open", "close", "seek", "sync", "metadata"};
+
+static const struct column file_columns[] = {
+    COLUMN(profile_file, path, TEXT),
+    COLUMN(profile_file, was_read, UNSIGNED),
+    COLUMN(profile_file, was_written, UNSIGNED),
+};
+
+// clang-format off
+#define FIGURE(name, field) \
+    {#name, COLUMN_UNSIGNED, offsetof(struct profile_file_use, figures.field), NULL, true}
+// clang-format on
+
+static const struct column use_columns[] = {
+    COLUMN(profile_file_use, node, UNSIGNED),
+    COLUMN(profile_file_use, file, UNSIGNED),
+    WORD_COLUMN(profile_file_use, operation, operation_names),
+    OPTIONAL_COLUMN(profile_file_use, in_mpi_window, UNSIGNED),
+    FIGURE(calls, calls),
+    FIGURE(failures, failures),
+    FIGURE(ticks, ticks),
+    FIGURE(bytes, bytes),
+    FIGURE(small_ticks, small_ticks),
+#define X(name, label) FIGURE(name, accesses[ACCESS_##name]),
+    ACCESS_CLASSES(X)
+#undef X
+};
+
+static const struct table tables[] = {
+    TABLE(profile, files, profile_file, file_columns),
+    TABLE(profile, file_uses, profile_file_use, use_columns),
+};
+
+const struct table_list files_tables = {tables, COUNT_OF(tables)};
 
 bool files_check(const struct profile *profile, struct error *error)
 {
-    (void)profile, (void)error;
+    FOR_EACH (file, profile->files)
+        if (!file->path)
+            return fail(error, "a file has no path");
+    FOR_EACH (use, profile->file_uses)
+        if (use->node >= profile->nodes.count || use->file >= profile->files.count)
+            return fail(error, "the use of a file refers to something that is not there");
     return true;
 }
 
 void files_decode(struct decoder *decoder)
 {
-    (void)decoder;
+    struct profile *profile = decoder->profile;
+    struct index numbers = {0};
+    FOR_EACH_RECORD (name, decoder->shared, IMAGE_FILE, image_file_name) {
+        struct profile_file *file = INDEXED(profile->files, numbers, name->number);
+        const char *cursor = name->path;
+        if (!file->path)
+            *file = (struct profile_file){text_copy(next_string(&name->record, &cursor)),
+                                          name->was_read != 0, name->was_written != 0};
+    }
+    FOR_EACH (thread, decoder->threads.list) {
+        FOR_EACH_RECORD (use, thread->others, IMAGE_FILE_USE, image_file_use) {
+            int64_t node = node_row(thread, use->node);
+            size_t file = index_find(&numbers, &use->file, sizeof use->file);
+            if (node >= 0 && file != INDEX_ABSENT && use->operation < FILE_OPERATION_COUNT)
+                *ARRAY_ADD(profile->file_uses) = (struct profile_file_use){
+                    (uint64_t)node, file, use->operation, use->in_mpi_window != 0, use->figures};
+        }
+    }
+    index_free(&numbers);
 }

@@ -1,4 +1,66 @@
+/* What --io measures, in a profile and in a live image. docs/files.md describes each column. */
 #pragma once
 
+#include "support/memory.h"
+
+/* The path of all files past a limit. Every other path is absolute, until it is anonymised. */
+#define OTHER_FILES "(other)"
+
+enum file_operation {
+    FILE_READ,
+    FILE_WRITE,
+    FILE_OPEN,
+    FILE_CLOSE,
+    FILE_SEEK,
+    FILE_SYNC,
+    FILE_METADATA,
+    FILE_OPERATION_COUNT,
+};
+
+/* X(name, label): the sizes of reads and writes. Each bound is sixteen times the one before. */
+#define ACCESS_CLASSES(X)          \
+    X(under_256, "under 256 B")    \
+    X(under_4k, "256 B to 4 KiB")  \
+    X(under_64k, "4 to 64 KiB")    \
+    X(under_1m, "64 KiB to 1 MiB") \
+    X(under_16m, "1 to 16 MiB")    \
+    X(larger, "16 MiB and more")
+
+enum access_class {
+#define X(name, label) ACCESS_##name,
+    ACCESS_CLASSES(X)
+#undef X
+    ACCESS_CLASS_COUNT,
+    LAST_SMALL_ACCESS = ACCESS_under_4k,
+};
+
+static inline enum access_class access_class_of(uint64_t bytes)
+{
+    int size_class = (63 - __builtin_clzll(bytes | 16)) / 4 - 1;
+    return (enum access_class)LESSER(size_class, ACCESS_larger);
+}
+
+/* Calls are the program's. Accesses and bytes are those that reached the kernel. */
+struct file_figures {
+    uint64_t calls, failures, ticks;
+    uint64_t bytes, accesses[ACCESS_CLASS_COUNT]; /* of FILE_READ and FILE_WRITE */
+    uint64_t small_ticks;                         /* in the small accesses */
+};
+
+struct profile_file {
+    char *path;
+    uint64_t was_read, was_written; /* 1 or 0; also by MPI-IO, and during a pause */
+};
+
+/* What one node of a call tree did to one file. */
+struct profile_file_use {
+    uint64_t node, file;
+    enum file_operation operation;
+    uint64_t in_mpi_window; /* 1 if between MPI_Init and MPI_Finalize */
+    struct file_figures figures;
+};
+
 /* Members of struct profile */
-#define FILE_TABLES
+#define FILE_TABLES                   \
+    ARRAY(struct profile_file) files; \
+    ARRAY(struct profile_file_use) file_uses;

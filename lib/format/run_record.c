@@ -1,5 +1,6 @@
 #include "format/run_record.h"
 
+#include "format/run_inputs.h"
 #include "format/run_roster.h"
 #include "support/index.h"
 #include "support/launch.h"
@@ -37,6 +38,7 @@ struct assembly {
     ARRAY(struct host) hosts;
     struct index set_index, variant_index, host_index;
     fates_t fates;
+    struct run_inputs inputs;
     strings_t warnings, metrics;
     int64_t ranks, start_ns, end_ns, most_threads, all_threads;
 };
@@ -132,6 +134,7 @@ void assembly_add(struct assembly *assembly, const struct profile *profile, bool
     FOR_EACH (warning, profile->warnings)
         if (assembly->warnings.count < MOST_MESSAGES)
             strings_add_once(&assembly->warnings, warning->text);
+    run_inputs_add(&assembly->inputs, profile);
     if (!is_extra) {
         add_rank(assembly, profile, host);
         *ARRAY_ADD(assembly->fates) = fate_of(process, liveness);
@@ -322,6 +325,7 @@ static void assembly_free(struct assembly *assembly)
     ARRAY_FREE(assembly->variants);
     ARRAY_FREE(assembly->hosts);
     ARRAY_FREE(assembly->fates);
+    run_inputs_free(&assembly->inputs);
     index_free(&assembly->set_index);
     index_free(&assembly->variant_index);
     index_free(&assembly->host_index);
@@ -344,6 +348,7 @@ struct record assembly_finish(struct assembly *assembly)
     }
     overlay_added_terms(assembly->run, FROM_COMMAND, &record);
     overlay_added_terms(assembly->run, FROM_USER, &record);
+    run_inputs_list(&assembly->inputs, &record);
     assembly_free(assembly);
     return record;
 }

@@ -1,6 +1,7 @@
 #include "measure/arena.h"
 
 #include "measure/core.h"
+#include "measure/file_names.h"
 #include "support/files.h"
 #include "support/system.h"
 
@@ -380,7 +381,9 @@ void arena_copy(void)
 {
     if (!image_header->is_copy || !arena.path || !take_turn_to_copy())
         return;
+    own_file_work++;
     int cause = LOAD(arena.is_removed) ? 0 : write_copy();
+    own_file_work--;
     if (cause)
         note_trouble(cause);
     STORE_RELEASE(arena.is_copying, false);

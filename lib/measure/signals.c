@@ -1,6 +1,7 @@
 #include "measure/signals.h"
 
 #include "measure/arena.h"
+#include "measure/file_names.h"
 #include "measure/helper.h"
 #include "measure/process.h"
 #include "support/system.h"
@@ -67,7 +68,9 @@ static void on_signal(int number, siginfo_t *info, void *context)
     /* A handler that replaced this one may call it, in place of the default that it expected. */
     bool is_direct = is_installed(number, &present);
     bool is_fatal = next->sa_handler == SIG_DFL && (is_direct || is_fault(number));
+    own_file_work++;
     save_image(number, is_fatal);
+    own_file_work--;
     errno = saved_errno;
 
     if (is_fatal)

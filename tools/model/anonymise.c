@@ -92,6 +92,8 @@ static void copy_process(const struct profile *original, const struct member *me
     terms_free(&profile->terms);
     FOR_EACH (module, profile->modules)
         scrub_in_place(anonymiser, &module->path);
+    FOR_EACH (file, profile->files)
+        replace(&file->path, scrub(&anonymiser->scrubber, base_name(file->path)));
     FOR_EACH (warning, profile->warnings)
         scrub_in_place(anonymiser, &warning->text);
     bool has_rank;

@@ -1,0 +1,14 @@
+/* The files that a process has touched: their numbers, and their records in the live image. */
+#pragma once
+
+#include "format/image_files.h"
+
+/* The number of OTHER_FILES. */
+#define FILE_OTHER 1
+
+struct image_file_name *file_numbered(uint32_t number);
+/* FILE_OTHER, with its record made; NO_FILE if that cannot be. Set-up work. */
+uint32_t file_other(void);
+
+/* Raised around what Perigee does to files outside set-up work, as it must in a signal handler. */
+extern THREAD_LOCAL unsigned own_file_work;
