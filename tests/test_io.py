@@ -143,7 +143,8 @@ def test_regions_threads_and_pauses(play):
     assert Run().paths()["write => write()"]["group"] == "I/O"
     assert re.search(r"^ *worker .* 300 B", Run().report("--view", "files"), re.M)
     assert re.search(r"^ *out .* 300 B", Run().report("--view", "files", "--thread", "1"), re.M)
-    assert re.search(r"^ *out .* 5\.00 kB", Run().report("--view", "files", "--focus", "write"), re.M)
+    focused = Run().report("--view", "files", "--focus", "write")
+    assert re.search(r"^ *out .* 5\.00 kB", focused, re.M)
 
 
 def test_bytes_are_kept_when_the_calls_are_filtered_out(play):

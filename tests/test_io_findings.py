@@ -10,7 +10,7 @@ KINDS = "small_writes", "metadata_storm", "lone_writer"
 
 
 def findings_with(*ranks):
-    """Each rank computes for 4 s of 10, spends some on one use of a file, and waits for the rest."""
+    """Each rank computes for 4 s of 10, spends some on a file, and waits for the rest."""
     for rank, (seconds, use) in enumerate(ranks):
         profile = Profile(10, rank, len(ranks))
         profile.call(0, "MPI_Barrier", 6 - seconds)

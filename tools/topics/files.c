@@ -142,7 +142,8 @@ static void describe(const void *state, const struct overview *overview, struct 
         describe_regions(files, section);
         describe_ranks(files, section);
         describe_sizes(files, section);
-    } else if (files->is_measured || run_term(overview->run, "data.settings.io")) {
+    } else if (files->is_measured ||
+               text_equal(run_term(overview->run, "data.settings.io"), "on")) {
         add_section_note(section, "No POSIX or stdio call on a file was seen.");
     } else {
         add_section_note(section, "Not measured: POSIX and stdio calls need perigee run --io.");
