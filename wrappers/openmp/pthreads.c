@@ -1,5 +1,7 @@
 /* Makes a thread appear in the profile from its start, unless it is MPI's or Perigee's own. */
 #include "measure/wrapping.h"
+#include "openmp/pool.h"
+#include "openmp/team.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -11,15 +13,15 @@
 typedef void *routine_t(void *);
 typedef int create_t(pthread_t *, const pthread_attr_t *, routine_t *, void *);
 
-/* What a new thread is handed. Not from malloc, which may be what is starting the thread. */
+/* What a new thread is handed. */
 struct parcel {
-    struct parcel *next;
-    bool is_taken, is_for_mpi;
+    struct pooled pooled;
+    bool is_for_mpi;
     routine_t *routine;
     void *argument;
 };
 
-static struct parcel *parcels;
+static struct pooled *parcels;
 static create_t *next_create;
 static bool is_behind_sanitizer;
 static THREAD_LOCAL bool belongs_to_mpi;
@@ -29,28 +31,13 @@ extern EXPORTED void MPI_Init(void) __attribute__((weak));
 extern EXPORTED void sanitizer_hook(void) __asm__("__sanitizer_set_report_path")
     __attribute__((weak));
 
-static struct parcel *take_parcel(void)
-{
-    for (struct parcel *parcel = LOAD_ACQUIRE(parcels); parcel; parcel = parcel->next)
-        if (!LOAD(parcel->is_taken) && !__atomic_exchange_n(&parcel->is_taken, 1, __ATOMIC_ACQUIRE))
-            return parcel;
-    struct parcel *parcel = perigee_core_allocate(sizeof *parcel);
-    if (!parcel)
-        return NULL;
-    *parcel = (struct parcel){.next = LOAD(parcels), .is_taken = true};
-    while (!__atomic_compare_exchange_n(&parcels, &parcel->next, parcel, true, __ATOMIC_RELEASE,
-                                        __ATOMIC_RELAXED))
-        continue;
-    return parcel;
-}
-
 static void *start_thread(void *argument)
 {
     struct parcel *parcel = argument;
     routine_t *routine = parcel->routine;
     argument = parcel->argument;
     belongs_to_mpi = parcel->is_for_mpi;
-    STORE_RELEASE(parcel->is_taken, false);
+    pool_return(&parcel->pooled);
     if (belongs_to_mpi)
         perigee_core_ignore_thread();
     else
@@ -77,10 +64,10 @@ static bool has_room(const pthread_attr_t *attributes)
     return !attributes || pthread_attr_getstacksize(attributes, &size) || size >= LEAST_STACK_SIZE;
 }
 
-/* A call that was left by longjmp lies below this frame. */
+/* A call that was left by longjmp lies below this frame. A callback's team is the program's. */
 static bool is_in_mpi(const struct thread *thread)
 {
-    return thread->mpi_frame > (uintptr_t)__builtin_frame_address(0);
+    return thread->mpi_frame > (uintptr_t)__builtin_frame_address(0) && !is_team_innermost(thread);
 }
 
 EXPORTED int pthread_create(pthread_t *restrict thread, const pthread_attr_t *restrict attributes,
@@ -91,7 +78,9 @@ EXPORTED int pthread_create(pthread_t *restrict thread, const pthread_attr_t *re
         return EAGAIN;
     const struct thread *creator = LOAD(is_behind_sanitizer) ? NULL : perigee_core_observer();
     bool is_for_mpi = belongs_to_mpi || (creator && is_in_mpi(creator));
-    struct parcel *parcel = is_for_mpi || (creator && has_room(attributes)) ? take_parcel() : NULL;
+    struct parcel *parcel = is_for_mpi || (creator && has_room(attributes))
+                                ? pool_take(&parcels, sizeof *parcel)
+                                : NULL;
     if (!parcel)
         return create(thread, attributes, routine, argument);
 
@@ -100,7 +89,7 @@ EXPORTED int pthread_create(pthread_t *restrict thread, const pthread_attr_t *re
     parcel->is_for_mpi = is_for_mpi;
     int failure = create(thread, attributes, start_thread, parcel);
     if (failure)
-        STORE_RELEASE(parcel->is_taken, false);
+        pool_return(&parcel->pooled);
     return failure;
 }
 

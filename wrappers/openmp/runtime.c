@@ -1,0 +1,228 @@
+#include "openmp/runtime.h"
+
+#include "support/modules.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdio.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+enum {
+    MOST_CALLERS = 256
+};
+
+static const char *const entry_names[ENTRY_COUNT] = {
+#define X(name, detail) #name,
+    ENTRIES(X)
+#undef X
+#define X(name, test) #test,
+        LOCK_ENTRIES(X)
+#undef X
+};
+
+struct span {
+    uintptr_t start, end; /* `end` is stored last */
+};
+
+/* A module that has called. Looking one up takes the loader's lock, which a worker would wait for
+ * in vain if its master were in a library's constructor; so each is looked up once. */
+struct caller {
+    struct span span;
+    struct runtime runtime;
+};
+
+static struct runtime global; /* the one that the program started with */
+static struct caller callers[MOST_CALLERS];
+static uint32_t caller_count;
+THREAD_LOCAL const struct runtime *last_runtime;
+
+/* A failure must not leave a message for the program's next dlerror(). */
+static void *find(void *library, const char *name)
+{
+    void *symbol = dlsym(library, name);
+    if (!symbol)
+        dlerror();
+    return symbol;
+}
+
+static bool is_same_module(const void *a, const void *b)
+{
+    struct module first, second;
+    return a && b && module_at((uintptr_t)a, &first) && module_at((uintptr_t)b, &second) &&
+           first.segments == second.segments;
+}
+
+static void *reopen(const void *address, int flags)
+{
+    struct module module;
+    void *library = module_at((uintptr_t)address, &module) && *module.path
+                        ? dlopen(module.path, RTLD_LAZY | RTLD_NOLOAD | flags)
+                        : NULL;
+    if (!library)
+        dlerror();
+    return library;
+}
+
+static struct runtime runtime_in(void *library)
+{
+    struct runtime runtime = {0};
+    for (size_t i = 0; i < ENTRY_COUNT; i++) {
+        void *symbol = find(library, entry_names[i]);
+        runtime.entries[i] = is_same_module(symbol, &global) ? NULL : symbol;
+    }
+    runtime.has_ompt =
+        is_same_module(runtime.entries[ENTRY_GOMP_barrier], find(library, "__kmpc_fork_call"));
+    return runtime;
+}
+
+struct race {
+    const ElfW(Phdr) * runners[2], *winner;
+};
+
+static void note_winner(const struct module *module, void *context)
+{
+    struct race *race = context;
+    if (!race->winner &&
+        (module->segments == race->runners[0] || module->segments == race->runners[1]))
+        race->winner = module->segments;
+}
+
+static bool was_loaded_before(const void *a, const void *b)
+{
+    struct module first, second;
+    if (!a || !module_at((uintptr_t)a, &first) || !module_at((uintptr_t)b, &second))
+        return false;
+    struct race race = {{first.segments, second.segments}, NULL};
+    modules_visit(note_winner, &race);
+    return race.winner == first.segments;
+}
+
+/* A module is bound to the global runtime if there was one when it was loaded, else to its own. */
+static struct runtime look_up(const void *caller, enum entry entry)
+{
+    struct runtime next = runtime_in(RTLD_NEXT), own = {0};
+    void *library = was_loaded_before(next.entries[entry], caller) ? NULL : reopen(caller, 0);
+    if (library) {
+        own = runtime_in(library);
+        dlclose(library);
+    }
+    return own.entries[entry] ? own : next;
+}
+
+/* Code that is in no module stands for itself. */
+static struct span span_of_module(const void *address)
+{
+    struct module module = {0};
+    uintptr_t start = (uintptr_t)address, end = start + 1;
+    module_at(start, &module);
+    for (size_t i = 0; i < module.segment_count; i++) {
+        const ElfW(Phdr) *segment = &module.segments[i];
+        if (segment->p_type == PT_LOAD) {
+            start = LESSER(start, module.bias + segment->p_vaddr);
+            end = GREATER(end, module.bias + segment->p_vaddr + segment->p_memsz);
+        }
+    }
+    return (struct span){start, end};
+}
+
+static bool is_within(const struct span *span, const void *address)
+{
+    return (uintptr_t)address < LOAD_ACQUIRE(span->end) && (uintptr_t)address >= LOAD(span->start);
+}
+
+/* For a span that is found once, perhaps before this library's constructor. */
+static bool is_beside(struct span *span, const void *landmark, const void *address)
+{
+    if (UNLIKELY(!LOAD_ACQUIRE(span->end))) {
+        struct span found = span_of_module(landmark);
+        STORE(span->start, found.start);
+        STORE_RELEASE(span->end, found.end);
+    }
+    return is_within(span, address);
+}
+
+bool is_in_executable(const void *address)
+{
+    static struct span span;
+    return is_beside(&span, LOAD(span.end) ? NULL : (void *)getauxval(AT_ENTRY), address);
+}
+
+static const struct caller *known_caller(const void *address)
+{
+    for (uint32_t i = 0; i < LESSER(LOAD(caller_count), MOST_CALLERS); i++)
+        if (is_within(&callers[i].span, address))
+            return &callers[i];
+    return NULL;
+}
+
+/* NULL if there is no room. */
+static const struct caller *add_caller(const void *address, const struct runtime *runtime)
+{
+    uint32_t number = LOAD(caller_count) < MOST_CALLERS
+                          ? __atomic_fetch_add(&caller_count, 1, __ATOMIC_RELAXED)
+                          : MOST_CALLERS;
+    if (number >= MOST_CALLERS)
+        return NULL;
+    struct span span = span_of_module(address);
+    callers[number].runtime = *runtime;
+    callers[number].span.start = span.start;
+    STORE_RELEASE(callers[number].span.end, span.end);
+    return &callers[number];
+}
+
+/* What is left serves code that names no runtime: one that calls by dlsym, or a program whose
+ * linker dropped libgomp because this library had all that it needed. */
+static struct runtime any_runtime(enum entry entry)
+{
+    for (uint32_t i = 0; i < LESSER(LOAD(caller_count), MOST_CALLERS); i++)
+        if (LOAD_ACQUIRE(callers[i].span.end) && callers[i].runtime.entries[entry])
+            return callers[i].runtime;
+    void *library = dlopen("libgomp.so.1", RTLD_LAZY);
+    struct runtime runtime = library ? runtime_in(library) : (struct runtime){0};
+    if (runtime.entries[entry])
+        return runtime;
+    dprintf(STDERR_FILENO, "perigee: %s was called, but no OpenMP runtime has it\n",
+            entry_names[entry]);
+    _exit(127);
+}
+
+static NEVER_INLINE const struct runtime *meet(const void *address, enum entry entry)
+{
+    static THREAD_LOCAL struct runtime *spare;
+    const int saved_errno = errno;
+    struct runtime runtime = look_up(address, entry);
+    if (!runtime.entries[entry])
+        runtime = last_runtime && last_runtime->entries[entry] ? *last_runtime : any_runtime(entry);
+    /* The runtime must outlive this table. Its workers' tail calls return into it. */
+    const void *inside = runtime.entries[entry];
+    if (!known_caller(inside) && reopen(inside, RTLD_NODELETE))
+        add_caller(inside, &runtime);
+    const struct caller *caller = known_caller(address);
+    caller = caller ? caller : add_caller(address, &runtime);
+    const struct runtime *kept = caller ? &caller->runtime : NULL;
+    if (!kept || !kept->entries[entry]) {
+        spare = spare ? spare : allocate(1, sizeof *spare);
+        *spare = runtime;
+        kept = spare;
+    }
+    errno = saved_errno;
+    return kept;
+}
+
+const struct runtime *runtime_for(const void *caller, enum entry entry)
+{
+    if (LIKELY(global.entries[entry]))
+        return &global;
+    static struct span own;
+    const bool is_tail_call = is_beside(&own, &own, caller);
+    const struct caller *known = known_caller(caller);
+    const struct runtime *runtime = is_tail_call ? last_runtime : known ? &known->runtime : NULL;
+    return runtime && runtime->entries[entry] ? runtime : meet(caller, entry);
+}
+
+__attribute__((constructor)) static void on_load(void)
+{
+    if (find(RTLD_NEXT, entry_names[ENTRY_GOMP_barrier]))
+        global = runtime_in(RTLD_NEXT);
+}
