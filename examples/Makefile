@@ -1,7 +1,7 @@
 # Five ways to the same profile of ring.c, and the other examples.
 #
 #   make PERIGEE=<prefix> outside inside preload shared static
-#   make PERIGEE=<prefix> heat deadlock faults sort
+#   make PERIGEE=<prefix> heat deadlock faults hybrid sort
 
 HERE := $(dir $(abspath $(lastword $(MAKEFILE_LIST))))
 PERIGEE ?= $(abspath $(HERE)../build)
@@ -13,7 +13,7 @@ VPATH := $(HERE)
 flags_for = $$(PKG_CONFIG_PATH=$(PERIGEE)/lib/pkgconfig pkg-config --cflags --libs $(1))
 
 .PHONY: all outside inside preload shared static
-all: ring heat deadlock faults sort
+all: ring heat deadlock faults hybrid sort
 
 # Around the launcher: the usual way.
 outside: ring
@@ -42,6 +42,9 @@ ring-static: ring.c
 
 heat deadlock faults: %: %.c
 	$(MPICC) $(CFLAGS) $< $(call flags_for,perigee-mpi) -o $@
+
+hybrid: hybrid.c
+	$(MPICC) $(CFLAGS) -fopenmp $< -o $@
 
 sort: sort.cpp
 	$(CXX) $(CFLAGS) -pthread $< $(call flags_for,perigee) -o $@

@@ -2,16 +2,37 @@
 
 #include <math.h>
 
-struct efficiency efficiency_of(const struct summary *summary)
+static struct efficiency factors_of(const struct spread *useful, double elapsed)
 {
-    const struct spread *useful = &summary->useful;
-    struct efficiency efficiency = {NAN, NAN, NAN, NAN, NAN};
-    if (useful->ranks && useful->max > 0 && !summary->lacks_mpi_calls && !summary->is_excerpt) {
-        efficiency.parallel = spread_mean(useful) / summary->window.max;
+    struct efficiency efficiency = NO_EFFICIENCY;
+    if (useful->ranks && useful->max > 0) {
+        efficiency.parallel = spread_mean(useful) / elapsed;
         efficiency.load_balance = spread_mean(useful) / useful->max;
-        efficiency.communication = useful->max / summary->window.max;
+        efficiency.communication = useful->max / elapsed;
     }
     return efficiency;
+}
+
+struct efficiency efficiency_of(const struct summary *summary)
+{
+    return summary->lacks_mpi_calls || summary->is_excerpt
+               ? NO_EFFICIENCY
+               : factors_of(&summary->useful, summary->window.max);
+}
+
+struct efficiency hybrid_efficiency(const struct thread_use *use)
+{
+    return factors_of(&use->useful, use->window.max);
+}
+
+struct efficiency openmp_efficiency(struct efficiency hybrid, struct efficiency mpi)
+{
+    if (!isnan(mpi.parallel)) {
+        hybrid.parallel /= mpi.parallel;
+        hybrid.load_balance /= mpi.load_balance;
+        hybrid.communication /= mpi.communication;
+    }
+    return hybrid;
 }
 
 struct spread *useful_by_node(const struct rank_table *ranks)

@@ -12,7 +12,20 @@ struct efficiency {
     double between_nodes, within_nodes; /* their product is the load balance */
 };
 
-/* The first needs no table of ranks, and leaves out the nodes. */
+/* Of the threads of OpenMP's teams, and of the first thread of a rank that has none. */
+struct thread_use {
+    struct spread useful; /* a value for each thread: outside MPI, and neither waiting nor idle */
+    struct spread window; /* a value for each rank */
+};
+
+#define NO_EFFICIENCY ((struct efficiency){NAN, NAN, NAN, NAN, NAN})
+
+/* POP's multiplicative hybrid model: the whole, and what is left of it for OpenMP once MPI's
+ * factors are divided out. Without MPI, that is all of it. */
+struct efficiency hybrid_efficiency(const struct thread_use *use);
+struct efficiency openmp_efficiency(struct efficiency hybrid, struct efficiency mpi);
+
+/* Those of MPI. The first needs no table of ranks, and leaves out the nodes. */
 struct efficiency efficiency_of(const struct summary *summary);
 struct efficiency efficiency_by_node(const struct summary *summary, const struct rank_table *ranks);
 

@@ -71,15 +71,16 @@ static char *headline_of(struct audit *audit)
         return text_copy("The run is too short to judge.");
     if (summary->is_excerpt || (summary->whole.ranks > 1 && !compares_ranks(audit)))
         return text_copy("Nothing stands out, but the ranks could not be compared.");
-    if (compares_ranks(audit) && audit->efficiency.parallel < ACCEPTABLE_EFFICIENCY)
+    const bool has_teams = !isnan(audit->openmp.parallel);
+    const bool compares = has_teams || compares_ranks(audit);
+    if (compares && audit->whole.parallel < ACCEPTABLE_EFFICIENCY)
         return text_copy("No one cause stands out, but several minor losses add up.");
     audit->is_healthy = true;
-    return compares_ranks(audit)
-               ? text_format("This run is healthy: its ranks compute for %.0f%% of the time, so "
-                             "most of what "
-                             "can be gained is in the computation itself.",
-                             100 * audit->efficiency.parallel)
-               : text_copy("This run is healthy: nothing that was measured stands out.");
+    return compares ? text_format("This run is healthy: its %s compute for %.0f%% of the time, so "
+                                  "most of what "
+                                  "can be gained is in the computation itself.",
+                                  has_teams ? "threads" : "ranks", 100 * audit->whole.parallel)
+                    : text_copy("This run is healthy: nothing that was measured stands out.");
 }
 
 struct audit audit_of(const struct overview *overview)

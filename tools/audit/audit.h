@@ -38,7 +38,10 @@ struct audit {
     char *headline;
     bool is_healthy;
     ARRAY(struct fact) background;
-    struct efficiency efficiency;
+    struct efficiency efficiency; /* of MPI, by which ranks are judged */
+    struct efficiency openmp;     /* NAN unless teams of several threads were measured */
+    struct efficiency whole;      /* the product of those two that are known */
+    const char *model;            /* such as "MPI x OpenMP"; NULL if neither is known */
     ARRAY(struct measure) tree, metrics;
     ARRAY(struct finding) findings; /* by cost; those without one come last */
     strings_t notes;                /* on what is too small, or too unsure, to be a finding */

@@ -1,6 +1,10 @@
 /* The efficiency tree and the ratios of counters, each with its meaning or what it lacks. */
 #include "audit/checks.h"
 
+#include "topics/openmp.h"
+
+#include <string.h>
+
 #define INSTRUCTIONS "PAPI_TOT_INS perf::INSTRUCTIONS perf::PERF_COUNT_HW_INSTRUCTIONS"
 #define CYCLES "PAPI_TOT_CYC perf::CYCLES perf::CPU-CYCLES perf::PERF_COUNT_HW_CPU_CYCLES"
 
@@ -33,13 +37,39 @@ static const char *why_no_efficiency(const struct summary *summary)
     return summary->has_mpi ? "no rank got past MPI_Init" : "no MPI call was seen";
 }
 
-static void list_tree(struct audit *audit)
+static void choose_model(struct audit *audit)
+{
+    const struct summary *summary = &audit->overview->summary;
+    const struct openmp *openmp = audit->overview->topics[TOPIC_openmp];
+    const struct thread_use *use = thread_use_of(openmp);
+    const char *paradigms = audit_term(audit, "application.paradigms");
+    const bool knows_mpi = !isnan(audit->efficiency.parallel);
+    const bool is_measured = openmp->regions.count && !openmp->lacks_calls;
+    const bool is_without_mpi =
+        !summary->has_mpi && !summary->lacks_mpi_calls && !summary->is_excerpt;
+    audit->whole = audit->efficiency;
+    audit->openmp = NO_EFFICIENCY;
+    if (!openmp->lacks_calls && use->useful.ranks > use->window.ranks &&
+        (knows_mpi || is_without_mpi)) {
+        audit->whole = hybrid_efficiency(use);
+        audit->openmp = openmp_efficiency(audit->whole, audit->efficiency);
+        audit->model = knows_mpi ? "MPI x OpenMP" : "OpenMP";
+    } else if (knows_mpi) {
+        bool has_openmp = openmp->lacks_calls || (paradigms && strstr(paradigms, "OpenMP"));
+        audit->model = has_openmp && !is_measured ? "MPI only" : "MPI";
+    }
+}
+
+static void list_ranks(struct audit *audit, const char *label, int depth)
 {
     const struct efficiency *e = &audit->efficiency;
     const char *why = why_no_efficiency(&audit->overview->summary);
     const char *needs_trace = "needs a trace";
     const struct measure tree[] = {
-        {"parallel efficiency", "the mean rank's time outside MPI", NULL, 0, e->parallel, why},
+        {label,
+         text_equal(audit->model, "MPI only") ? "MPI only: no OpenMP was measured"
+                                              : "the mean rank's time outside MPI",
+         NULL, 0, e->parallel, why},
         {"load balance", "mean work over the busiest rank's", NULL, 1, e->load_balance, why},
         {"between nodes", "mean work over the busiest node's", NULL, 2, e->between_nodes, why},
         {"within nodes", "that node's over the busiest rank's", NULL, 2, e->within_nodes, why},
@@ -47,13 +77,45 @@ static void list_tree(struct audit *audit)
         {"serialisation", "what ranks lose by taking turns", NULL, 2, NAN, needs_trace},
         {"transfer", "what they lose to the network", NULL, 2, NAN, needs_trace},
     };
-    for (size_t i = 0; i < (isnan(e->parallel) ? 1 : COUNT_OF(tree)); i++)
+    for (size_t i = 0; i < (isnan(e->parallel) ? 1 : COUNT_OF(tree)); i++) {
         *ARRAY_ADD(audit->tree) = tree[i];
+        audit->tree.items[audit->tree.count - 1].depth += depth;
+    }
+}
+
+static void add_factor(struct audit *audit, int depth, const char *label, double value,
+                       const char *meaning)
+{
+    *ARRAY_ADD(audit->tree) =
+        (struct measure){label, meaning, NULL, depth, value, "no thread worked"};
+}
+
+static void list_tree(struct audit *audit)
+{
+    const struct efficiency *e = &audit->openmp;
+    const char *top = "parallel efficiency";
+    if (isnan(e->parallel)) {
+        list_ranks(audit, top, 0);
+    } else if (isnan(audit->efficiency.parallel)) {
+        add_factor(audit, 0, top, e->parallel, "OpenMP: the mean thread's time at work");
+        add_factor(audit, 1, "load balance", e->load_balance,
+                   "mean work over the busiest thread's");
+        add_factor(audit, 1, "communication", e->communication,
+                   "the busiest thread's time at work");
+    } else {
+        add_factor(audit, 0, top, audit->whole.parallel, "hybrid, multiplicative: MPI x OpenMP");
+        list_ranks(audit, "MPI", 1);
+        add_factor(audit, 1, "OpenMP", e->parallel, "threads' work over time outside MPI");
+        add_factor(audit, 2, "load balance", e->load_balance,
+                   "the threads' balance over the ranks'");
+        add_factor(audit, 2, "communication", e->communication, "busiest thread over busiest rank");
+    }
 }
 
 void list_measures(struct audit *audit)
 {
     const struct summary *summary = &audit->overview->summary;
+    choose_model(audit);
     list_tree(audit);
     for (size_t i = 0; i < COUNT_OF(ratios); i++) {
         double base = useful_count(summary, ratios[i].denominator);

@@ -30,6 +30,19 @@ static void add_measure(struct text_table *table, const struct terminal *termina
                                       : measure->meaning);
 }
 
+static bool is_hybrid(const struct audit *audit)
+{
+    return !isnan(audit->efficiency.parallel) && !isnan(audit->openmp.parallel);
+}
+
+/* The hybrid tree has room for only two levels under its root. */
+static bool is_on_first_screen(const struct audit *audit, const struct measure *measure)
+{
+    return is_hybrid(audit) ? measure->depth <= 2
+                            : audit->overview->ranks.nodes.count > 1 ||
+                                  !text_ends_with(measure->label, " nodes");
+}
+
 static void print_efficiency(const struct terminal *terminal, const struct audit *audit,
                              bool is_detailed)
 {
@@ -37,8 +50,7 @@ static void print_efficiency(const struct terminal *terminal, const struct audit
                   audit->window);
     struct text_table table = {.text_columns = 3, .has_no_headings = true};
     FOR_EACH (measure, audit->tree)
-        if (is_detailed || audit->overview->ranks.nodes.count > 1 ||
-            !text_ends_with(measure->label, " nodes"))
+        if (is_detailed || is_on_first_screen(audit, measure))
             add_measure(&table, terminal, measure);
     FOR_EACH (measure, audit->metrics)
         add_measure(&table, terminal, measure);

@@ -22,6 +22,13 @@ static json_t *measure_json(const struct measure *measure)
                      measure->unit ? json_string(measure->unit) : json_integer(measure->depth));
 }
 
+static json_t *factors_json(const struct efficiency *e)
+{
+    return json_pack("{so so so}", "parallel", json_measure(e->parallel), "load_balance",
+                     json_measure(e->load_balance), "communication",
+                     json_measure(e->communication));
+}
+
 static json_t *efficiency_json(const struct audit *audit)
 {
     const struct efficiency *e = &audit->efficiency;
@@ -30,12 +37,15 @@ static json_t *efficiency_json(const struct audit *audit)
         json_array_append_new(tree, measure_json(measure));
     FOR_EACH (measure, audit->metrics)
         json_array_append_new(metrics, measure_json(measure));
-    return json_pack("{so so so sn sn so so so so}", "parallel", json_measure(e->parallel),
-                     "load_balance", json_measure(e->load_balance), "communication",
-                     json_measure(e->communication), "serialisation", "transfer",
-                     "load_balance_between_nodes", json_measure(e->between_nodes),
-                     "load_balance_within_nodes", json_measure(e->within_nodes), "tree", tree,
-                     "metrics", metrics);
+    json_t *whole = factors_json(&audit->whole);
+    json_t *rest = json_pack("{sn sn so so so so so so so}", "serialisation", "transfer",
+                             "load_balance_between_nodes", json_measure(e->between_nodes),
+                             "load_balance_within_nodes", json_measure(e->within_nodes), "tree",
+                             tree, "metrics", metrics, "model", json_text(audit->model), "mpi",
+                             factors_json(e), "openmp", factors_json(&audit->openmp));
+    json_object_update(whole, rest);
+    json_decref(rest);
+    return whole;
 }
 
 static json_t *finding_json(const struct finding *finding)

@@ -49,8 +49,7 @@ static uint32_t wait_region(struct thread *thread, enum wait wait)
 {
     uint32_t region = LOAD_ACQUIRE(wait_regions[wait]);
     if (UNLIKELY(!region)) {
-        region =
-            perigee_core_region(thread, REGION_KIND_OPENMP_WAIT, wait_name(wait), "OpenMP wait");
+        region = perigee_core_region(thread, REGION_KIND_OPENMP_WAIT, wait_name(wait), WAIT_GROUP);
         STORE_RELEASE(wait_regions[wait], region);
     }
     return region;
@@ -74,7 +73,7 @@ struct team *team_begin(uintptr_t code)
         return NULL;
     }
     last_team = team;
-    team->region = perigee_core_code_region(thread, REGION_KIND_OPENMP, "OpenMP", code);
+    team->region = perigee_core_code_region(thread, REGION_KIND_OPENMP, REGION_GROUP, code);
     team->seat_count = 0;
     team->outer = part;
     part = (struct part){.team = team, .region = team->region, .is_master = true};

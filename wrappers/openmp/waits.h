@@ -1,6 +1,9 @@
 /* What a thread can wait for. Each is a region, whose name the command knows too. */
 #pragma once
 
+#define REGION_GROUP "OpenMP"
+#define WAIT_GROUP "OpenMP wait"
+
 #define WAITS(X)                   \
     X(END, "OpenMP end barrier")   \
     X(BARRIER, "OpenMP barrier")   \

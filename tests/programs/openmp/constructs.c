@@ -67,8 +67,7 @@ static long fibonacci(int n)
     return a + b;
 }
 
-#define LOOP(clauses)        \
-    _Pragma(clauses) for (int i = 0; i < 100; i++) add(i)
+#define LOOP(clauses) _Pragma(clauses) for (int i = 0; i < 100; i++) add(i)
 
 /* Thirteen regions on the first thread, one of them inside another. */
 static void all(void)
@@ -102,6 +101,7 @@ static void all(void)
 #pragma omp single copyprivate(copied)
         copied = (int)fibonacci(12);
         add(copied);
+#pragma omp barrier
 #pragma omp for ordered schedule(dynamic)
         for (int i = 0; i < 10; i++) {
 #pragma omp ordered
@@ -184,7 +184,7 @@ static void plain(void)
 /* So that it can be a library too. */
 long run_case(const char *name)
 {
-#define CASE(function)               \
+#define CASE(function)                \
     if (strcmp(name, #function) == 0) \
     function()
     sum = 0;
