@@ -27,7 +27,7 @@ struct node {
     uint64_t review_at; /* at this many calls, throttling has a look at it */
     bool is_untimed, is_in_iteration;
     uint16_t name_length; /* 0 if it has none, or is too long for this */
-    uint32_t depth;
+    uint32_t depth : 31, has_children : 1;
     struct image_sizes *sizes; /* of an MPI function, once it has moved data */
     struct image_counts *counts;
     union {
@@ -56,6 +56,10 @@ struct thread {
     struct map routes;   /* (communicator, rank) to struct image_peer */
     uint64_t routes_epoch;
     struct scratch scratch;
+
+    /* For the compiler's hooks: see frames.h. NULL until the first of them. */
+    struct frame *frame, *frames;
+    uint64_t frames_lacking; /* open calls that there was no room for */
 };
 
 /* Never NULL: a thread that is not recorded points at one that is never fast. */

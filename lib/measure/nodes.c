@@ -76,6 +76,7 @@ static struct node *create_node(struct thread_state *thread, struct node *parent
     record_publish(&thread->cursor, node);
 
     if (parent) {
+        parent->has_children = true;
         counters_add_node(thread, node);
         if (2 * (size_t)thread->node_count > thread->core.table->mask)
             grow_table(&thread->core);
@@ -93,6 +94,8 @@ bool nodes_plant(struct thread_state *thread, uint64_t start_tick)
         grow_table(&thread->core);
     thread->node_count = thread->nested_iteration_count = 0;
     thread->is_full = false;
+    thread->core.frame = thread->core.frames;
+    thread->core.frames_lacking = 0;
     thread->skipped_count = thread->nameless_depth = 0;
     struct node *root = thread->core.table
                             ? create_node(thread, NULL, (struct wish){.region = REGION_THREAD})

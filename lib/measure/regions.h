@@ -74,6 +74,8 @@ bool regions_start(void);
  * stays. */
 struct region *region_add(const char *name, const char *group);
 struct region *region_add_mpi(uint32_t number, const char *name);
+/* For what is at `address` now, which is as for perigee_core_code_region(). */
+struct region *region_add_code(enum region_kind kind, const char *group, uintptr_t address);
 
 /* Gives a region another name in the profile, or another group; NULL keeps what it has. It is still
  * found by its first name. */

@@ -3,6 +3,7 @@
 #include "measure/warn.h"
 #include "support/files.h"
 #include "support/filter.h"
+#include "support/modules.h"
 #include "support/settings.h"
 
 #include <stdio.h>
@@ -15,7 +16,7 @@ struct group_switch {
 
 /* All under the lock of the regions. */
 static struct {
-    struct filter filter;
+    struct filter filter, built_in; /* the run's, and the executable's */
     struct group_switch *groups;
     size_t regions_off;
 } selection;
@@ -100,8 +101,16 @@ void selection_admit(struct region *region)
     char as_call[64] = "";
     if (region->kind == REGION_KIND_MPI)
         snprintf(as_call, sizeof as_call, "%s()", region->name);
-    region->is_excluded = !filter_keeps(&selection.filter, region->name, *as_call ? as_call : NULL);
+    /* What was meant for the compiler must not cost a run its MPI calls. */
+    region->is_excluded =
+        !filter_keeps(&selection.filter, region->name, *as_call ? as_call : NULL) ||
+        (!*as_call && !filter_keeps(&selection.built_in, region->name, NULL));
     selection_regroup(region);
+}
+
+const struct filter *selection_filter(void)
+{
+    return &selection.filter;
 }
 
 void selection_start(const char *directory)
@@ -111,6 +120,9 @@ void selection_start(const char *directory)
     struct error error;
     if (path && !filter_read(path, &selection.filter, &error))
         warn("%s; no region is filtered out", error.text);
+    struct module executable;
+    if (module_of_executable(&executable))
+        selection.built_in = filter_of_module(&executable);
 
     strings_t groups = text_split(setting_text(SETTING_SKIP_GROUPS), ",");
     FOR_EACH (group, groups)

@@ -26,6 +26,8 @@ static inline bool selection_wants(struct thread_state *thread, struct region *r
 
 /* Reads the settings. A relative path is from `directory`. */
 void selection_start(const char *directory);
+/* The run's filter, which does not change after that. */
+const struct filter *selection_filter(void);
 void selection_switch_group(const char *group, bool is_on);
 void selection_switch_region(struct region *region, enum off_reason reason, bool is_on);
 

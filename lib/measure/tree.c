@@ -8,7 +8,8 @@
 #include "measure/warn.h"
 
 enum {
-    MOST_SKIPPED = 1 << 16
+    MOST_SKIPPED = 1 << 16,
+    MOST_CARRIED = 16, /* regions that may outlive the function that began them */
 };
 
 /* ---- Entering and leaving, with counters ---- */
@@ -179,10 +180,16 @@ struct node *perigee_core_count_nested(struct thread *core, uint32_t region, con
 
 /* ---- Ends ---- */
 
+/* Nobody is at fault if a function does not return. */
+static bool is_function(const struct region *region)
+{
+    return region && LOAD(region->kind) == REGION_KIND_FUNCTION;
+}
+
 /* Each region is warned of once, whatever else goes wrong with it. */
 static bool is_first_warning(struct region *region)
 {
-    return region && !LOAD(region->was_warned_of) &&
+    return region && !is_function(region) && !LOAD(region->was_warned_of) &&
            !__atomic_exchange_n(&region->was_warned_of, true, __ATOMIC_RELAXED);
 }
 
@@ -223,7 +230,8 @@ static void end_unended(struct thread_state *thread, const char *complaint)
     thread->nameless_depth = 0;
     if (top)
         top->repeats = 0;
-    else if (node->stored.unended < UINT16_MAX)
+    else if (node->stored.unended < UINT16_MAX &&
+             !is_function(region_numbered(node->stored.region)))
         STORE(node->stored.unended, (uint16_t)(node->stored.unended + 1));
     if (!top && node->stored.region < REGION_FIRST_USER)
         thread->core.mpi_frame = 0;
@@ -306,4 +314,73 @@ void tree_warn_of_open_regions(const struct thread_state *thread)
         if (is_first_warning(region))
             warn("region \"%.200s\" was still open when the program ended", region->name);
     }
+}
+
+/* ---- Instrumented functions ---- */
+
+struct node *tree_enter_function(struct thread_state *thread, uint32_t number)
+{
+    struct region *region = region_numbered(number);
+    if (is_paused() || (region && !selection_wants(thread, region)))
+        return NULL;
+    struct node *current = thread->core.current;
+    if (current->stored.region == REGION_OTHER) {
+        count_without_time(current);
+        return NULL;
+    }
+    struct node *node = node_for(thread, (struct wish){.region = number});
+    if (!node)
+        count_without_time(thread->last_resort);
+    else if (node_is_other(node))
+        perigee_core_enter(&thread->core, node);
+    else
+        enter(thread, number, node);
+    return node;
+}
+
+/* Leaves the current node, whose call is about to be counted on another path. */
+static void take_back_call(struct thread_state *thread)
+{
+    struct node *node = thread->core.current;
+    if (node->has_children || node->counts) {
+        leave_current(thread);
+        return;
+    }
+    if (!node->is_untimed)
+        STORE(node->stored.ticks, node->stored.ticks + (int64_t)node->stored.entered);
+    STORE(node->stored.calls, node->stored.calls - 1);
+    node_end(&thread->core, node);
+}
+
+static bool can_be_carried(const struct thread_state *thread)
+{
+    const struct region *region = region_numbered(tree_innermost(thread));
+    return region && (region->kind == REGION_KIND_USER || region->kind == REGION_KIND_PHASE) &&
+           (top_skipped(thread) || thread->core.current->key == region->number);
+}
+
+void tree_leave_function(struct thread_state *thread, const struct node *node)
+{
+    const struct node *open = thread->core.current;
+    while (open->depth > node->depth)
+        open = open->parent;
+    if (open != node)
+        return;
+    uint32_t carried[MOST_CARRIED];
+    size_t count = 0;
+    while (thread->core.current != node || top_skipped(thread)) {
+        if (count == MOST_CARRIED || !can_be_carried(thread)) {
+            end_unended(thread, outlived_its_parent);
+            continue;
+        }
+        carried[count++] = tree_innermost(thread);
+        if (top_skipped(thread))
+            end_innermost(thread);
+        else
+            take_back_call(thread);
+    }
+    leave_current(thread);
+    while (count)
+        tree_enter(thread, carried[--count]);
+    thread_choose_path(thread);
 }

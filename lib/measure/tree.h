@@ -14,6 +14,11 @@ void tree_enter_iteration(struct thread_state *thread, uint32_t region, int64_t 
 /* Makes a region that the filter excludes the innermost one, until it is left. */
 void tree_hold_place(struct thread_state *thread, uint32_t region);
 void tree_leave(struct thread_state *thread, uint32_t region);
+/* For an instrumented function, whose caller remembers the node. NULL if none was entered. */
+struct node *tree_enter_function(struct thread_state *thread, uint32_t region);
+/* Does nothing if the node has been ended already. The user's regions that are open inside it go on
+ * in its caller. */
+void tree_leave_function(struct thread_state *thread, const struct node *node);
 /* The region that an end would have to name; REGION_THREAD if none is open. */
 uint32_t tree_innermost(const struct thread_state *thread);
 /* Warns of each region that a thread has open when it calls exit. Set-up work. */

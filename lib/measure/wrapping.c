@@ -45,7 +45,7 @@ static void store_code(const struct region *region, uint16_t module, uint64_t ad
     arena_unlock_shared();
 }
 
-static struct region *add_code(enum region_kind kind, const char *group, uintptr_t address)
+struct region *region_add_code(enum region_kind kind, const char *group, uintptr_t address)
 {
     struct module module = {.path = "code"};
     uint64_t offset;
@@ -58,6 +58,12 @@ static struct region *add_code(enum region_kind kind, const char *group, uintptr
     struct region *region = add_of_kind(kind, name, group);
     if (region && number)
         store_code(region, number, offset);
+    return region;
+}
+
+static struct region *remember_code(enum region_kind kind, const char *group, uintptr_t address)
+{
+    struct region *region = region_add_code(kind, group, address);
     regions_lock();
     if (region && !map_find(&regions_by_code, address, kind))
         perigee_core_map_add(&regions_by_code, address, kind, region);
@@ -72,7 +78,7 @@ uint32_t perigee_core_code_region(struct thread *thread, enum region_kind kind, 
     if (UNLIKELY(!region)) {
         struct setup setup;
         setup_begin(&setup, state_of(thread));
-        region = add_code(kind, group, address);
+        region = remember_code(kind, group, address);
         setup_end(&setup);
     }
     return region ? region->number : REGION_OTHER;

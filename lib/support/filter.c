@@ -1,6 +1,8 @@
 #include "support/filter.h"
 
 #include "support/files.h"
+#include "support/index.h"
+#include "support/modules.h"
 
 #include <string.h>
 
@@ -91,6 +93,60 @@ void filter_free(struct filter *filter)
         strings_free(&filter->lists[i]);
 }
 
+struct filter filter_of_module(const struct module *module)
+{
+    struct filter all = {0};
+    struct index seen = {0}; /* each object file brings a copy */
+    size_t size;
+    for (const char *note = NULL;
+         (note = module_note(module, FILTER_NOTE_OWNER, FILTER_NOTE_TYPE, note, &size));) {
+        size_t known = seen.keys.count;
+        if (index_add(&seen, note, size) < known)
+            continue;
+        struct buffer text = {0};
+        struct filter one;
+        struct error ignored; /* perigee cc has checked it */
+        buffer_add_bytes(&text, note, size);
+        filter_parse(&text, &one, &ignored);
+        for (size_t i = 0; i < FILTER_LIST_COUNT; i++)
+            FOR_EACH (pattern, one.lists[i])
+                strings_add(&all.lists[i], *pattern);
+        filter_free(&one);
+        free(text.bytes);
+    }
+    index_free(&seen);
+    return all;
+}
+
+/* ---- Writing ---- */
+
+char *filter_text(const struct filter *filter)
+{
+    struct buffer text = {0};
+    for (size_t i = 0; i < FILTER_LIST_COUNT; i++) {
+        buffer_printf(&text, "BEGIN_%s\n", block_names[i]);
+        FOR_EACH (pattern, filter->lists[i])
+            buffer_printf(&text, "\"%s\"\n", *pattern);
+        buffer_printf(&text, "END_%s\n", block_names[i]);
+    }
+    return buffer_take(&text);
+}
+
+char *filter_line_for(const char *name)
+{
+    struct buffer line = {0};
+    size_t length = strlen(name);
+    while (length && name[length - 1] == ' ')
+        length--;
+    buffer_add_char(&line, '"');
+    for (size_t i = 0; i < length; i++) {
+        bool is_literal = (unsigned char)name[i] >= ' ' && name[i] != '#' && (i || name[i] != ' ');
+        buffer_add_char(&line, (char)(is_literal ? name[i] : '?'));
+    }
+    buffer_add_char(&line, '"');
+    return buffer_take(&line);
+}
+
 /* ---- Matching ---- */
 
 struct span {
@@ -169,12 +225,25 @@ static bool lists_name(const strings_t *list, const char *name)
     return false;
 }
 
+bool filter_has_names(const struct filter *filter)
+{
+    return filter->lists[EXCLUDED_NAMES].count || filter->lists[INCLUDED_NAMES].count;
+}
+
+bool filter_keeps_named(const struct filter *filter, const char *const *names, size_t count)
+{
+    bool is_included = !filter->lists[INCLUDED_NAMES].count;
+    for (size_t i = 0; i < count; i++) {
+        if (lists_name(&filter->lists[EXCLUDED_NAMES], names[i]))
+            return false;
+        is_included = is_included || lists_name(&filter->lists[INCLUDED_NAMES], names[i]);
+    }
+    return is_included;
+}
+
 bool filter_keeps(const struct filter *filter, const char *name, const char *alias)
 {
-    const strings_t *excluded = &filter->lists[EXCLUDED_NAMES];
-    const strings_t *included = &filter->lists[INCLUDED_NAMES];
-    if (lists_name(excluded, name) || lists_name(excluded, alias) ||
-        (included->count && !lists_name(included, name) && !lists_name(included, alias)))
+    if (!filter_keeps_named(filter, (const char *[]){name, alias}, 2))
         return false;
     const char *file = strstr(name, "[{"), *end = file ? strchr(file, '}') : NULL;
     return !end || keeps_file(filter, (struct span){file + 2, end});

@@ -78,7 +78,7 @@ void check_overhead(struct audit *audit)
     }
     finding->advice = text_copy(
         overview->summary.counters.count
-            ? "Run without --counters, or leave short regions out with --filter or --throttle."
-            : "Leave short regions out with --filter or --throttle, or read the times with report "
-              "--compensate.");
+            ? "Run without --counters, or with the --filter that report --suggest-filter writes."
+            : "Leave short regions out with --throttle or the --filter that report "
+              "--suggest-filter writes, or read the times with report --compensate.");
 }

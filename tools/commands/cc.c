@@ -1,5 +1,6 @@
 #include "commands/commands.h"
 
+#include "compile/instrumenting.h"
 #include "compile/stamping.h"
 #include "system/program.h"
 #include "system/supervise.h"
@@ -14,11 +15,20 @@ static int cannot_run(const char *compiler, int cause)
     return status_of_failed_exec(cause);
 }
 
+static struct buffer notes_for(const char *compiler, const struct compilation *compilation,
+                               const char *only_source, const struct instrumenting *instrumenting)
+{
+    struct buffer notes = stamp_make(compiler, compilation, only_source);
+    if (instrumenting->note.length)
+        buffer_add_bytes(&notes, instrumenting->note.bytes, instrumenting->note.length);
+    return notes;
+}
+
 static void stamp_objects(const char *compiler, const struct compilation *compilation,
-                          const char *folder)
+                          const struct instrumenting *instrumenting, const char *folder)
 {
     FOR_EACH (source, compilation->sources) {
-        struct buffer note = stamp_make(compiler, compilation, *source);
+        struct buffer note = notes_for(compiler, compilation, *source, instrumenting);
         AUTO_FREE char *object = object_of(compilation, *source);
         stamp_object(&note, object, folder);
         free(note.bytes);
@@ -27,6 +37,14 @@ static void stamp_objects(const char *compiler, const struct compilation *compil
 
 static int cc_main(const struct arguments *arguments)
 {
+    bool instruments = option_is_set(arguments, "instrument");
+    if (option_is_set(arguments, "filter") && !instruments)
+        return usage_error(arguments, "--filter goes with --instrument");
+    struct instrumenting instrumenting;
+    struct error error;
+    if (!instrumenting_start(&instrumenting, option_value(arguments, "filter", NULL), &error))
+        return failure(&error);
+
     char *const *words = arguments->operands.items;
     size_t count = arguments->operands.count, first = 0;
     while (first + 1 < count && words[first + 1][0] != '-' &&
@@ -40,18 +58,23 @@ static int cc_main(const struct arguments *arguments)
     FOR_EACH (source, compilation.sources)
         if (access(*source, F_OK))
             compilation.step = STEP_NOTHING;
-    if (compilation.step == STEP_NOTHING || !mkdtemp(folder)) {
-        compilation_free(&compilation);
-        execvp(words[0], words);
-        return cannot_run(words[0], errno);
-    }
+    bool stamps = compilation.step != STEP_NOTHING && mkdtemp(folder);
 
     strings_t command = {0};
     FOR_EACH (word, arguments->operands)
         strings_add(&command, *word);
+    if (instruments)
+        add_instrumenting_flags(&command, &instrumenting, compiler, &compilation,
+                                stamps ? folder : NULL);
+    if (!stamps) {
+        ARRAY_ADD(command);
+        execvp(words[0], command.items);
+        exit(cannot_run(words[0], errno));
+    }
+
     AUTO_FREE char *stamp = NULL;
     if (compilation.step == STEP_LINK) {
-        struct buffer note = stamp_make(compiler, &compilation, NULL);
+        struct buffer note = notes_for(compiler, &compilation, NULL, &instrumenting);
         stamp = stamp_as_object(&note, compiler, &compilation, folder);
         free(note.bytes);
     }
@@ -66,18 +89,23 @@ static int cc_main(const struct arguments *arguments)
     int cause = child_start(&child, command.items, NULL, NULL);
     int status = cause ? 0 : child_wait(&child);
     if (!cause && status == 0 && compilation.step == STEP_COMPILE)
-        stamp_objects(compiler, &compilation, folder);
+        stamp_objects(compiler, &compilation, &instrumenting, folder);
     if (stamp)
         unlink(stamp);
     rmdir(folder);
     strings_free(&command);
     compilation_free(&compilation);
+    instrumenting_free(&instrumenting);
     if (cause)
         return cannot_run(words[0], cause);
     end_like(status);
 }
 
-static const struct command_option options[] = {{0}};
+static const struct command_option options[] = {
+    {"instrument", 0, NULL, "measure every function, and link Perigee"},
+    {"filter", 0, "FILE", "except for what this file excludes"},
+    {0},
+};
 
 const struct command cc_command = {
     .name = "cc",

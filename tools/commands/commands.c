@@ -14,6 +14,11 @@ static bool is_switch(const struct command_option *option)
     return text_equal(option->argument, "on|off");
 }
 
+static bool may_lack_value(const struct command_option *option)
+{
+    return is_switch(option) || (option->argument && text_starts_with(option->argument, "[="));
+}
+
 static void print_help(const struct command *command)
 {
     printf("usage: perigee %s [OPTION...] %s\n\n%s.\n\n", command->name, command->operands,
@@ -21,8 +26,11 @@ static void print_help(const struct command *command)
     for (const struct command_option *option = command->options; option->name; option++) {
         AUTO_FREE char *letter =
             option->letter ? text_format("-%c, ", option->letter) : text_copy("");
-        AUTO_FREE char *form = text_format(is_switch(option) ? "%s--%s[=%s]" : "%s--%s %s", letter,
-                                           option->name, option->argument ? option->argument : "");
+        AUTO_FREE char *form =
+            text_format(is_switch(option)        ? "%s--%s[=%s]"
+                        : may_lack_value(option) ? "%s--%s%s"
+                                                 : "%s--%s %s",
+                        letter, option->name, option->argument ? option->argument : "");
         printf("  %-24s%s%s\n", form, strlen(form) < 24 ? "" : "\n                          ",
                option->help);
     }
@@ -105,7 +113,7 @@ int command_main(const struct command *command, char **words)
     struct buffer letters = {0};
     buffer_add(&letters, command->runs_a_program ? "+:h" : ":h");
     for (const struct command_option *option = command->options; option->name; option++) {
-        int need = is_switch(option) ? optional_argument : option->argument != NULL;
+        int need = may_lack_value(option) ? optional_argument : option->argument != NULL;
         int code = FIRST_LONG_OPTION + (int)names.count;
         *ARRAY_ADD(names) = (struct option){option->name, need, NULL, code};
         if (option->letter)

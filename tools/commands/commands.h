@@ -11,7 +11,7 @@ enum {
 struct command_option {
     const char *name;
     char letter;          /* or 0 */
-    const char *argument; /* NULL for a flag; "a|b" allows just those */
+    const char *argument; /* NULL for a flag; "a|b" allows just those; "[=A]" may be left out */
     const char *help;
 };
 

@@ -1,6 +1,7 @@
 #include "commands/commands.h"
 
 #include "audit/audit.h"
+#include "render/filter_file.h"
 #include "render/json_details.h"
 #include "render/json_report.h"
 #include "render/mining_views.h"
@@ -9,7 +10,10 @@
 #include "render/text_report.h"
 #include "system/output.h"
 
+#include <string.h>
 #include <unistd.h>
+
+#define DEFAULT_SHARE "2%"
 
 enum {
     AUDIT_ROWS = 5,
@@ -140,8 +144,55 @@ static bool read_request(const struct arguments *arguments, const struct view *v
     return true;
 }
 
+/* "5%", or "0.05". */
+static bool parse_share(const char *text, double *share)
+{
+    bool is_percent = text_ends_with(text, "%");
+    AUTO_FREE char *number = text_copy_bytes(text, strlen(text) - is_percent);
+    if (!parse_number(number, share))
+        return false;
+    *share /= is_percent ? 100 : 1;
+    return *share > 0 && *share < 1;
+}
+
+static int suggest_main(const struct arguments *arguments)
+{
+    const char *given = option_value(arguments, "suggest-filter", NULL);
+    double share;
+    if (!parse_share(text_equal(given, "on") ? DEFAULT_SHARE : given, &share))
+        return usage_error(arguments,
+                           "--suggest-filter takes a share such as 5%% or 0.05, not '%s'", given);
+    FOR_EACH (other, arguments->options)
+        if (!text_is_one_of(other->option->name, "suggest-filter output"))
+            return usage_error(arguments,
+                               "--suggest-filter is for the whole run, and takes no --%s",
+                               other->option->name);
+    struct run run;
+    struct error error;
+    struct output output;
+    struct suggestion suggestion;
+    if (!run_open(operand(arguments, 0), &run, &error))
+        return failure(&error);
+    bool is_done = suggest_filter(&run, share, &suggestion, &error) &&
+                   output_open(&output, option_value(arguments, "output", NULL), &error);
+    run_say_problems(&run);
+    if (is_done) {
+        bool is_seen = isatty(fileno(output.stream));
+        print_filter_file(output.stream, &suggestion);
+        is_done = output_close(&output, true, &error);
+        AUTO_FREE char *prediction = prediction_text(&suggestion);
+        if (is_done && !is_seen)
+            say("%s", prediction);
+    }
+    suggestion_free(&suggestion);
+    run_close(&run);
+    return is_done ? EXIT_SUCCESS : failure(&error);
+}
+
 static int report_main(const struct arguments *arguments)
 {
+    if (option_is_set(arguments, "suggest-filter"))
+        return suggest_main(arguments);
     const struct view *view = chosen_view(arguments);
     const char *format = option_value(arguments, "format", "text");
     bool is_json = !text_equal(format, "text"); /* the page draws the JSON */
@@ -186,6 +237,8 @@ static const struct command_option options[] = {
     {"thread", 0, "T", "show only this thread of each rank; the first is 0"},
     {"snapshot", 0, "NAME", "show the run as it was then; NAME#2 is the second"},
     {"compensate", 0, NULL, "take Perigee's estimated overhead off the times"},
+    {"suggest-filter", 0, "[=SHARE]",
+     "write a filter for at most this overhead (default: " DEFAULT_SHARE ")"},
     {"top", 0, "N", "rows in each table, or all"},
     {"format", 0, "text|json|html", "JSON has every region; HTML is one page (default: text)"},
     {"output", 'o', "FILE", "write there, not to standard output"},

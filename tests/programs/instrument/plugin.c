@@ -1,0 +1,5 @@
+static void NAME(void)
+{
+}
+
+void (*entry)(void) = NAME;

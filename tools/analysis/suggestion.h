@@ -1,0 +1,31 @@
+/* Which regions to leave out, so that measuring costs less than a share of the time. Times are
+ * seconds, summed over all threads of all ranks. */
+#pragma once
+
+#include "model/run.h"
+
+struct candidate {
+    char *name;
+    char *pattern; /* what the recorder knows it by: for a function, its symbol */
+    double calls, timed_calls, time, cost;
+    bool was_left_out; /* by this run's filter */
+    bool is_chosen;
+};
+
+struct suggestion {
+    double share;
+    double time, cost, saving;
+    ARRAY(struct candidate) candidates; /* the shortest calls first */
+    size_t chosen_count;                /* besides those that were left out already */
+};
+
+/* The caller frees it even after a failure. */
+bool suggest_filter(struct run *run, double share, struct suggestion *suggestion,
+                    struct error *error);
+void suggestion_free(struct suggestion *suggestion);
+
+static inline bool meets_share(const struct suggestion *suggestion)
+{
+    return suggestion->cost - suggestion->saving <=
+           suggestion->share * (suggestion->time - suggestion->saving);
+}
