@@ -231,6 +231,8 @@ static void describe_gaps(const struct heap *heap, const struct overview *overvi
                          "Past PERIGEE_MAX_MEMORY, %s allocations were not counted, and %s were "
                          "not followed: the peaks and what was held are lower bounds.",
                          count_text(heap->missed).text, count_text(heap->unfollowed).text);
+    add_section_note(section,
+                     "The estimate of Perigee's overhead leaves out the cost of --memory.");
     if (overview->request.selection.snapshot)
         add_section_note(section, "Allocations are those of the whole run, not of the snapshot.");
 }

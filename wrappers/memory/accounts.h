@@ -28,7 +28,7 @@ extern THREAD_LOCAL struct caller caller;
 /* Starts measuring, or records that `hidden_by`, unless it is NULL, prevents that. */
 void accounts_start(const char *hidden_by);
 
-/* The time of a call of the allocator. Most are not timed, and have 0 for both. */
+/* The start and the ticks of a call of the allocator. Most are not timed, and get 0 for both. */
 uint64_t timing_draw(void);
 uint64_t timing_since(uint64_t start);
 

@@ -74,15 +74,16 @@ static void *move_early(const void *old, size_t size)
 
 /* ---- Allocating ---- */
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's are reserved */
+
 ALWAYS_INLINE uint64_t begin_call(void)
 {
     set_busy(true);
     return timing_begin();
 }
 
-ALWAYS_INLINE void *end_call(void *pointer, size_t size, uintptr_t site, uint64_t start)
+ALWAYS_INLINE void *end_call(void *pointer, size_t size, uintptr_t site, uint64_t ticks)
 {
-    uint64_t ticks = timing_end(start);
     if (LIKELY(pointer))
         note_allocated(pointer, size, site, ticks);
     set_busy(false);
@@ -93,7 +94,8 @@ ALWAYS_INLINE void *end_call(void *pointer, size_t size, uintptr_t site, uint64_
     if (UNLIKELY(caller.is_busy))  \
         return call;               \
     uint64_t start = begin_call(); \
-    return end_call(call, size, CALL_SITE, start)
+    void *pointer = call;          \
+    return end_call(pointer, size, CALL_SITE, timing_end(start))
 
 EXPORTED void *malloc(size_t size)
 {
@@ -137,7 +139,7 @@ EXPORTED int posix_memalign(void **result, size_t alignment, size_t size)
         return next.posix_memalign(result, alignment, size);
     uint64_t start = begin_call();
     int failure = next.posix_memalign(result, alignment, size);
-    end_call(failure ? NULL : *result, size, CALL_SITE, start);
+    end_call(failure ? NULL : *result, size, CALL_SITE, timing_end(start));
     return failure;
 }
 
@@ -156,11 +158,12 @@ ALWAYS_INLINE void *resize(void *old, size_t count, size_t size, bool is_array, 
     bool is_known = old && ledger_take((uintptr_t)old, &block);
     uint64_t start = timing_begin();
     void *pointer = is_array ? next.reallocarray(old, count, size) : next.realloc(old, size);
+    uint64_t ticks = timing_end(start);
     if (is_known && (pointer || !bytes))
         note_freed(&block, 0);
     else if (is_known)
         note_kept(&block);
-    return end_call(pointer, bytes, site, start);
+    return end_call(pointer, bytes, site, ticks);
 }
 
 EXPORTED void *realloc(void *old, size_t size)
@@ -190,6 +193,8 @@ EXPORTED void free(void *pointer)
         note_freed(&block, timing_end(start));
     set_busy(false);
 }
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 /* ---- Start ---- */
 
