@@ -17,7 +17,7 @@ static void give_up_reserve()
 
 extern "C" int play()
 {
-    const std::align_val_t wide{128};
+    const auto wide = std::align_val_t(128);
     perigee_begin("forms");
     operator delete(operator new(1));
     operator delete(operator new(2), 2);
