@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from browser import Browser
 from support import (BUILD, OPEN_MPI, PROGRAMS, ROOT, Run, execute, link_flags, messages, perigee,
                      require)
 
@@ -68,6 +69,39 @@ def test_time_goes_to_its_thread_region_function_and_line(work):
     folded = perigee("export", "run", "--format", "folded", "--metric", "samples").stdout
     us = re.search(r"^work;solve;_start;.*;main;shares;heavy (\d+)$", folded, re.M)[1]
     assert int(us) / 1e6 == about(0.6)
+
+
+def test_the_page_draws_the_stacks(work):
+    sample(work, "shares")
+    perigee("report", "run", "--format", "html", "-o", "page.html")
+    browser = Browser()
+    try:
+        browser.open("page.html")
+        browser.show("flame")
+        assert "solve" in browser.text() and "heavy" not in browser.text()
+        frames = browser.run("""
+            const select = document.querySelector('.view-head select');
+            select.selectedIndex = 1;
+            select.dispatchEvent(new Event('change'));
+            return [...document.querySelectorAll('.flame button')].map(({textContent, style}) =>
+                [textContent.split(' ')[0], [parseFloat(style.top), parseFloat(style.width)]]);""")
+        assert browser.complaints() == []
+    finally:
+        browser.driver.quit()
+    places = dict(frames)
+    assert places["main"][0] < places["shares"][0] < places["heavy"][0]
+    assert places["shares"][1] == pytest.approx(80, abs=7)
+    assert places["heavy"][1] == pytest.approx(60, abs=7)
+
+
+def test_an_anonymised_copy_keeps_the_names_but_not_the_paths(work):
+    home = str(Path.cwd())
+    shutil.copy(work, "copy")
+    perigee("run", "--sample", "-o", "own", "--", "./copy", "paused")
+    perigee("anonymise", "own", "-o", "shared")
+    assert seconds_by("function", run="shared")["heavy"] == about(0.2)
+    assert home in str(Run("own").table("samples"))
+    assert home not in str(Run("shared").table("samples"))
 
 
 def test_a_rate_past_the_kernels_tick_weighs_the_same(work):

@@ -94,7 +94,7 @@ static bool store_path(const char *path, uint32_t *offset)
         text += used;
         text[-1] = '/';
     }
-    memcpy(text, path, length);
+    memcpy(text, path, length + 1);
     return true;
 }
 

@@ -118,7 +118,7 @@ static void choose_stack(struct unwinder *unwinder)
 __attribute__((no_sanitize("address", "thread"))) static bool
 read_stack(const struct unwinder *unwinder, uintptr_t address, uintptr_t *value)
 {
-    if (address % sizeof *value || !holds(unwinder->readable, address) ||
+    if (!address || address % sizeof *value || !holds(unwinder->readable, address) ||
         unwinder->readable.high - address < sizeof *value)
         return false;
     *value = *(const uintptr_t *)address;

@@ -33,7 +33,7 @@ bool sites_load(struct site_table *table, const char *run, struct error *error);
 const struct site *site_of(struct site_table *table, const struct profile *profile,
                            const struct profile_node *node);
 /* The same, for an address in a row of the profile's modules, or in none if that is negative. */
-const struct site *site_at(struct site_table *table, const struct profile *profile, int64_t module,
+const struct site *site_at(struct site_table *table, const struct profile *profile, int64_t row,
                            uint64_t address);
 /* The function that a sampled frame is in, whatever was inlined there; else its module, as
  * "(in libfoo.so)"; else what the frame stands for. The caller frees it. */

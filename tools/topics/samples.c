@@ -101,6 +101,39 @@ static void add_paths(struct section *section, const struct samples *samples)
     ARRAY_FREE(ranking);
 }
 
+/* `ranking` has the paths to show, the heaviest first. */
+static void add_callees(struct section_table *table, const struct samples *samples,
+                        const ranking_t *ranking, int64_t caller, size_t depth)
+{
+    FOR_EACH (ranked, *ranking) {
+        const struct hot_path *path = &samples->paths.items[ranked->place];
+        if (path->parent != caller)
+            continue;
+        add_function_cell(table, samples->functions.list.items[path->function].function);
+        ADD_NUMBERS(table, (double)depth, path->total / samples->all, path->self / samples->all);
+        add_callees(table, samples, ranking, (int64_t)ranked->place, depth + 1);
+    }
+}
+
+/* The page draws its flame graph of samples from this. No callee ranks above its caller. */
+static void add_tree(struct section *section, const struct samples *samples)
+{
+    static const struct section_column columns[] = {{"", UNIT_TEXT},
+                                                    {"depth", UNIT_COUNT},
+                                                    {"with callees", UNIT_SHARE},
+                                                    {"itself", UNIT_SHARE}};
+    ranking_t ranking = {0};
+    FOR_EACH (path, samples->paths)
+        if (path->total > 0)
+            *ARRAY_ADD(ranking) =
+                (struct ranked){path->total, (size_t)(path - samples->paths.items)};
+    keep_top(&ranking, section, "tree node");
+    add_callees(SECTION_TABLE(section, "tree node", columns,
+                              "Tree of sampled calls, the heaviest branch first (estimated)"),
+                samples, &ranking, -1, 0);
+    ARRAY_FREE(ranking);
+}
+
 static void add_tables(struct section *section, const struct samples *samples)
 {
     static const struct section_column functions[] = {
@@ -127,6 +160,7 @@ static void add_tables(struct section *section, const struct samples *samples)
             SECTION_TABLE(section, "row", places, "Hot functions by innermost region (estimated)"),
             samples, &samples->regions);
     add_paths(section, samples);
+    add_tree(section, samples);
 }
 
 static void add_caveats(struct section *section, const struct samples *samples,

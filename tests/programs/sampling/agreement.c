@@ -21,6 +21,14 @@ static __thread struct unwinder unwinder;
 static volatile int compared, differing, lost;
 static volatile double sink;
 
+static timer_t timer;
+
+/* Once at a time, so that the program gets on however slow the handler is. */
+static void interrupt_soon(void)
+{
+    timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 50000}, NULL);
+}
+
 static void walk_nonsense(ucontext_t context)
 {
     static unsigned seed;
@@ -50,6 +58,7 @@ static void compare(int number, siginfo_t *info, void *context)
     differing += !is_same || at != count;
     lost += step == UNWIND_LOST;
     walk_nonsense(*(ucontext_t *)context);
+    interrupt_soon();
 }
 
 static int order(const void *a, const void *b)
@@ -102,9 +111,8 @@ int main(void)
     code_map_refresh();
     signal(SIGUSR1, in_handler);
     sigaction(SIGALRM, &(struct sigaction){.sa_sigaction = compare, .sa_flags = SA_SIGINFO}, NULL);
-    timer_t timer;
     timer_create(CLOCK_MONOTONIC, NULL, &timer);
-    timer_settime(timer, 0, &(struct itimerspec){{0, 100000}, {0, 100000}}, NULL);
+    interrupt_soon();
     work(NULL);
     pthread_t thread;
     pthread_create(&thread, NULL, work, NULL);

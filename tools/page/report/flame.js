@@ -12,8 +12,13 @@
      * @property {number} value Inclusive, over all ranks.
      * @property {Frame | null} parent
      * @property {Frame[]} children
-     * @property {CallPath} [path] The roots have none.
+     * @property {CallPath} [path] The roots have none, nor have sampled functions.
      */
+
+    /** Rows of a function, its depth and its inclusive share, each before its callees. */
+    const sampledTree = report.sections?.find(section => section.id === 'samples')?.tables
+        ?.find(one => one.columns[1]?.name === 'depth');
+    let showsSamples = Boolean(sampledTree) && !report.tree.length;
 
     /** @param {string} name @param {number} value @param {Frame | null} parent
      * @param {CallPath} [path] @returns {Frame} */
@@ -47,6 +52,16 @@
         return [root, ...others ? [others] : [], ...frames];
     }
 
+    /** Parents first. Values are shares of the sampled CPU time. */
+    function sampledFrames() {
+        const frames = [addFrame('All samples', 1, null)], callers = [frames[0]];
+        for (const [name, depth, value] of sampledTree?.rows ?? []) {
+            const frame = addFrame(String(name), Number(value), callers[Number(depth)]);
+            frames.push(callers[Number(depth) + 1] = frame);
+        }
+        return frames;
+    }
+
     /** @param {Frame} frame */
     function ancestorsOf(frame) {
         const ancestors = [];
@@ -77,6 +92,9 @@
 
     /** @param {Frame} frame @param {Frame} root */
     function description(frame, root) {
+        if (showsSamples)
+            return [h('h3', {}, frame.name),
+                h('p', 'caption', `An estimated ${share(frame.value)} of the CPU time, with its callees`)];
         const {path, value} = frame, ranks = path?.ranks ?? report.selection.ranks;
         const own = path ? metric.of(path, 'exclusive') : Math.max(value - childrenValue(frame), 0);
         const spread = metric.isTime && path?.inclusive_s;
@@ -93,7 +111,8 @@
     /** The frames that match, and their value with nothing counted twice.
      * @param {Frame[]} frames @param {(name: string) => boolean} matches */
     function search(frames, matches) {
-        const found = new Set(frames.filter(frame => frame.path && matches(frame.name)));
+        const found = new Set(frames.filter(frame => (showsSamples ? frame.parent : frame.path) &&
+            matches(frame.name)));
         const covered = new Set();
         let value = 0;
         for (const frame of frames) {
@@ -117,7 +136,7 @@
     }
 
     function flameGraph() {
-        const frames = allFrames(), root = frames[0];
+        const frames = showsSamples ? sampledFrames() : allFrames(), root = frames[0];
         const graph = h('div', {class: 'flame', role: 'group', 'aria-label': 'Call paths'});
         const readout = h('div', 'readout'), tally = h('span', {class: 'note', role: 'status'});
         const narrowNote = note(), reset = button('Zoom out', () => zoom(root));
@@ -147,10 +166,11 @@
             buttons.clear();
             for (const {frame, depth, left, width} of places) {
                 const describe = () => fill(readout, description(frame, root));
+                const colour = frame.path ? regionColour(frame.path.region)
+                    : showsSamples && frame.parent ? 'blue' : 'grey';
                 buttons.set(frame, h('button', {
                     type: 'button', tabindex: frame === zoomed ? 0 : -1,
-                    class: `${frame.path ? regionColour(frame.path.region) : 'grey'}` +
-                        `${ancestors.has(frame) ? ' above' : ''}`,
+                    class: `${colour}${ancestors.has(frame) ? ' above' : ''}`,
                     style: `top: ${depth * ROW_PIXELS}px; left: ${percentWidth(left)}; ` +
                         `width: ${percentWidth(width)}`,
                     click: () => zoom(frame), focus: describe, mouseenter: describe,
@@ -166,25 +186,47 @@
             buttons.get(zoomed)?.focus({preventScroll: true});
         }
 
-        const finder = searchBox('Find a region', matches => {
+        const whole = showsSamples ? 'all samples' : 'the whole run';
+        const finder = searchBox(showsSamples ? 'Find a function' : 'Find a region', matches => {
             const result = matches && search(frames, matches);
             found = result && result.found;
             tally.textContent = result ? `${plural(result.found.size, 'call path')}, with ` +
-                `${share(ratio(result.value, root.value))} of the whole run` : '';
+                `${share(ratio(result.value, root.value))} of ${whole}` : '';
             markFound();
         });
         zoom(root);
         return [controlRow(finder, reset, tally), readout, graph, narrowNote];
     }
 
-    registerView({
-        id: 'flame', title: 'Flame graph', group: 'Code', order: 10, controls: metricChooser,
-        lacks: () => report.tree.length ? null : NO_REGIONS,
-        draw: () => [card(`Call paths by inclusive ${metric.name}`,
-            'Widths are shares of all ranks; figures are for a mean rank. Click a frame to zoom, ' +
-            'or use the arrow keys, Enter and Escape.',
+    const HOW_TO_ZOOM = 'Click a frame to zoom, or use the arrow keys, Enter and Escape.';
+
+    function regionsCard() {
+        return card(`Call paths by inclusive ${metric.name}`,
+            `Widths are shares of all ranks; figures are for a mean rank. ${HOW_TO_ZOOM}`,
             legend([{label: "The program's regions", colour: 'sky'}, {label: 'MPI', colour: 'orange'}]),
             metric.total == null ? note(`${metric.name} was ${NOT_MEASURED}.`) : flameGraph(),
-            leftOutNote(report.tree_left_out, 'call path'))],
+            leftOutNote(report.tree_left_out, 'call path'));
+    }
+
+    function samplesCard() {
+        return card('Sampled call stacks', 'Widths are estimated shares of the CPU time of all ranks. ' +
+            `The gap at the right is time in MPI calls and OpenMP's waits. ${HOW_TO_ZOOM}`,
+        flameGraph(), leftOutNote(sampledTree?.rows_left_out, 'call path'));
+    }
+
+    function controls() {
+        return h('div', {style: 'display: flex; gap: 12px'},
+            Boolean(sampledTree) && report.tree.length > 0 &&
+                chooser('Stacks', ['regions', 'samples'], Number(showsSamples), chosen => {
+                    showsSamples = chosen === 1;
+                    showView();
+                }),
+            !showsSamples && metricChooser());
+    }
+
+    registerView({
+        id: 'flame', title: 'Flame graph', group: 'Code', order: 10, controls,
+        lacks: () => report.tree.length || sampledTree ? null : NO_REGIONS,
+        draw: () => [showsSamples ? samplesCard() : regionsCard()],
     });
 }
