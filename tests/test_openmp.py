@@ -75,7 +75,8 @@ def test_unusual_regions(compiled, case, count):
 @pytest.mark.alone
 def test_work_and_waits_of_each_thread(constructs):
     measured(constructs, "uneven")
-    assert seconds(0) == pytest.approx({"work": 0.5, "barrier": 0.2, "end barrier": 0}, abs=0.04)
+    assert seconds(0) == pytest.approx(
+        {"start": 0, "work": 0.5, "barrier": 0.2, "end barrier": 0}, abs=0.04)
     assert seconds(1) == pytest.approx({"work": 0.4, "barrier": 0, "end barrier": 0.3}, abs=0.04)
     efficiency = Run().json()["efficiency"]
     assert efficiency["model"] == "OpenMP" and efficiency["mpi"]["parallel"] is None

@@ -132,6 +132,7 @@ void print_audit(const struct terminal *terminal, const struct overview *overvie
         print_paragraph(terminal, 2, "%s: %s", fact->label, fact->text);
     print_efficiency(terminal, &audit, is_detailed);
     print_findings(terminal, &audit, is_detailed);
+    const bool has_taller_tree = !is_detailed && is_hybrid(&audit);
     audit_free(&audit);
 
     if (is_detailed) {
@@ -140,7 +141,8 @@ void print_audit(const struct terminal *terminal, const struct overview *overvie
     }
     /* With the hot functions there, the screen has room for fewer regions. */
     bool is_crowded = !is_detailed && print_brief_sections(terminal, overview, top);
-    print_flat(terminal, summary, is_crowded && top != SIZE_MAX ? top / 2 + 1 : top);
+    size_t rows = is_crowded && top != SIZE_MAX ? top / 2 + 1 : top;
+    print_flat(terminal, summary, has_taller_tree && top != SIZE_MAX && rows > 2 ? rows - 2 : rows);
     print_overhead(terminal, overview, top);
     if (is_detailed) {
         print_counters(terminal, summary, top);

@@ -53,10 +53,11 @@ static void describe(const void *state, const struct overview *overview, struct 
     }
     describe_regions(openmp, section);
     describe_threads(openmp, section);
-    add_section_note(section,
-                     "A region's work and waits are those of its mean thread, and 'busiest' is the "
-                     "most work of any. Barriers include taskwait; locks include critical, atomic "
-                     "and ordered. Elsewhere is outside regions, or in MPI.");
+    add_section_note(
+        section,
+        "A region's work and waits are those of its mean thread, and 'busiest' is the "
+        "most work of any. Barriers include taskwait and the start; locks include critical, atomic "
+        "and ordered. Elsewhere is outside regions, or in MPI.");
     if (openmp->thread_count > openmp->threads.count)
         add_section_note(section, "Of %zu threads, these waited longest.", openmp->thread_count);
     if (openmp->lacks_calls)

@@ -91,7 +91,9 @@ static void run_old_share(void *team)
             return REAL(name)(body, data, EACH_##count(ARGUMENT));               \
         team_luggage(team)[0] = (void *)body;                                    \
         team_luggage(team)[1] = data;                                            \
-        return REAL(name)(run_old_share, team, EACH_##count(ARGUMENT));          \
+        word result = REAL(name)(run_old_share, team, EACH_##count(ARGUMENT));   \
+        team_join(team);                                                         \
+        return result;                                                           \
     }
 OLD_REGION_ENTRIES(X)
 #undef X

@@ -85,6 +85,8 @@ static void on_implicit_task(int scope, ompt_data *parallel, ompt_data *task, un
         task->value = WAIT_NONE;
     if (number != 0 && scope == SCOPE_BEGIN)
         team_join(parallel->pointer);
+    else if (scope == SCOPE_BEGIN && is_starting_team())
+        wait_end();
     else if (number != 0)
         team_arrive();
 }

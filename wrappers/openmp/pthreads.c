@@ -67,9 +67,10 @@ static bool has_room(const pthread_attr_t *attributes)
 /* A call that was left by longjmp lies below this frame. A callback's team is the program's. */
 static bool is_in_mpi(const struct thread *thread)
 {
-    return thread->mpi_frame > (uintptr_t)__builtin_frame_address(0) && !is_team_innermost(thread);
+    return thread->mpi_frame > (uintptr_t)__builtin_frame_address(0) && !is_starting_team();
 }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved
 EXPORTED int pthread_create(pthread_t *restrict thread, const pthread_attr_t *restrict attributes,
                             routine_t *routine, void *restrict argument)
 {

@@ -78,13 +78,16 @@ struct team *team_begin(uintptr_t code)
     team->outer = part;
     part = (struct part){.team = team, .region = team->region, .is_master = true};
     perigee_core_begin(thread, part.region);
+    wait_begin(WAIT_START);
     return team;
 }
 
 void team_join(struct team *team)
 {
-    if (part.unmeasured_depth || (part.is_master && part.team == team))
+    if (part.unmeasured_depth || (part.is_master && part.team == team)) {
+        wait_end();
         return;
+    }
     struct thread *thread = team ? perigee_core_observer() : NULL;
     part = (struct part){.team = thread ? team : NULL, .region = thread ? team->region : 0};
     if (thread)
@@ -146,9 +149,9 @@ bool is_in_team(void)
     return part.team != NULL;
 }
 
-bool is_team_innermost(const struct thread *thread)
+bool is_starting_team(void)
 {
-    return part.team && thread->current->key == part.region;
+    return part.wait == WAIT_START;
 }
 
 void **team_luggage(struct team *team)

@@ -6,7 +6,6 @@
 #include "support/compiler.h"
 
 struct team;
-struct thread;
 
 /* On the thread that starts a region. `code` is an address just past a byte of the function that
  * names it. NULL if it is not measured; either way, team_end() must follow. */
@@ -19,8 +18,8 @@ void team_join(struct team *team);
 void team_arrive(void);
 
 bool is_in_team(void);
-/* Whether the caller, which is `thread`, has begun nothing inside its team's region. */
-bool is_team_innermost(const struct thread *thread);
+/* Whether the caller is a master that has yet to join its team. */
+bool is_starting_team(void);
 /* Room for two words of the caller's, which last until team_end(). */
 void **team_luggage(struct team *team);
 

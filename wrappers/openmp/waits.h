@@ -5,6 +5,7 @@
 #define WAIT_GROUP "OpenMP wait"
 
 #define WAITS(X)                   \
+    X(START, "OpenMP start")       \
     X(END, "OpenMP end barrier")   \
     X(BARRIER, "OpenMP barrier")   \
     X(TASKS, "OpenMP taskwait")    \
