@@ -28,7 +28,7 @@ static inline bool selection_wants(struct thread_state *thread, struct region *r
 void selection_start(const char *directory);
 /* The run's filter, which does not change after that. */
 const struct filter *selection_filter(void);
-void selection_switch_group(const char *group, bool is_on);
+void selection_switch_group(const char *name, bool is_on);
 void selection_switch_region(struct region *region, enum off_reason reason, bool is_on);
 
 /* With the regions locked: for a new one, and for one whose group has changed. */
