@@ -177,6 +177,16 @@ def test_a_cancelled_call_is_ended(play):
     assert files_of()["out"]["bytes_written"] == 4
 
 
+def test_bad_arguments_get_the_kernels_answer(play):
+    play("mistakes")
+    assert [files_of()["out"][key] for key in ("failures", "reads", "bytes_written")] == [1, 0, 6]
+
+
+def test_the_samplers_and_allocators_files_are_not_the_programs(compiled):
+    perigee("run", "--all", "-o", "run", "--", compiled("io/cases.c", *link_flags()), "handlers")
+    assert {os.path.relpath(row["path"]) for row in Run().table("files")} == {"out", "busy"}
+
+
 def test_files_past_the_limit_are_other_and_nothing_is_lost(play):
     play("many")
     rows = Run().table("files")

@@ -5,6 +5,7 @@
 #include "measure/regions.h"
 #include "measure/thread.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
@@ -17,6 +18,7 @@ enum {
     /* Of files that are named before they are opened, so that a search leaves room for the rest. */
     MOST_UNOPENED = MOST_FILES / 2,
     KEPT_DESCRIPTORS = 1 << 16,
+    NOT_OPEN = UINT16_MAX, /* in place of a file */
 };
 
 static struct {
@@ -122,11 +124,23 @@ static bool read_descriptor_path(int descriptor)
     return *path_room == '/';
 }
 
+/* fstat would have a parallel file system ask its servers for the size. */
+static bool read_type(int descriptor, struct stat *status)
+{
+    struct statx brief;
+    if (statx(descriptor, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE | STATX_NLINK, &brief))
+        return errno != EBADF && fstat(descriptor, status) == 0;
+    *status = (struct stat){.st_mode = brief.stx_mode, .st_nlink = brief.stx_nlink};
+    return true;
+}
+
 static uint32_t ask_about(int descriptor)
 {
     static const char deleted[] = " (deleted)";
     struct stat status;
-    if (fstat(descriptor, &status) || S_ISSOCK(status.st_mode) || S_ISFIFO(status.st_mode))
+    if (!read_type(descriptor, &status))
+        return NOT_OPEN;
+    if (S_ISSOCK(status.st_mode) || S_ISFIFO(status.st_mode))
         return NO_FILE;
     if (!read_descriptor_path(descriptor))
         return S_ISREG(status.st_mode) ? find_other() : NO_FILE;
@@ -171,13 +185,13 @@ static NEVER_INLINE uint32_t learn_descriptor(unsigned descriptor)
     *path_room = '\0';
     uint32_t file = ask_about((int)descriptor);
     /* Perigee's threads read /proc with descriptors of their own, which have the same numbers. */
-    if (descriptor < KEPT_DESCRIPTORS && !is_in(path_room, "/proc")) {
+    if (file != NOT_OPEN && descriptor < KEPT_DESCRIPTORS && !is_in(path_room, "/proc")) {
         STORE(descriptor_bound, GREATER(descriptor_bound, descriptor + 1));
         STORE(descriptors[descriptor], (uint16_t)(file + 1));
     }
     pthread_mutex_unlock(&files.lock);
     setup_end(&setup);
-    return file;
+    return file == NOT_OPEN ? NO_FILE : file;
 }
 
 uint32_t perigee_core_file_of(int descriptor)

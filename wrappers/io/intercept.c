@@ -7,6 +7,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* ---- The real function ---- */
 
@@ -159,6 +161,18 @@ static word on_copy(struct function *function, const word *arguments)
 
 /* ---- Calls on a path ---- */
 
+/* A path at a bad address must give EFAULT, not a crash. The kernel reads the set of signals
+ * before it refuses the request, which is none that it knows. */
+static bool is_readable(const char *path)
+{
+    int saved_errno = errno;
+    const char *aligned = path - (uintptr_t)path % sizeof(uint64_t);
+    bool is_there = aligned && syscall(SYS_rt_sigprocmask, -1, aligned, NULL, sizeof(uint64_t)) &&
+                    errno != EFAULT;
+    errno = saved_errno;
+    return is_there;
+}
+
 static word on_path(struct function *function, const word *arguments)
 {
     const char *path =
@@ -170,7 +184,8 @@ static word on_path(struct function *function, const word *arguments)
         function->action == ACTION_REOPEN ? stream_descriptor((FILE *)arguments[2]) : -1;
 
     GUARDED_CALL call = {0};
-    if (perigee_core_watches_files() && (!path || perigee_core_may_be_file(path)) &&
+    if (perigee_core_watches_files() &&
+        (!path || (is_readable(path) && perigee_core_may_be_file(path))) &&
         perigee_core_is_own_process())
         perigee_core_file_begin(&call, &function->region);
     word result = call_real(function, arguments);

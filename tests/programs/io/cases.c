@@ -3,6 +3,7 @@
 #include <perigee.h>
 
 #include <assert.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <setjmp.h>
@@ -129,6 +130,29 @@ static void many(void)
     }
 }
 
+static void before_constructors(void)
+{
+    int early = open("/dev/null", O_WRONLY);
+    put(early, 1);
+    close(early);
+}
+
+__attribute__((used,
+               section(".preinit_array"))) static void (*const first)(void) = before_constructors;
+
+static void mistakes(void)
+{
+    const char *volatile nowhere = (const char *)8192;
+    assert(open(nowhere, O_RDONLY) < 0 && errno == EFAULT);
+    nowhere = NULL;
+    assert(access(nowhere, F_OK) < 0 && errno == EFAULT);
+    assert(write(-1, "x", 1) < 0 && errno == EBADF);
+    assert(read(file, &(char){0}, 1) < 0 && errno == EBADF);
+    /* The number is used while it is closed, and then opened where no wrapper sees. */
+    assert(write(50, "x", 1) < 0 && errno == EBADF && fcntl(file, F_DUPFD, 50) == 50);
+    put(50, 6);
+}
+
 static void killed(void)
 {
     put(file, 777);
@@ -154,6 +178,7 @@ int main(int count, char **arguments)
     CASE(jump);
     CASE(cancel);
     CASE(many);
+    CASE(mistakes);
     CASE(killed);
     CASE(terminated);
 }
