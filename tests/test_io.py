@@ -120,6 +120,25 @@ def test_inputs_are_what_was_read_but_not_written_hidden_or_the_systems():
     assert "deck" in paths and not [path for path in paths if "/" in path]
 
 
+def test_what_a_child_wrote_is_no_input():
+    perigee("run", "--io", "-o", "run", "--", "bash", "-c",
+            "sleep 0.1; (echo text >made); read a <made; true")
+    assert files_of()["made"]["bytes_read"] == 5 and inputs_of() == []
+
+
+def test_under_address_sanitizer(compiled, tmp_path, monkeypatch):
+    build = BUILD / "address"
+    require((build / "lib" / LIBRARY.name).exists(), "make address-build")
+    program = compiled("io/forms.c", "-fsanitize=address,undefined", "-Wl,--no-as-needed",
+                       *link_flags(build)[:2], "-lperigee-io")
+    run_in(tmp_path / "work", monkeypatch, "setarch", "-R", "env", "PERIGEE_OUTPUT=run",
+           "ASAN_OPTIONS=detect_leaks=0", program)
+    assert files_of()["stdio"]["bytes_written"] == os.path.getsize("stdio")
+    for words in (["report", "--view", "files"], ["report", "--format", "json"],
+                  ["export", "--table", "files"], ["recover"], ["anonymise", "-o", "public"]):
+        execute("setarch", "-R", build / "bin" / "perigee", *words, "run")
+
+
 def test_shells_and_their_children_are_unharmed():
     script = "echo a >x; (cat x; echo b) | sort -r >y; exec 3<y; read v <&3; echo $v; ls missing"
     plain = execute("bash", "-c", script, status=2)

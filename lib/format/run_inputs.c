@@ -1,16 +1,14 @@
 #include "format/run_inputs.h"
 
+#include "metadata/inputs.h"
 #include "metadata/secrets.h"
 
 #include <fnmatch.h>
 #include <string.h>
 
 enum {
-    MOST_REMEMBERED = 1 << 16,
-    MOST_LISTED = 200,
+    MOST_REMEMBERED = 1 << 16
 };
-
-#define INPUT_PATH "run.input[].path"
 
 void run_inputs_add(struct run_inputs *inputs, const struct profile *profile)
 {
@@ -29,12 +27,22 @@ void run_inputs_add(struct run_inputs *inputs, const struct profile *profile)
 /* Hidden files are settings, and may be credentials, of which even a checksum says too much. */
 static bool may_be_input(const char *path, const char *directory)
 {
-    static const char *const unwanted[] = {
-        "/bin/*",       "/dev/zero",  "/etc/*",          "/lib/*",
-        "/lib64/*",     "/run/*",     "/sbin/*",         "/usr/*",
-        "/var/cache/*", "/var/lib/*", "*/lib/python*/*", "*/share/locale/*",
-        "*.so",         "*.so.*",     "*.pyc",           ".*",
-        "*/.*"};
+    static const char *const unwanted[] = {"/bin/*",
+                                           "/etc/*",
+                                           "/lib/*",
+                                           "/lib64/*",
+                                           "/run/*",
+                                           "/sbin/*",
+                                           "/usr/*",
+                                           "/var/cache/*",
+                                           "/var/lib/*",
+                                           "*/lib/python*/*",
+                                           "*/share/locale/*",
+                                           "*.so",
+                                           "*.so.*",
+                                           "*.pyc",
+                                           ".*",
+                                           "*/.*"};
     /* Wherever the run is, what is in its own directory is not the system's. */
     size_t length = directory && text_starts_with(path, directory) ? strlen(directory) : 0;
     const char *rest = length && path[length] == '/' ? path + length + 1 : path;
@@ -47,8 +55,9 @@ static bool may_be_input(const char *path, const char *directory)
 
 void run_inputs_list(const struct run_inputs *inputs, struct record *record)
 {
+    const char *start = terms_value(&record->terms, "run.start");
     /* A list with sizes has been checked already, and had these as candidates. */
-    if (terms_item(&record->terms, "run.input[].size", 0))
+    if (!start || terms_item(&record->terms, "run.input[].size", 0))
         return;
     strings_t listed = {0};
     size_t next = 0;
@@ -60,10 +69,16 @@ void run_inputs_list(const struct run_inputs *inputs, struct record *record)
         }
     }
     const char *directory = terms_value(&record->terms, "run.directory");
-    FOR_EACH (file, inputs->files)
-        if (next < MOST_LISTED && !file->was_written && may_be_input(file->path, directory) &&
-            !strings_contain(&listed, file->path))
-            terms_add_item(&record->terms, INPUT_PATH, next++, file->path);
+    size_t candidates = 0;
+    FOR_EACH (file, inputs->files) {
+        struct stat status;
+        if (next >= MOST_INPUTS || file->was_written || !may_be_input(file->path, directory) ||
+            strings_contain(&listed, file->path) || candidates++ >= MOST_CANDIDATES)
+            continue;
+        /* A process that was not measured may have written it. */
+        if (is_unchanged_since(file->path, start, &status))
+            terms_add_item(&record->terms, "run.input[].path", next++, file->path);
+    }
     strings_free(&listed);
 }
 

@@ -1,5 +1,6 @@
 #include "metadata/collect.h"
 
+#include "metadata/inputs.h"
 #include "metadata/secrets.h"
 #include "support/files.h"
 #include "support/system.h"
@@ -12,8 +13,6 @@
 #include <zlib.h>
 
 enum {
-    MOST_INPUTS = 200,
-    MOST_CANDIDATES = 1000,
     LONGEST_SECTION = 1 << 20
 };
 
@@ -234,8 +233,7 @@ static bool is_users_input(const struct record *record, size_t index)
     return false;
 }
 
-/* A file that changed after the run began is an output, or no longer what the run read. */
-static bool is_unchanged_since(const char *path, const char *start, struct stat *status)
+bool is_unchanged_since(const char *path, const char *start, struct stat *status)
 {
     if (stat(path, status) || !S_ISREG(status->st_mode))
         return false;

@@ -182,6 +182,8 @@ static word on_path(struct function *function, const word *arguments)
     const bool opens = function->action != ACTION_METADATA;
     const int replaced =
         function->action == ACTION_REOPEN ? stream_descriptor((FILE *)arguments[2]) : -1;
+    /* freopen writes what its stream still holds. */
+    const uint64_t earlier_kernel_ticks = stream_call.kernel_ticks;
 
     GUARDED_CALL call = {0};
     if (perigee_core_watches_files() &&
@@ -197,6 +199,7 @@ static word on_path(struct function *function, const word *arguments)
     if (!call.thread || !call.node)
         return result;
 
+    uint64_t kernel_ticks = stream_call.kernel_ticks - earlier_kernel_ticks;
     uint32_t file = opens && outcome >= 0 ? perigee_core_file_of((int)outcome)
                     : path && *path       ? perigee_core_file_at(directory, path)
                                           : perigee_core_file_of(directory);
@@ -205,7 +208,7 @@ static word on_path(struct function *function, const word *arguments)
                                      .operation = opens ? FILE_OPEN : FILE_METADATA,
                                      .is_call = true,
                                      .has_failed = outcome < 0,
-                                     .ticks = call.ticks,
+                                     .ticks = EXCESS(call.ticks, kernel_ticks),
                                  });
     return result;
 }
