@@ -1,10 +1,19 @@
 /* What --io measures, in a profile and in a live image. docs/files.md describes each column. */
 #pragma once
 
-#include "support/memory.h"
+#include "support/text.h"
+
+#include <string.h>
 
 /* The path of all files past a limit. Every other path is absolute, until it is anonymised. */
 #define OTHER_FILES "(other)"
+
+/* Relative to `directory` if it is in that; else as it is. `directory` may be NULL. */
+static inline const char *path_from(const char *directory, const char *path)
+{
+    size_t length = directory && text_starts_with(path, directory) ? strlen(directory) : 0;
+    return length && path[length] == '/' ? path + length + 1 : path;
+}
 
 enum file_operation {
     FILE_READ,

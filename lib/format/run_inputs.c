@@ -27,25 +27,13 @@ void run_inputs_add(struct run_inputs *inputs, const struct profile *profile)
 /* Hidden files are settings, and may be credentials, of which even a checksum says too much. */
 static bool may_be_input(const char *path, const char *directory)
 {
-    static const char *const unwanted[] = {"/bin/*",
-                                           "/etc/*",
-                                           "/lib/*",
-                                           "/lib64/*",
-                                           "/run/*",
-                                           "/sbin/*",
-                                           "/usr/*",
-                                           "/var/cache/*",
-                                           "/var/lib/*",
-                                           "*/lib/python*/*",
-                                           "*/share/locale/*",
-                                           "*.so",
-                                           "*.so.*",
-                                           "*.pyc",
-                                           ".*",
-                                           "*/.*"};
+    // clang-format off
+    static const char *const unwanted[] = {
+        "/bin/*", "/etc/*", "/lib/*", "/lib64/*", "/run/*", "/sbin/*", "/usr/*", "/var/cache/*",
+        "/var/lib/*", "*/lib/python*/*", "*/share/locale/*", "*.so", "*.so.*", "*.pyc", ".*", "*/.*"};
+    // clang-format on
     /* Wherever the run is, what is in its own directory is not the system's. */
-    size_t length = directory && text_starts_with(path, directory) ? strlen(directory) : 0;
-    const char *rest = length && path[length] == '/' ? path + length + 1 : path;
+    const char *rest = path_from(directory, path);
     for (size_t i = 0; i < COUNT_OF(unwanted); i++)
         if (fnmatch(unwanted[i], rest, 0) == 0)
             return false;

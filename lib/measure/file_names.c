@@ -118,7 +118,8 @@ static bool read_descriptor_path(int descriptor)
     do
         *--start = (char)('0' + descriptor % 10);
     while (descriptor /= 10);
-    start = memcpy(start - strlen(folder), folder, strlen(folder));
+    for (size_t i = strlen(folder); i > 0;)
+        *--start = folder[--i];
     ssize_t length = readlink(start, path_room, PATH_MAX - 1);
     path_room[GREATER(length, 0)] = '\0';
     return *path_room == '/';

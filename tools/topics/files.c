@@ -3,8 +3,6 @@
 
 #include "export/sink.h"
 
-#include <string.h>
-
 enum {
     MOST_SHOWN = 2000
 };
@@ -25,12 +23,6 @@ static void add_row(struct section_table *table, const char *name, const struct 
                 sum->accesses[FILE_READ], sum->accesses[FILE_WRITE], sum->metadata_calls);
 }
 
-static const char *short_path(const char *path, const char *directory)
-{
-    size_t length = directory && text_starts_with(path, directory) ? strlen(directory) : 0;
-    return length && path[length] == '/' ? path + length + 1 : path;
-}
-
 static void describe_files(const struct files *files, const struct overview *overview,
                            struct section *section)
 {
@@ -44,7 +36,7 @@ static void describe_files(const struct files *files, const struct overview *ove
         time += file->time;
         if (file - files->files.rows.items >= MOST_SHOWN)
             continue;
-        add_row(table, short_path(file->name, directory), file);
+        add_row(table, path_from(directory, file->name), file);
         ADD_NUMBERS(table, file->ranks);
     }
     table->is_in_brief =
