@@ -26,6 +26,9 @@ static create_t *next_create;
 static bool is_behind_sanitizer;
 static THREAD_LOCAL bool belongs_to_mpi;
 
+/* Under a name of its own, since glibc's declaration has reserved names for the parameters. */
+EXPORTED create_t create_thread __asm__("pthread_create");
+
 /* Only their presence matters. */
 extern EXPORTED void MPI_Init(void) __attribute__((weak));
 extern EXPORTED void sanitizer_hook(void) __asm__("__sanitizer_set_report_path")
@@ -52,7 +55,7 @@ static create_t *find_next_create(void)
         return create;
     /* A sanitizer in the executable passes its own start routine, before which nothing may run. */
     STORE(is_behind_sanitizer,
-          sanitizer_hook && dlsym(RTLD_DEFAULT, "pthread_create") != (void *)pthread_create);
+          sanitizer_hook && dlsym(RTLD_DEFAULT, "pthread_create") != (void *)create_thread);
     create = (create_t *)dlsym(RTLD_NEXT, "pthread_create");
     STORE_RELEASE(next_create, create);
     return create;
@@ -70,9 +73,8 @@ static bool is_in_mpi(const struct thread *thread)
     return thread->mpi_frame > (uintptr_t)__builtin_frame_address(0) && !is_starting_team();
 }
 
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved
-EXPORTED int pthread_create(pthread_t *restrict thread, const pthread_attr_t *restrict attributes,
-                            routine_t *routine, void *restrict argument)
+int create_thread(pthread_t *restrict thread, const pthread_attr_t *restrict attributes,
+                  routine_t *routine, void *restrict argument)
 {
     create_t *create = find_next_create();
     if (!create)
