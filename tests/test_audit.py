@@ -185,3 +185,23 @@ def test_the_advice_fits_the_call(function, kind):
     profile.call(0, function, 5)
     profile.write()
     assert costs() == [(kind, 5)]
+
+
+@pytest.mark.parametrize("threads, numbers", [(4, range(0, 8, 2)), (1, range(6, -1, -2))])
+def test_growth_is_in_order_of_time_and_counts_once_for_all_threads(threads, numbers):
+    profile = Profile(20)
+    for thread in range(threads):
+        root = profile.thread(20) if thread else 0
+        for seconds, first in enumerate(numbers, 1):
+            profile.iterations(root, "step", first, first + 1, 2 * seconds)
+    profile.write()
+    assert costs() == [("step_time_growth", 12)]
+
+
+def test_short_lived_threads_do_not_dilute_the_overhead():
+    profile = Profile(10, cost_inside=10**5)
+    profile.call(0, "tiny", 9, calls=5 * 10**7)
+    for _ in range(300):
+        profile.thread(0.001)
+    profile.write()
+    assert costs() == [("overhead", 5)]

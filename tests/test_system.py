@@ -4,7 +4,7 @@ import os
 import pytest
 
 from scripting import start_playing
-from support import Run, execute, link_flags, perigee, require, wait_until
+from support import PYTHON, Run, execute, link_flags, perigee, require, wait_until
 from synthetic import Profile
 
 
@@ -71,3 +71,9 @@ def test_a_wait_for_a_cpu_costs_nothing_on_a_rank_with_time_to_spare():
 
 def test_busy_threads_on_one_cpu_are_oversubscription_not_noise():
     assert findings_with([5, 5], [10, 10], busy_threads=2) == [("shared_cores", "0", 5)]
+
+
+def test_a_killed_program_that_made_no_call_has_its_peak():
+    perigee("run", "-o", "run", "--", PYTHON, "-c",
+            "import os; held = b'x' * (200 << 20); os.kill(os.getpid(), 9)", status=-9)
+    assert 200 < Run().stored("process")[0]["peak_resident_kib"] / 1024 < 240

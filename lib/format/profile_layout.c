@@ -116,7 +116,7 @@ static const struct column size_columns[] = {
 
 #define MOMENT_COLUMN(row, field, type)                                        \
     {                                                                          \
-#field, COLUMN_##type, offsetof(struct row, values.field), NULL, false \
+#field, offsetof(struct row, values.field), NULL, COLUMN_##type, false \
     }
 #define MOMENT_COLUMNS(row)                                             \
     MOMENT_COLUMN(row, count, UNSIGNED), MOMENT_COLUMN(row, min, REAL), \

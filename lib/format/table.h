@@ -18,16 +18,16 @@ enum column_type {
 
 struct column {
     const char *name;
-    enum column_type type;
     size_t offset;
     const char *const *words;
+    enum column_type type;
     /* Left out of a file if it is zero or empty in every row. Such text reads as NULL. */
     bool is_optional;
 };
 
 #define ANY_COLUMN(row, field, type, words, is_optional)                       \
     {                                                                          \
-#field, COLUMN_##type, offsetof(struct row, field), words, is_optional \
+#field, offsetof(struct row, field), words, COLUMN_##type, is_optional \
     }
 #define COLUMN(row, field, type) ANY_COLUMN(row, field, type, NULL, false)
 #define WORD_COLUMN(row, field, words) ANY_COLUMN(row, field, WORD, words, false)

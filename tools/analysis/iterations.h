@@ -17,6 +17,7 @@ typedef ARRAY(struct iteration_range) iteration_ranges_t;
 
 struct iterations {
     iteration_ranges_t ranges; /* disjoint and ascending, once finished */
+    int64_t direction;         /* below 0 if most were numbered downwards */
     struct index index;
 };
 

@@ -36,17 +36,22 @@ static void keep_worse(struct pace *worst, struct pace pace, double ranks)
         *worst = pace;
 }
 
-static void look_at_iterations(const struct overview *overview, struct pace *worst)
+static void look_at_iterations(const struct audit *audit, struct pace *worst)
 {
+    const struct overview *overview = audit->overview;
     FOR_EACH (phase, overview->phases.phases) {
         struct pace pace = {.name = overview->summary.flat.items[phase->region].name};
+        /* Several threads may each run the iterations. */
+        double side_by_side =
+            fmax(ceil(spread_mean(&phase->totals.inclusive.spread) / audit->elapsed - 0.05), 1);
         double all = 0, before = 0;
         FOR_EACH (range, phase->iterations.ranges)
             all += range->calls;
         FOR_EACH (range, phase->iterations.ranges) {
             size_t quarter = all > 0 ? LESSER((size_t)(QUARTERS * before / all), QUARTERS - 1) : 0;
-            pace.time[quarter] += range->time;
-            pace.calls[quarter] += range->calls;
+            quarter = phase->iterations.direction < 0 ? QUARTERS - 1 - quarter : quarter;
+            pace.time[quarter] += range->time / side_by_side;
+            pace.calls[quarter] += range->calls / side_by_side;
             before += range->calls;
         }
         keep_worse(worst, pace, (double)GREATER(phase->totals.calls.spread.ranks, 1));
@@ -99,7 +104,7 @@ static void look_at_timeline(const struct overview *overview, struct pace *worst
 void check_step_time(struct audit *audit)
 {
     struct pace worst = {0};
-    look_at_iterations(audit->overview, &worst);
+    look_at_iterations(audit, &worst);
     if (!worst.name)
         look_at_timeline(audit->overview, &worst);
     struct finding *finding =
@@ -146,12 +151,12 @@ void check_memory_growth(struct audit *audit)
                  bytes_text(first->resident.max).text, bytes_text(last->resident.max).text,
                  last->resident.max_rank);
     double limit = memory_limit_of(audit->overview->run, last->resident.max_rank, 1).bytes;
-    finding->gain_text = limit > last->resident.max
-                             ? text_format("No time; but at this rate that rank alone would fill "
-                                           "the %s that there are in %s more.",
-                                           bytes_text(limit).text,
-                                           seconds_text((limit - last->resident.max) / rate).text)
-                             : text_copy("No time; but a longer run may exhaust the memory.");
+    finding->gain_text =
+        limit > last->resident.max
+            ? text_format("No time; but at this rate that rank alone fills all %s in another %s.",
+                          bytes_text(limit).text,
+                          seconds_text((limit - last->resident.max) / rate).text)
+            : text_copy("No time; but a longer run may exhaust the memory.");
     finding->advice = text_copy(
         "Look for memory, or MPI requests and types, that each step takes and does not free. "
         "--memory shows where.");

@@ -52,15 +52,16 @@ void check_overhead(struct audit *audit)
 {
     const struct overview *overview = audit->overview;
     const struct spread *total = &overview->overhead.total;
-    /* Threads pay it side by side. */
+    /* Threads pay it side by side, if they live side by side. */
     double threads = (double)overview->summary.threads / (double)overview->summary.whole.ranks;
     double counted = total->sum;
     FOR_EACH (region, overview->summary.flat)
         counted -= region->measuring_cost - cost_of_measuring(region);
     if (overview->request.selection.compensates || counted <= 0)
         return;
-    struct finding *finding = raise_finding(audit, "overhead", "Perigee's own overhead",
-                                            total->max / threads * counted / total->sum);
+    struct finding *finding = raise_finding(
+        audit, "overhead", "Perigee's own overhead",
+        fmax(total->max / threads, overview->overhead.on_first_thread.max) * counted / total->sum);
     if (!finding)
         return;
     finding->text = text_format("Measuring %s calls a rank costs an estimated %s.",

@@ -332,6 +332,7 @@ static int run_main(const struct arguments *arguments)
     if (job.run)
         note_circumstances(&job);
     struct recovery recovery = {.child = child.pid, .wait_status = child_wait(&child)};
+    recovery.peak_resident_kib = child.peak_resident_kib;
     recovery.ended_ns = clock_ns(CLOCK_MONOTONIC);
     if (job.run)
         finish(&job, recovery);

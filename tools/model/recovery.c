@@ -64,6 +64,9 @@ static bool convert(const char *run, const struct member *member, struct recover
     bool is_done = image_file_read(member->path, is_own ? recovery->ended_ns : 0, &profile, error);
     if (is_done && is_own)
         note_wait_status(&profile.process, recovery->wait_status);
+    /* With no helper and no clean end, nothing in the process has looked. */
+    if (is_done && is_own && !profile.process.peak_resident_kib)
+        profile.process.peak_resident_kib = recovery->peak_resident_kib;
     /* A script that perigee run started, and that made no call, only wrapped the real program. */
     bool was_a_wrapper =
         is_done && member->is_extra && profile.process.standing == STANDING_STARTED;

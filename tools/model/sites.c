@@ -105,6 +105,8 @@ void sites_resolve_all(struct site_table *table, const struct profile *profile)
             site_at(table, profile, (int64_t)region->module, region->address);
     FOR_EACH (frame, profile->frames)
         site_at(table, profile, frame->module, frame->address);
+    FOR_EACH (row, profile->allocations)
+        site_at(table, profile, row->module, row->address);
 }
 
 bool sites_store(const struct site_table *table, const char *run, struct error *error)

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -103,11 +104,13 @@ int child_start(struct child *child, char *const *command, void (*prepare)(void 
 int child_wait(struct child *child)
 {
     int status = 0;
-    while (waitpid(child->pid, &status, WNOHANG) == 0) {
+    struct rusage usage = {0};
+    while (wait4(child->pid, &status, WNOHANG, &usage) == 0) {
         int number = sigwaitinfo(&child->relayed, NULL);
         if (number > 0 && number != SIGCHLD && !went_to_child_too(child, number))
             kill(child->pid, number);
     }
+    child->peak_resident_kib = (uint64_t)usage.ru_maxrss;
     close(child->witness);
     if (child->witness_pid > 0 && kill(child->witness_pid, SIGKILL) == 0)
         waitpid(child->witness_pid, NULL, 0);

@@ -11,6 +11,8 @@ struct child {
     pid_t pid, witness_pid;
     int witness; /* a socket to a process that sees which signals went to the whole group */
     sigset_t relayed;
+    uint64_t
+        peak_resident_kib; /* once it has ended: its own, or that of a child that it waited for */
 };
 
 /* `prepare`, if not NULL, runs in the child before exec. From here on, this process blocks the
