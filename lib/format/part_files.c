@@ -12,7 +12,7 @@ static const struct column file_columns[] = {
 
 // clang-format off
 #define FIGURE(name, field) \
-    {#name, COLUMN_UNSIGNED, offsetof(struct profile_file_use, figures.field), NULL, true}
+    {#name,  offsetof(struct profile_file_use, figures.field), NULL, COLUMN_UNSIGNED, true}
 // clang-format on
 
 static const struct column use_columns[] = {
