@@ -13,7 +13,7 @@ VPATH := $(HERE)
 flags_for = $$(PKG_CONFIG_PATH=$(PERIGEE)/lib/pkgconfig pkg-config --cflags --libs $(1))
 
 .PHONY: all outside inside preload shared static
-all: ring heat deadlock faults hybrid sort
+all: ring heat deadlock faults hybrid sort files leak
 
 # Around the launcher: the usual way.
 outside: ring
@@ -40,11 +40,14 @@ ring-shared: ring.c
 ring-static: ring.c
 	$(MPICC) $(CFLAGS) $< $(PERIGEE)/lib/libperigee-mpi.a $(PERIGEE)/lib/libperigee.a -lz -lm -ldl -pthread -o $@
 
-heat deadlock faults: %: %.c
+heat deadlock faults files: %: %.c
 	$(MPICC) $(CFLAGS) $< $(call flags_for,perigee-mpi) -o $@
 
 hybrid: hybrid.c
 	$(MPICC) $(CFLAGS) -fopenmp $< -o $@
+
+leak: leak.c
+	$(CC) $(CFLAGS) $< $(call flags_for,perigee) -o $@
 
 sort: sort.cpp
 	$(CXX) $(CFLAGS) -pthread $< $(call flags_for,perigee) -o $@

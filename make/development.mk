@@ -80,7 +80,7 @@ format:
 $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) $(BUILD)/mpi_functions.inc
 	@mkdir -p $(@D)
 	$(call show,TIDY) clang-tidy --quiet $< -- $(if $(filter %.c,$<),-std=gnu11 -D_GNU_SOURCE=) $(INCLUDES) $(MPI_CFLAGS) \
-		-DANCHOR=PMPI_Init -DTOOL='"tools/perigee.h"' 2>$@.log || { cat $@.log; exit 1; }
+		$$(grep -q "pragma omp" $< && echo -fopenmp) -DANCHOR=PMPI_Init -DTOOL='"tools/perigee.h"' 2>$@.log || { cat $@.log; exit 1; }
 	@mv $@.log $@
 
 .PHONY: lint-quickly lint-warnings lint-pages

@@ -7,9 +7,9 @@ ifneq ($(filter check soak lint fuzz,$(or $(OTHER_GOALS),check)),)
 PACKAGES += libcmocka-dev python3-pytest python3-pytest-xdist python3-mpi4py gfortran \
 	mpich libmpich-dev lammps libxml2-utils cmake git clang libclang-rt-dev libjemalloc2 locales \
 	libtrilinos-kokkos-dev iproute2 mandoc strace binutils slurmctld slurmd slurm-client slurm-wlm-basic-plugins munge \
-	chromium chromium-driver python3-selenium python3-numpy python3-scipy
+	chromium chromium-driver python3-selenium python3-numpy python3-scipy libomp-dev linux-perf valgrind time
 endif
 
 ifneq ($(filter lint format,$(or $(OTHER_GOALS),lint)),)
-PACKAGES += clang-format clang-tidy shellcheck flake8 mandoc eslint node-typescript
+PACKAGES += clang-format clang-tidy shellcheck flake8 mandoc eslint node-typescript libomp-dev
 endif

@@ -205,3 +205,33 @@ def test_short_lived_threads_do_not_dilute_the_overhead():
         profile.thread(0.001)
     profile.write()
     assert costs() == [("overhead", 5)]
+
+
+def test_a_deadlock_gets_no_tuning_advice():
+    for rank in 0, 1:
+        profile = Profile(10, rank, 2, ending="signal", code=15, mpi="running", mpi_to=0)
+        profile.call(0, "MPI_Recv", 9, open=9 * 10**9)
+        profile.write()
+    assert costs() == [("stalled", 9)] and "deadlock" in report()["findings"][0]["advice"]
+    assert "MPI_Finalize" not in Run().report()
+
+
+def test_a_rank_that_pauses_alone_is_named():
+    Profile(10, 0, 2, paused=6 * 10**9).write()
+    profile = Profile(10, 1, 2)
+    profile.call(0, "MPI_Barrier", 7)
+    profile.write()
+    assert costs()[0] == ("early_end", 6)
+
+
+def test_mpi_on_another_thread_has_no_efficiency():
+    for rank in 0, 1:
+        profile = Profile(10, rank, 2)
+        profile.call(profile.thread(10), "MPI_Barrier", 9 * rank)
+        profile.write()
+    assert report()["efficiency"]["parallel"] is None and not report()["audit"]["healthy"]
+
+
+def test_a_run_that_never_resumed_has_no_efficiency():
+    Profile(10, paused=10**10 - 10).write()
+    assert report()["efficiency"]["parallel"] is None and "paused" in report()["audit"]["headline"]

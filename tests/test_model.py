@@ -231,6 +231,11 @@ def test_no_race_between_threads_snapshots_switches_and_throttling(compiled):
     assert result.stderr == "" and Run().totals() == {"work": 200000}
 
 
+def test_a_handler_may_jump_away_while_regions_are_being_made(model):
+    execute(model, "jumps", env=SETTINGS, timeout=30)
+    assert Run().totals() == {"work": 5}
+
+
 # ---- Fortran ----
 
 @pytest.mark.parametrize("from_source", [False, True])

@@ -44,6 +44,10 @@ static bool may_be_input(const char *path, const char *directory)
 void run_inputs_list(const struct run_inputs *inputs, struct record *record)
 {
     const char *start = terms_value(&record->terms, "run.start");
+    /* A file's times lag the clock by a few ms, so they miss a write at the very start. */
+    FOR_EACH (file, inputs->files)
+        if (file->was_written)
+            strings_add(&record->written, file->path);
     /* A list with sizes has been checked already, and had these as candidates. */
     if (!start || terms_item(&record->terms, "run.input[].size", 0))
         return;

@@ -139,9 +139,10 @@ void helper_start(void)
     pthread_condattr_setclock(&condition, CLOCK_MONOTONIC);
     pthread_cond_init(&helper.change, &condition);
 
-    sigset_t all;
+    sigset_t all, before;
     sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &helper.program_mask);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    helper.program_mask = *setup_program_mask();
     STORE(helper.is_running, true);
     if (own_thread_create(&helper.thread, run_helper, NULL)) {
         pthread_detach(helper.thread);
@@ -151,7 +152,7 @@ void helper_start(void)
         STORE(helper.is_running, false);
         STORE(image_header->heartbeat_interval_ns, 0);
     }
-    pthread_sigmask(SIG_SETMASK, &helper.program_mask, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 bool helper_is_running(void)

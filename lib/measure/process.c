@@ -96,7 +96,7 @@ static void note_start(void)
     process.start = instant_now();
     if (!getcwd(process.directory, sizeof process.directory))
         process.directory[0] = '\0';
-    pthread_sigmask(SIG_BLOCK, NULL, &process.signal_mask);
+    process.signal_mask = *setup_program_mask();
     warn_note_standard_error();
     pthread_atfork(NULL, NULL, leave_to_parent);
     /* These need the loader's lock, which at the first call a thread that waits for it may hold. */
@@ -217,8 +217,8 @@ bool process_activate(void)
             stage = OFF;
         else
             guard_memory(activate, &stage);
-        setup_end(&setup);
         STORE_RELEASE(process.stage, stage);
+        setup_end(&setup);
     }
 }
 

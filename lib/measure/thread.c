@@ -19,6 +19,7 @@
 static struct thread_state unrecorded;
 THREAD_LOCAL struct thread *perigee_core_thread = &unrecorded.core;
 static THREAD_LOCAL bool in_setup, was_refused;
+static THREAD_LOCAL const sigset_t *program_mask;
 
 static struct {
     pthread_mutex_t lock;
@@ -35,10 +36,29 @@ bool is_in_setup(void)
     return in_setup;
 }
 
+const sigset_t *setup_program_mask(void)
+{
+    return program_mask;
+}
+
+/* A fault cannot wait, and the sampler's signal never runs the program's code. */
+static sigset_t signals_that_wait(void)
+{
+    static const int others[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT, SIGURG};
+    sigset_t set;
+    sigfillset(&set);
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        sigdelset(&set, others[i]);
+    return set;
+}
+
 void setup_begin(struct setup *setup, struct thread_state *thread)
 {
-    in_setup = true;
     *setup = (struct setup){.thread = thread, .saved_errno = errno};
+    sigset_t waiting = signals_that_wait();
+    pthread_sigmask(SIG_BLOCK, &waiting, &setup->signal_mask);
+    in_setup = true;
+    program_mask = &setup->signal_mask;
     if (thread) {
         STORE(thread->core.is_fast, false);
         IN_ORDER();
@@ -68,6 +88,7 @@ void setup_end(struct setup *setup)
     in_setup = false;
     if (thread)
         thread_choose_path(thread);
+    pthread_sigmask(SIG_SETMASK, &setup->signal_mask, NULL);
 }
 
 /* ---- The fast path, and pausing ---- */

@@ -7,6 +7,7 @@
 
 #include <fenv.h>
 #include <locale.h>
+#include <signal.h>
 
 /* A begin that has no node of its own, because of a pause or a limit, but still expects its end. */
 struct skipped {
@@ -73,18 +74,21 @@ static inline uint64_t thread_ticks(const struct thread_state *thread)
     return clock_ticks() - thread->core.setup;
 }
 
-/* Brackets the recorder's own work. Meanwhile Perigee calls from this thread are ignored, since
- * they come from a signal handler or an allocator; the thread cannot be cancelled or trap; and its
- * clock and counters stand still. Afterwards errno, the locale and the floating-point flags are as
- * they were. */
+/* Brackets the recorder's own work. Meanwhile signals wait, since a handler might jump away from
+ * a lock; Perigee calls from this thread are ignored, since they come from an allocator or a fault;
+ * the thread cannot be cancelled or trap; and its clock and counters stand still. Afterwards errno,
+ * the locale and the floating-point flags are as they were. */
 struct setup {
     struct thread_state *thread; /* may be NULL */
     uint64_t start;
     int saved_errno, cancel_state;
     locale_t locale;
     fenv_t floating_point;
+    sigset_t signal_mask; /* the program's */
 };
 
 void setup_begin(struct setup *setup, struct thread_state *thread);
 void setup_end(struct setup *setup);
 bool is_in_setup(void);
+/* During set-up work: the signals that the program itself has blocked on this thread. */
+const sigset_t *setup_program_mask(void);

@@ -253,7 +253,8 @@ static void collect_inputs(const struct record *record, uint64_t *budget, terms_
     strings_t candidates = input_candidates(record, directory);
     FOR_EACH (path, candidates) {
         struct stat status;
-        if (found->count == MOST_INPUTS || !is_unchanged_since(*path, start, &status)) {
+        if (found->count == MOST_INPUTS || strings_contain(&record->written, *path) ||
+            !is_unchanged_since(*path, start, &status)) {
             if (is_users_input(record, found->count))
                 strings_add(found, *path);
             continue;

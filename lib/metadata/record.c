@@ -184,6 +184,7 @@ void record_visit_rows(struct record *record, row_visitor *visit, void *context)
 void record_free(struct record *record)
 {
     terms_free(&record->terms);
+    strings_free(&record->written);
     FOR_EACH (node, record->nodes) {
         free(node->name);
         ARRAY_FREE(node->ranks);

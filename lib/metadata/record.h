@@ -11,6 +11,8 @@ struct record_node {
 struct record {
     terms_t terms;
     ARRAY(struct record_node) nodes;
+    strings_t
+        written;      /* files that the run is known to have written; run.xml does not keep these */
     bool is_complete; /* no rank is still to report */
 };
 

@@ -15,7 +15,8 @@ static struct efficiency factors_of(const struct spread *useful, double elapsed)
 
 struct efficiency efficiency_of(const struct summary *summary)
 {
-    return summary->lacks_mpi_calls || summary->is_excerpt
+    return summary->lacks_mpi_calls || summary->is_excerpt || summary->has_mpi_elsewhere ||
+                   was_always_paused(summary)
                ? NO_EFFICIENCY
                : factors_of(&summary->useful, summary->window.max);
 }

@@ -27,9 +27,8 @@ void iterations_add(struct iterations *iterations, struct iteration_range range)
     int64_t key[] = {range.first, GREATER(range.first, range.last)};
     size_t known = iterations->ranges.count;
     struct iteration_range *sum = INDEXED(iterations->ranges, iterations->index, key);
-    /* A call tree has them in the order in which they began. */
     if (known && iterations->ranges.count > known)
-        iterations->direction += ORDER_OF(range.first, sum[-1].first);
+        iterations->direction += ORDER_OF(sum[-1].first, range.first);
     sum->first = key[0];
     sum->last = key[1];
     add_share(sum, &range, 1);

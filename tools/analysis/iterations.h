@@ -21,6 +21,7 @@ struct iterations {
     struct index index;
 };
 
+/* From the last that a thread began to its first. */
 void iterations_add(struct iterations *iterations, struct iteration_range range);
 void iterations_finish(struct iterations *iterations);
 void iterations_free(struct iterations *iterations);

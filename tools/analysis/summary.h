@@ -75,6 +75,12 @@ void rank_paths_free(struct rank_paths *rank);
 size_t summary_region(struct summary *summary, const struct profile_region *region);
 size_t summary_find(const struct summary *summary, const char *name, bool is_mpi);
 
+/* All but the moments around MPI's start and end. */
+static inline bool was_always_paused(const struct summary *summary)
+{
+    return summary->window.ranks && summary->window.max < 1e-3 * summary->paused.min;
+}
+
 static inline bool knows_mpi_time(const struct summary *summary)
 {
     return summary->has_mpi && !summary->lacks_mpi_calls;

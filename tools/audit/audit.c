@@ -11,10 +11,21 @@ static void check_topics(struct audit *audit)
 }
 
 static void (*const checks[])(struct audit *) = {
-    check_shared_cores, check_topics,        check_slow_nodes, check_serial_sections,
-    check_imbalance,    check_communication, check_step_time,  check_overhead,
-    check_optimisation, check_memory_growth, check_binding,
+    check_ending,          check_shared_cores, check_topics,        check_slow_nodes,
+    check_serial_sections, check_imbalance,    check_communication, check_step_time,
+    check_overhead,        check_optimisation, check_memory_growth, check_binding,
 };
+
+static const char *window_text(const struct audit *audit)
+{
+    bool has_mpi = audit->overview->summary.window.ranks;
+    if (audit->overview->request.selection.snapshot)
+        return has_mpi ? "from MPI_Init to the snapshot" : "up to the snapshot";
+    if (!text_equal(audit_term(audit, "run.job_completion_status"),
+                    job_status_names[JOB_COMPLETED]))
+        return has_mpi ? "measured since MPI_Init" : "measured since the start";
+    return has_mpi ? "between MPI_Init and MPI_Finalize" : "from start to end";
+}
 
 static void set_window(struct audit *audit)
 {
@@ -25,9 +36,7 @@ static void set_window(struct audit *audit)
         if (row->time.is_mpi_window || !summary->window.ranks)
             audit->elapsed = fmax(audit->elapsed, row->time.window);
     }
-    audit->window = focus ? text_format("in '%s'", focus)
-                          : text_copy(summary->window.ranks ? "between MPI_Init and MPI_Finalize"
-                                                            : "from start to end");
+    audit->window = focus ? text_format("in '%s'", focus) : text_copy(window_text(audit));
 }
 
 static void bound_gain(const struct audit *audit, struct finding *finding)
@@ -68,13 +77,17 @@ static char *headline_of(struct audit *audit)
         run_is_partial(audit->overview->run))
         return text_copy("Nothing stands out in the part of the run that was measured.");
     if (audit->elapsed < SHORTEST_JUDGED_S)
-        return text_copy("The run is too short to judge.");
+        return text_copy(summary->paused.max > SHORTEST_JUDGED_S
+                             ? "The run was paused for too much of its time to judge."
+                             : "The run is too short to judge.");
     if (summary->is_excerpt || (summary->whole.ranks > 1 && !compares_ranks(audit)))
         return text_copy("Nothing stands out, but the ranks could not be compared.");
     const bool has_teams = !isnan(audit->openmp.parallel);
     const bool compares = has_teams || compares_ranks(audit);
     if (compares && audit->whole.parallel < ACCEPTABLE_EFFICIENCY)
         return text_copy("No one cause stands out, but several minor losses add up.");
+    if (audit->overview->request.selection.focus)
+        return text_format("Nothing stands out %s.", audit->window);
     audit->is_healthy = true;
     return compares ? text_format("This run is healthy: its %s compute for %.0f%% of the time, so "
                                   "most of what "
@@ -91,7 +104,7 @@ struct audit audit_of(const struct overview *overview)
     set_window(&audit);
     describe_background(&audit);
     list_measures(&audit);
-    for (size_t i = 0; i < COUNT_OF(checks); i++)
+    for (size_t i = 0; i < COUNT_OF(checks) && !audit.is_stalled; i++)
         checks[i](&audit);
     FOR_EACH (finding, audit.findings)
         bound_gain(&audit, finding);

@@ -37,6 +37,7 @@ struct audit {
     char *window;   /* what that is the time of, as in "between MPI_Init and MPI_Finalize" */
     char *headline;
     bool is_healthy;
+    bool is_stalled; /* so that its times say nothing of how it would run */
     ARRAY(struct fact) background;
     struct efficiency efficiency; /* of MPI, by which ranks are judged */
     struct efficiency openmp;     /* NAN unless teams of several threads were measured */

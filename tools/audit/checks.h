@@ -14,6 +14,7 @@ enum {
 void describe_background(struct audit *audit);
 void list_measures(struct audit *audit);
 
+void check_ending(struct audit *audit);
 void check_shared_cores(struct audit *audit);
 void check_binding(struct audit *audit);
 void check_slow_nodes(struct audit *audit);

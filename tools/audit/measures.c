@@ -33,7 +33,13 @@ static const char *why_no_efficiency(const struct summary *summary)
     if (summary->is_excerpt)
         return "it needs the first thread of every rank";
     if (summary->lacks_mpi_calls)
-        return "MPI calls were left out or throttled";
+        return "MPI calls were left out";
+    if (summary->has_mpi_elsewhere)
+        return "MPI is called from other threads than the first";
+    if (was_always_paused(summary))
+        return "the run was paused throughout";
+    if (summary->window.ranks)
+        return "all of this time is in MPI";
     return summary->has_mpi ? "no rank got past MPI_Init" : "no MPI call was seen";
 }
 

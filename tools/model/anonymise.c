@@ -76,8 +76,7 @@ static void copy_process(const struct profile *original, const struct member *me
     struct anonymiser *anonymiser = context;
     struct profile *profile = (struct profile *)original;
     struct profile_process *process = &profile->process;
-    FOR_EACH (node, profile->nodes)
-        site_of(&anonymiser->run->sites, profile, node);
+    sites_resolve_all(&anonymiser->run->sites, profile);
 
     rename_host(anonymiser, &process->host);
     process->pid = member - anonymiser->run->roster.members.items;

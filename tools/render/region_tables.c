@@ -63,7 +63,7 @@ void print_time(const struct terminal *terminal, const struct summary *summary)
                         "or throttled");
     else if (summary->useful.ranks > 1 && !isnan(efficiency.parallel))
         print_paragraph(terminal, 2,
-                        "parallel efficiency %.2f = load balance %.2f x communication %.2f",
+                        "MPI's parallel efficiency %.2f = load balance %.2f x communication %.2f",
                         efficiency.parallel, efficiency.load_balance, efficiency.communication);
 }
 

@@ -7,6 +7,8 @@
 #include <fenv.h>
 #include <math.h>
 #include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -123,10 +125,43 @@ static void growth(void)
     perigee_end("large");
 }
 
+static sigjmp_buf timeout;
+
+static void give_up(int number)
+{
+    siglongjmp(timeout, number);
+}
+
+/* Making regions is nearly all set-up work, under a lock. */
+static void jumps(void)
+{
+    static volatile int made, jumped;
+    perigee_region("first", NULL);
+    signal(SIGALRM, give_up);
+    jumped += sigsetjmp(timeout, 1) != 0;
+    if (jumped < 50) {
+        ualarm(300, 0);
+        for (char name[32] = "region #";;) {
+            memcpy(name + 8,
+                   (const char[]){'a' + made % 26, 'a' + made / 26 % 26, 'a' + made / 676 % 26}, 3);
+            made++;
+            perigee_region(name, NULL);
+        }
+    }
+    run_thread(3);
+    work((void *)2);
+}
+
 int main(int argc, char **argv)
 {
-    static const struct test_case cases[] = {
-        CASE(iterations), CASE(nested_iterations), CASE(floating_point), CASE(threads),
-        CASE(contention), CASE(counters),          CASE(growth),         {0}};
+    static const struct test_case cases[] = {CASE(iterations),
+                                             CASE(nested_iterations),
+                                             CASE(floating_point),
+                                             CASE(threads),
+                                             CASE(contention),
+                                             CASE(counters),
+                                             CASE(growth),
+                                             CASE(jumps),
+                                             {0}};
     return run_case(argc, argv, cases);
 }
