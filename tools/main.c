@@ -8,8 +8,9 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    &run_command,   &report_command,  &export_command, &metadata_command, &anonymise_command,
-    &watch_command, &recover_command, &doctor_command, &cc_command,
+    &run_command,     &report_command,  &export_command, &metadata_command,  &anonymise_command,
+    &watch_command,   &recover_command, &doctor_command, &cc_command,        &import_command,
+    &compare_command, &scaling_command, &db_command,     &dashboard_command,
 };
 
 static void print_help(FILE *out)

@@ -32,6 +32,9 @@ struct efficiency efficiency_by_node(const struct summary *summary, const struct
 /* The useful time of the ranks on each of the table's nodes. The caller frees them. */
 struct spread *useful_by_node(const struct rank_table *ranks);
 
+#define INSTRUCTION_COUNTERS "PAPI_TOT_INS perf::INSTRUCTIONS perf::PERF_COUNT_HW_INSTRUCTIONS"
+#define CYCLE_COUNTERS "PAPI_TOT_CYC perf::CYCLES perf::CPU-CYCLES perf::PERF_COUNT_HW_CPU_CYCLES"
+
 /* A counter's total outside MPI, where waiting would inflate it. `names` are alternatives,
  * separated by blanks. NAN unless every rank counted one of them. */
 double useful_count(const struct summary *summary, const char *names);

@@ -78,6 +78,9 @@ static void add_times(struct summary *summary, const struct profile *profile)
     spread_add(&summary->outside_mpi,
                fmax(time.whole - time.starting_and_ending - time.in_mpi - time.paused, 0),
                process->rank);
+    if (process->peak_resident_kib)
+        spread_add(&summary->peak_resident, 1024.0 * (double)process->peak_resident_kib,
+                   process->rank);
     if (time.is_mpi_window) {
         spread_add(&summary->window, time.window, process->rank);
         spread_add(&summary->useful, time.useful, process->rank);

@@ -50,7 +50,8 @@ struct summary {
     /* Between MPI_Init and MPI_Finalize, without pauses */
     struct spread window, useful;
     struct spread paused;
-    double thread_time; /* of all threads of all ranks */
+    struct spread peak_resident; /* bytes, of the ranks that measured it */
+    double thread_time;          /* of all threads of all ranks */
     int64_t threads;
     bool has_mpi;
     bool lacks_mpi_calls;   /* some were left out, or not timed */

@@ -5,26 +5,23 @@
 
 #include <string.h>
 
-#define INSTRUCTIONS "PAPI_TOT_INS perf::INSTRUCTIONS perf::PERF_COUNT_HW_INSTRUCTIONS"
-#define CYCLES "PAPI_TOT_CYC perf::CYCLES perf::CPU-CYCLES perf::PERF_COUNT_HW_CPU_CYCLES"
-
 /* Only the first is listed when its counters are not there. */
 static const struct {
     const char *label, *unit, *numerator, *denominator;
     double factor;
     const char *meaning;
 } ratios[] = {
-    {"IPC", "instructions per cycle", INSTRUCTIONS, CYCLES, 1,
+    {"IPC", "instructions per cycle", INSTRUCTION_COUNTERS, CYCLE_COUNTERS, 1,
      "outside MPI; under 1 suggests waiting for memory"},
     {"last-level cache misses", "per 1,000 instructions", "PAPI_L3_TCM perf::CACHE-MISSES",
-     INSTRUCTIONS, 1000, "outside MPI"},
-    {"level-2 cache misses", "per 1,000 instructions", "PAPI_L2_TCM PAPI_L2_DCM", INSTRUCTIONS,
-     1000, "outside MPI"},
-    {"level-1 cache misses", "per 1,000 instructions", "PAPI_L1_DCM", INSTRUCTIONS, 1000,
+     INSTRUCTION_COUNTERS, 1000, "outside MPI"},
+    {"level-2 cache misses", "per 1,000 instructions", "PAPI_L2_TCM PAPI_L2_DCM",
+     INSTRUCTION_COUNTERS, 1000, "outside MPI"},
+    {"level-1 cache misses", "per 1,000 instructions", "PAPI_L1_DCM", INSTRUCTION_COUNTERS, 1000,
      "outside MPI"},
     {"mispredicted branches", "per 1,000 instructions", "PAPI_BR_MSP perf::BRANCH-MISSES",
-     INSTRUCTIONS, 1000, "outside MPI"},
-    {"floating-point work", "operations per cycle", "PAPI_DP_OPS PAPI_FP_OPS", CYCLES, 1,
+     INSTRUCTION_COUNTERS, 1000, "outside MPI"},
+    {"floating-point work", "operations per cycle", "PAPI_DP_OPS PAPI_FP_OPS", CYCLE_COUNTERS, 1,
      "outside MPI"},
 };
 
@@ -134,7 +131,7 @@ void list_measures(struct audit *audit)
                                  value,           "run --counters PAPI_TOT_INS,PAPI_TOT_CYC"};
     }
     /* A thread that is not the first may be idle for most of its life. */
-    double rate = useful_count(summary, CYCLES) / summary->outside_mpi.sum / 1e9;
+    double rate = useful_count(summary, CYCLE_COUNTERS) / summary->outside_mpi.sum / 1e9;
     if (isfinite(rate) && summary->threads == summary->whole.ranks)
         *ARRAY_ADD(audit->metrics) = (struct measure){
             "clock rate", "cycles over the time outside MPI", "GHz", 0, rate, NULL};

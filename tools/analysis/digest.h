@@ -1,0 +1,50 @@
+/* A run in a few kilobytes: what comparing, scaling studies and the database need of it. Times are
+ * seconds, and what was not measured is NAN. */
+#pragma once
+
+#include "analysis/overview.h"
+
+/* Stands for the first thread's time outside all regions, in the lists below. */
+#define OUTSIDE_REGIONS "(in no region)"
+
+/* Each is a rank's sum over its threads; a mean counts the ranks that did not enter as 0. */
+struct digest_figures {
+    double calls, inclusive, exclusive, bytes_sent; /* means */
+    double greatest_inclusive, greatest_exclusive;
+};
+
+struct digest_region {
+    char *name, *group;
+    bool is_mpi;
+    struct digest_figures of;
+};
+
+struct digest_path {
+    int64_t parent; /* among the paths, where it comes earlier; -1 at the top */
+    size_t region;
+    struct digest_figures of;
+};
+
+struct digest {
+    char *name; /* as the user gave it */
+    struct record record;
+    int64_t ranks, ranks_read, threads, nodes;
+    double whole;          /* from start to end, on the slowest rank */
+    double elapsed;        /* between MPI_Init and MPI_Finalize, or in the focus; else the same */
+    double useful, in_mpi; /* of that, on the mean rank's first thread */
+    double parallel, load_balance, communication;
+    double instructions, cycles; /* of all ranks, outside MPI */
+    double peak_resident;        /* bytes, of the largest rank */
+    ARRAY(struct digest_region) regions;
+    ARRAY(struct digest_path) paths;
+};
+
+/* Takes the run's record. `focus` is a region, or NULL. A run with no profiles gives its record
+ * alone, and no ranks read. The caller frees the digest even after a failure. */
+bool digest_of(struct run *run, const char *focus, struct digest *digest, struct error *error);
+/* Opens the run that `name` stands for, says which of its files cannot be read, and closes it. */
+bool digest_read(const char *name, const char *focus, struct digest *digest, struct error *error);
+void digest_free(struct digest *digest);
+
+/* The names from the outermost region down, joined by " => ". */
+char *digest_path_text(const struct digest *digest, const struct digest_path *path);
