@@ -74,6 +74,28 @@ AS_IF([test $has_jansson = yes], [
     TOOL_LIBS="$TOOL_LIBS -ljansson"])
 AC_SUBST([TOOL_LIBS])
 
+# The command loads these two only when it opens a database, so that a job starts without them.
+PERIGEE_OPTION([sqlite], [sqlite3.h], [sqlite3_expanded_sql], [-lsqlite3])
+AS_IF([test $has_sqlite = yes], [
+    PERIGEE_FILE_OF([sqlite_file], [$CC], [sqlite3_open_v2], [-lsqlite3])
+    sqlite_soname=$(soname_of "$sqlite_file")
+    AS_IF([test -z "$sqlite_soname"], [has_sqlite=no], [
+        AC_DEFINE_UNQUOTED([SQLITE_SONAME], ["$sqlite_soname"], [What is loaded for a database in a file.])
+        AC_DEFINE_UNQUOTED([SQLITE_DIRECTORY], ["$(folder_of "$sqlite_file")"], [Where that was found.])])])
+
+PQ_CFLAGS=$($PKG_CONFIG --cflags libpq 2>/dev/null | sed 's/^-I/-isystem /; s/ -I/ -isystem /g')
+pq_libs=$($PKG_CONFIG --libs libpq 2>/dev/null || echo -lpq)
+saved_CPPFLAGS=$CPPFLAGS CPPFLAGS="$CPPFLAGS $PQ_CFLAGS"
+PERIGEE_OPTION([postgresql], [libpq-fe.h], [PQconnectdbParams], [$pq_libs])
+CPPFLAGS=$saved_CPPFLAGS
+AS_IF([test $has_postgresql = yes], [
+    PERIGEE_FILE_OF([pq_file], [$CC], [PQconnectdbParams], [$pq_libs])
+    pq_soname=$(soname_of "$pq_file")
+    AS_IF([test -z "$pq_soname"], [has_postgresql=no], [
+        AC_DEFINE_UNQUOTED([LIBPQ_SONAME], ["$pq_soname"], [What is loaded for PostgreSQL.])
+        AC_DEFINE_UNQUOTED([LIBPQ_DIRECTORY], ["$(folder_of "$pq_file")"], [Where that was found.])])])
+AC_SUBST([PQ_CFLAGS])
+
 AC_ARG_VAR([CHART_JS], [chart.min.js of Chart.js 3, to embed in web pages (default: the system's; "no" for none)])
 AC_MSG_CHECKING([for Chart.js 3])
 chart_js=${CHART_JS:-/usr/share/javascript/chart.js/chart.min.js}
@@ -128,5 +150,7 @@ row "Call sites by name" "$has_libdw" libdw-dev libdw
 row "C++ names" "$has_libiberty" libiberty-dev libiberty
 row "Fortran module" "${FC:-no}" gfortran "$FC"
 row "JSON" "$has_jansson" libjansson-dev Jansson
+row "Database in a file" "$has_sqlite" libsqlite3-dev SQLite
+row "Shared database" "$has_postgresql" libpq-dev PostgreSQL
 row "Web pages" "${chart_js:-no}" "libjs-chart.js and libjansson-dev" "$chart_version"
 echo

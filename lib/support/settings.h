@@ -59,6 +59,9 @@ struct setting_definition {
 
 extern const struct setting_definition setting_definitions[SETTING_COUNT];
 
+/* Names the database of runs. It is the command's alone, and may hold a password. */
+#define VARIABLE_DB "PERIGEE_DB"
+
 /* How `perigee run` marks what it starts. These are not for users. */
 #define VARIABLE_RUN_ID "PERIGEE_RUN_ID"
 #define VARIABLE_RUN_PID "PERIGEE_RUN_PID"

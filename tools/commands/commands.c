@@ -1,5 +1,7 @@
 #include "commands/commands.h"
 
+#include "support/settings.h"
+
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
@@ -166,6 +168,13 @@ bool read_integer_option(const struct arguments *arguments, const char *name, in
         return !usage_error(arguments, "--%s takes a whole number from %d up, not '%s'", name,
                             least, text);
     return true;
+}
+
+void use_database_option(const struct arguments *arguments)
+{
+    const char *location = option_value(arguments, "db", NULL);
+    if (location)
+        setenv(VARIABLE_DB, location, true);
 }
 
 bool read_top_option(const struct arguments *arguments, size_t *top)

@@ -57,5 +57,14 @@ int failure(const struct error *error);
 /* Leaves `value` alone if the option was not given; false after a usage error. */
 bool read_integer_option(const struct arguments *arguments, const char *name, int least,
                          int64_t *value);
+
+/* A row for the options of a command that reads stored runs. */
+#define DB_OPTION                                                                         \
+    {                                                                                     \
+        "db", 0, "DATABASE", "a SQLite file or a postgresql:// URL (default: PERIGEE_DB)" \
+    }
+/* Makes --db, if it was given, the database of store_open(NULL) and of the runs named db:ID. */
+void use_database_option(const struct arguments *arguments);
+
 /* --top N|all. Leaves `top` alone if it was not given; false after a usage error. */
 bool read_top_option(const struct arguments *arguments, size_t *top);
