@@ -1,0 +1,78 @@
+/* Makes a run from what another tool measured, given in any order.
+ *
+ * What no call supplies is recorded as not measured (enum lack). No call can fail: the first value
+ * that is out of range, such as a rank or a time that is not finite, makes import_finish() fail.
+ * Negative values count as 0. Text is copied. */
+#pragma once
+
+#include "format/profile.h"
+
+struct import;
+
+struct import *import_start(void);
+void import_free(struct import *import);
+
+/* ---- Call trees. A node is a number, valid for the whole import. ---- */
+
+struct import_region {
+    const char *name;
+    const char *group; /* NULL for the kind's usual one */
+    /* 0 is taken for REGION_KIND_USER. Whatever the kind and group, a name such as "MPI_Send()" or
+     * "mpi_send_" becomes MPI_Send, of the kind and the group MPI. */
+    enum region_kind kind;
+    /* Where it was called from, if `function` is not NULL. `file` may be NULL, and `line` 0. */
+    const char *function, *file;
+    int64_t line;
+};
+
+/* The root of a thread's tree, which stands for the thread's whole time. Threads are renumbered
+ * from 0 in each rank, in order. */
+size_t import_root(struct import *import, int64_t rank, int64_t thread);
+/* The child of `parent` for a region and call site. Both functions make the node if it is new. */
+size_t import_child(struct import *import, size_t parent, const struct import_region *region);
+
+enum extent {
+    INCLUSIVE, /* raised to the sum over the children, if it is less */
+    EXCLUSIVE,
+};
+
+/* These add to what the node has. A node with no time or count has the sum over its children. */
+void import_calls(struct import *import, size_t node, double calls);
+void import_seconds(struct import *import, size_t node, double seconds, enum extent extent);
+void import_count(struct import *import, size_t node, const char *counter, double value,
+                  enum extent extent);
+/* Of the node itself, without its children. */
+void import_sent(struct import *import, size_t node, double bytes);
+void import_received(struct import *import, size_t node, double bytes);
+/* The shortest and the longest call. */
+void import_extremes(struct import *import, size_t node, double min_s, double max_s);
+/* Values of an event in the context of `node`; a root stands for no context. */
+void import_event(struct import *import, size_t node, const char *name,
+                  const struct moments *values);
+
+/* ---- Ranks ---- */
+
+void import_host(struct import *import, int64_t rank, const char *host);
+/* Seconds since the epoch. */
+void import_start_time(struct import *import, int64_t rank, double seconds);
+/* Point-to-point messages from `rank` to `peer`. */
+void import_messages(struct import *import, int64_t rank, int64_t peer, double count, double bytes);
+/* The size of the job, if the format states it; else it is the highest rank plus one. */
+void import_ranks(struct import *import, int64_t ranks);
+
+/* ---- The record ---- */
+
+#define ALL_RANKS (-1)
+
+/* `key` is of the dictionary, such as "run.command" or "data.tool.version". Any other, or one whose
+ * type the value does not fit, becomes custom.KEY. A NULL or empty value is left out. */
+void import_term(struct import *import, int64_t rank, const char *key, const char *value);
+/* Something that the user should know about the result. Repeats are dropped. */
+void import_note(struct import *import, const char *pattern, ...) PRINTF_LIKE(2, 3);
+
+/* ---- The result ---- */
+
+/* Makes the profiles in memory, and checks them. Nothing may be added afterwards. */
+bool import_finish(struct import *import, struct error *error);
+/* After that: writes the run, whole or not at all. `path` must not exist, or be an empty folder. */
+bool import_write(struct import *import, const char *path, struct error *error);
