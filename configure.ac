@@ -78,10 +78,10 @@ AC_SUBST([TOOL_LIBS])
 PERIGEE_OPTION([sqlite], [sqlite3.h], [sqlite3_expanded_sql], [-lsqlite3])
 AS_IF([test $has_sqlite = yes], [
     PERIGEE_FILE_OF([sqlite_file], [$CC], [sqlite3_open_v2], [-lsqlite3])
-    sqlite_soname=$(soname_of "$sqlite_file")
+    sqlite_soname=$(soname_of "$sqlite_file") sqlite_folder=$(folder_of "$sqlite_file")
     AS_IF([test -z "$sqlite_soname"], [has_sqlite=no], [
         AC_DEFINE_UNQUOTED([SQLITE_SONAME], ["$sqlite_soname"], [What is loaded for a database in a file.])
-        AC_DEFINE_UNQUOTED([SQLITE_DIRECTORY], ["$(folder_of "$sqlite_file")"], [Where that was found.])])])
+        AC_DEFINE_UNQUOTED([SQLITE_DIRECTORY], ["$sqlite_folder"], [Where that was found.])])])
 
 PQ_CFLAGS=$($PKG_CONFIG --cflags libpq 2>/dev/null | sed 's/^-I/-isystem /; s/ -I/ -isystem /g')
 pq_libs=$($PKG_CONFIG --libs libpq 2>/dev/null || echo -lpq)
@@ -90,10 +90,10 @@ PERIGEE_OPTION([postgresql], [libpq-fe.h], [PQconnectdbParams], [$pq_libs])
 CPPFLAGS=$saved_CPPFLAGS
 AS_IF([test $has_postgresql = yes], [
     PERIGEE_FILE_OF([pq_file], [$CC], [PQconnectdbParams], [$pq_libs])
-    pq_soname=$(soname_of "$pq_file")
+    pq_soname=$(soname_of "$pq_file") pq_folder=$(folder_of "$pq_file")
     AS_IF([test -z "$pq_soname"], [has_postgresql=no], [
         AC_DEFINE_UNQUOTED([LIBPQ_SONAME], ["$pq_soname"], [What is loaded for PostgreSQL.])
-        AC_DEFINE_UNQUOTED([LIBPQ_DIRECTORY], ["$(folder_of "$pq_file")"], [Where that was found.])])])
+        AC_DEFINE_UNQUOTED([LIBPQ_DIRECTORY], ["$pq_folder"], [Where that was found.])])])
 AC_SUBST([PQ_CFLAGS])
 
 AC_ARG_VAR([CHART_JS], [chart.min.js of Chart.js 3, to embed in web pages (default: the system's; "no" for none)])
