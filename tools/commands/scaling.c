@@ -1,16 +1,77 @@
 #include "commands/commands.h"
 
-static int scaling_main(const struct arguments *arguments)
+#include "scaling/views.h"
+#include "system/output.h"
+
+#include <unistd.h>
+
+enum {
+    DEFAULT_ROWS = 10
+};
+
+static bool write_study(const struct study *study, const char *format, const char *path, size_t top,
+                        struct error *error)
 {
-    return usage_error(arguments, "this command is not written yet");
+    struct output output;
+    if (!output_open(&output, path, error))
+        return false;
+    bool is_done = true;
+    if (text_equal(format, "html"))
+        is_done = print_study_page(output.stream, study, error);
+    else if (text_equal(format, "json"))
+        is_done = print_study_json(output.stream, study, error);
+    else
+        print_study_text(output.stream, study, top);
+    return output_close(&output, is_done, error);
 }
 
-static const struct command_option options[] = {{0}};
+static int scaling_main(const struct arguments *arguments)
+{
+    const char *format = option_value(arguments, "format", "text");
+    const char *path = option_value(arguments, "output", NULL);
+    const char *kind = option_value(arguments, "kind", NULL);
+    struct study_request request = {
+        .focus = option_value(arguments, "focus", NULL),
+        .kind = kind ? (enum scaling_kind)word_number(kind, scaling_kind_names) : SCALING_UNKNOWN};
+    size_t top = DEFAULT_ROWS;
+    if (!read_top_option(arguments, &top) ||
+        !read_integer_option(arguments, "predict", 1, &request.predicted))
+        return EXIT_USAGE;
+    if (text_equal(format, "html") && !path && isatty(STDOUT_FILENO))
+        return usage_error(arguments, "a page is no use on a terminal; name a file with -o");
+
+    struct error error;
+    struct study_runs runs;
+    bool is_done = study_runs_read(arguments->operands.items, request.focus, &runs, &error);
+    /* Text on standard output opens with them. */
+    if (!is_done || path || !text_equal(format, "text"))
+        FOR_EACH (warning, runs.warnings)
+            say("%s", *warning);
+    if (is_done) {
+        struct study study = study_of(&runs, &request);
+        is_done = write_study(&study, format, path, top, &error);
+        study_free(&study);
+    }
+    study_runs_free(&runs);
+    return is_done ? EXIT_SUCCESS : failure(&error);
+}
+
+static const struct command_option options[] = {
+    {"kind", 0, "strong|weak", "weak if the problem grows with the runs (default: a guess)"},
+    {"predict", 0, "N", "predict the times on N ranks, or threads in all"},
+    {"focus", 0, "REGION", "study only the calls of this region"},
+    {"top", 0, "N", "regions in each table, or all"},
+    {"format", 0, "text|json|html", "JSON has every region; HTML is one page (default: text)"},
+    {"output", 'o', "FILE", "write there, not to standard output"},
+    {0},
+};
 
 const struct command scaling_command = {
     .name = "scaling",
-    .summary = "Not written yet",
-    .operands = "",
+    .summary = "Show how a program scales, from runs of several sizes",
+    .operands = "RUN...",
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
     .options = options,
     .main = scaling_main,
 };
