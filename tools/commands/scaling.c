@@ -40,6 +40,7 @@ static int scaling_main(const struct arguments *arguments)
     if (text_equal(format, "html") && !path && isatty(STDOUT_FILENO))
         return usage_error(arguments, "a page is no use on a terminal; name a file with -o");
 
+    use_database_option(arguments);
     struct error error;
     struct study_runs runs;
     bool is_done = study_runs_read(arguments->operands.items, request.focus, &runs, &error);
@@ -63,6 +64,7 @@ static const struct command_option options[] = {
     {"top", 0, "N", "regions in each table, or all"},
     {"format", 0, "text|json|html", "JSON has every region; HTML is one page (default: text)"},
     {"output", 'o', "FILE", "write there, not to standard output"},
+    DB_OPTION,
     {0},
 };
 
