@@ -5,31 +5,31 @@
 #include <dlfcn.h>
 #include <stdint.h>
 
-#define TOOL(result, name, parameters) ((result(*) parameters)dlsym(RTLD_DEFAULT, "ps_tool_" #name))
-#define PLAIN(name) TOOL(void, name, (void))
-#define WITH(name) TOOL(void, name, (const void *))
+#define HOOK(result, name, parameters) ((result(*) parameters)dlsym(RTLD_DEFAULT, "ps_tool_" #name))
+#define PLAIN(name) HOOK(void, name, (void))
+#define WITH(name) HOOK(void, name, (const void *))
 
 static void measure(void)
 {
-    void *outer = TOOL(void *, timer_create, (const char *))("outer [{a.c} {3}]");
-    void *items = TOOL(void *, create_counter, (const char *))("items");
+    void *outer = HOOK(void *, timer_create, (const char *))("outer [{a.c} {3}]");
+    void *items = HOOK(void *, create_counter, (const char *))("items");
     WITH(timer_start)(outer);
     for (int i = 0; i < 2; i++) {
-        TOOL(void, dynamic_phase_start, (const char *, int))("step", i);
+        HOOK(void, dynamic_phase_start, (const char *, int))("step", i);
         WITH(start_string)("inner");
-        TOOL(void, sample_counter, (void *, double))(items, 10 + 10 * i);
+        HOOK(void, sample_counter, (void *, double))(items, 10 + 10 * i);
         PLAIN(stop_current)();
         WITH(start_string)("last");
-        TOOL(void, set_parameter, (const char *, int64_t))("size", 64);
+        HOOK(void, set_parameter, (const char *, int64_t))("size", 64);
         WITH(stop_string)("last");
-        TOOL(void, dynamic_phase_stop, (const char *, int))("step", i);
+        HOOK(void, dynamic_phase_stop, (const char *, int))("step", i);
     }
     PLAIN(pause_measurement)();
     WITH(start_string)("unseen");
     PLAIN(stop_current)();
     PLAIN(resume_measurement)();
     WITH(timer_stop)(outer);
-    TOOL(void, set_metadata, (const char *, const char *))("mesh", "fine");
+    HOOK(void, set_metadata, (const char *, const char *))("mesh", "fine");
     PLAIN(dump_data)();
 }
 

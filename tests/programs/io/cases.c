@@ -54,7 +54,7 @@ static void children(void)
         _exit(0);
     }
     if (vfork() == 0) {
-        dup2(other, file);
+        dup2(other, file); // NOLINT(clang-analyzer-unix.Vfork): programs do it all the same
         put(file, 1000);
         close(other);
         _exit(0);
@@ -145,6 +145,7 @@ static void mistakes(void)
     const char *volatile nowhere = (const char *)8192;
     assert(open(nowhere, O_RDONLY) < 0 && errno == EFAULT);
     nowhere = NULL;
+    // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): the mistake is the test
     assert(access(nowhere, F_OK) < 0 && errno == EFAULT);
     assert(write(-1, "x", 1) < 0 && errno == EBADF);
     assert(read(file, &(char){0}, 1) < 0 && errno == EBADF);
