@@ -130,6 +130,19 @@ def test_a_region_stops_where_it_stays_below_the_threshold():
         "late": "8", "tiny": None, "new": "16"}
 
 
+def test_a_cost_that_begins_at_the_largest_size_is_not_modelled_away():
+    runs = series(lambda p: {"solve": 16 / p, "swap": 2 * (p == 16)})
+    regions = study(*runs, "--predict", "64")["region"]
+    assert regions["swap"]["model"]["predicted_s"] >= 2
+    assert regions["swap"]["model"]["poor"] and not regions["solve"]["model"]["poor"]
+    assert re.search(r"swap [^%]*p[^%]*%\* 2.00 s", text(*runs))
+
+
+def test_close_sizes_are_not_taken_for_weak_scaling():
+    assert study(*series(lambda p: {"solve": 1 / p}, (15, 16)))["kind"] == "strong"
+    assert study(*series(lambda p: {"solve": 1}, (15, 16)))["kind"] == "weak"
+
+
 def test_the_fit_and_its_error_are_numpys():
     sizes = numpy.array([1, 2, 3, 4, 6, 8])
     times = (2 + 12 / sizes) * numpy.random.default_rng(1).normal(1, 0.02, 6)
@@ -216,7 +229,7 @@ def test_other_threads_give_the_size_only_where_nothing_else_varies():
 def test_failed_partial_and_foreign_runs_are_flagged():
     write("one", 1, {"solve": 8}, terms={"application.name": "heat"})
     write("two", 2, {"solve": 4}, terms={"application.name": "wave"})
-    write("crashed", 4, {"solve": 1}, ending="signal", code=11, mpi="running")
+    write("crashed", 4, {"start": 1}, ending="signal", code=11, mpi="running")
     write("torn", 3, {"solve": 1})
     Path("torn/rank-000001.prof.gz").unlink()
     runs = "one", "two", "crashed", "torn"
@@ -226,6 +239,7 @@ def test_failed_partial_and_foreign_runs_are_flagged():
     assert crashed.startswith("crashed is left out: it did not complete")
     assert torn.startswith("torn is left out")
     assert programs == "The runs are of different programs: heat in one, wave in two."
+    assert study(*runs, "--focus", "solve")["warnings"] == result["warnings"]
     assert f"Warning: {programs}" in text(*runs)
     assert programs in perigee("scaling", *runs, "-o", "study.txt").stderr
 

@@ -17,9 +17,9 @@ static json_t *model_json(const struct study *study, const struct model *model)
         json_array_append_new(fitted, json_measure(model_at(model, (double)size->workers)));
     const double predicted = (double)study->request.predicted;
     AUTO_FREE char *formula = model_text(model);
-    return json_pack("{ss so so so so}", "formula", formula, "terms", terms, "error",
-                     json_measure(model->error), "fitted_s", fitted, "predicted_s",
-                     json_measure(predicted ? model_at(model, predicted) : NAN));
+    return json_pack("{ss so so sb so so}", "formula", formula, "terms", terms, "error",
+                     json_measure(model->error), "poor", is_poor_fit(model), "fitted_s", fitted,
+                     "predicted_s", json_measure(predicted ? model_at(model, predicted) : NAN));
 }
 
 static json_t *size_json(const struct study *study, const struct study_size *size)

@@ -5,8 +5,8 @@
 #include <math.h>
 
 /* Errors are relative, but a time below this part of the last is too near 0 to be their base. */
-#define LEAST_BASE 0.05
-/* One more term must bring the error down to this part, and by more than rounding. */
+#define LEAST_BASE 0.25
+/* One more term must bring the score down to this part, and by more than rounding. */
 #define WORTH_A_TERM 0.75
 #define ROUNDING 1e-6
 
@@ -40,6 +40,12 @@ struct sample {
     double least_base;
 };
 
+/* A fitted form, and what it is judged by: less is better. */
+struct candidate {
+    struct model model;
+    double score;
+};
+
 static double term_at(const struct model_term *term, double size)
 {
     return pow(size, term->power) * (term->has_log ? log2(size) : 1);
@@ -56,6 +62,12 @@ double model_at(const struct model *model, double size)
 static double base_of(const struct sample *sample, const struct model_point *point)
 {
     return fmax(point->seconds, sample->least_base);
+}
+
+static double miss_at(const struct model *model, const struct sample *sample,
+                      const struct model_point *point)
+{
+    return fabs(model_at(model, point->size) - point->seconds) / base_of(sample, point);
 }
 
 /* Least squares of the relative errors, over all points but `left_out`, by the normal equations.
@@ -88,8 +100,10 @@ static void solve(struct model *model, const struct sample *sample,
         model->coefficients[i] = system[i][i] > 0 ? system[i][n] / system[i][i] : 0;
 }
 
-/* Fits a form, which replaces `best` if its error is less. */
-static void try_form(struct model form, const struct sample *sample, struct model *best)
+/* Fits a form, which replaces `best` if it scores better. Its miss at the largest size counts too:
+ * no form foresees a cost that begins there, so the error alone would favour one that ignores it.
+ */
+static void try_form(struct model form, const struct sample *sample, struct candidate *best)
 {
     solve(&form, sample, NULL);
     for (size_t i = 0; i < form.count; i++)
@@ -100,17 +114,18 @@ static void try_form(struct model form, const struct sample *sample, struct mode
         const struct model_point *point = &sample->points[k];
         struct model rest = form;
         solve(&rest, sample, point);
-        squares += pow((model_at(&rest, point->size) - point->seconds) / base_of(sample, point), 2);
+        squares += pow(miss_at(&rest, sample, point), 2);
     }
     form.error = sqrt(squares / (double)sample->count);
-    if (form.error < best->error - ROUNDING)
-        *best = form;
+    const double score = form.error + miss_at(&form, sample, &sample->points[sample->count - 1]);
+    if (score < best->score - ROUNDING)
+        *best = (struct candidate){form, score};
 }
 
-static struct model best_with(size_t count, const struct sample *sample)
+static struct candidate best_with(size_t count, const struct sample *sample)
 {
     const struct model_term *constant = &terms[CONSTANT], *shared = &terms[SHARED];
-    struct model best = {.error = INFINITY};
+    struct candidate best = {.score = INFINITY};
     for (const struct model_term *term = terms; term < terms + TERM_COUNT; term++) {
         const bool grows = term >= &terms[FIRST_GROWING];
         if (count == 1)
@@ -135,13 +150,13 @@ struct model model_fit(const struct model_point *points, size_t count)
         return (struct model){.count = 1, .terms = {&terms[CONSTANT]}};
 
     const size_t most_terms = LESSER((count + 1) / 2, MODEL_MOST_TERMS);
-    struct model best = best_with(1, &sample);
+    struct candidate best = best_with(1, &sample);
     for (size_t term_count = 2; term_count <= most_terms; term_count++) {
-        struct model richer = best_with(term_count, &sample);
-        if (richer.error < WORTH_A_TERM * best.error - ROUNDING)
+        struct candidate richer = best_with(term_count, &sample);
+        if (richer.score < WORTH_A_TERM * best.score - ROUNDING)
             best = richer;
     }
-    return best;
+    return best.model;
 }
 
 char *model_text(const struct model *model)

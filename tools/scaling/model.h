@@ -4,6 +4,9 @@
 
 #include "support/compiler.h"
 
+/* A model with a greater error is marked as a poor fit. */
+#define POOR_FIT_ERROR 0.2
+
 enum {
     MODEL_MOST_TERMS = 3
 };
@@ -25,6 +28,11 @@ struct model {
 struct model_point {
     double size, seconds;
 };
+
+static inline bool is_poor_fit(const struct model *model)
+{
+    return model->error > POOR_FIT_ERROR;
+}
 
 /* Needs at least two points, in rising order of size. Sizes are distinct, and at least 1. */
 struct model model_fit(const struct model_point *points, size_t count);

@@ -31,12 +31,19 @@ static bool count_team_threads(struct study_run *counted, const char *focus, str
     return true;
 }
 
+/* NULL if it completed, or does not say. */
+static const char *bad_status_of(const struct digest *digest)
+{
+    const char *status = term_of(digest, "run.job_completion_status");
+    return text_equal(status, job_status_names[JOB_COMPLETED]) ? NULL : status;
+}
+
 /* NULL if the run counts. */
 static char *why_left_out(const struct study_runs *runs, const struct digest *digest)
 {
-    const char *status = term_of(digest, "run.job_completion_status");
+    const char *status = bad_status_of(digest);
     const char *id = term_of(digest, "run.id");
-    if (status && !text_equal(status, job_status_names[JOB_COMPLETED]))
+    if (status)
         return text_format("it did not complete (%s)", status);
     if (!digest->ranks_read)
         return text_copy("it is a record with no measurements");
@@ -59,7 +66,8 @@ static bool add_run(struct study_runs *runs, const char *name, const char *focus
                     struct error *error)
 {
     struct digest digest;
-    if (!digest_read(name, focus, &digest, error)) {
+    /* A run that failed need not have reached the focus. */
+    if (!digest_read(name, focus, &digest, error) && !bad_status_of(&digest)) {
         digest_free(&digest);
         return strstr(error->text, name) ? false : fail(error, "%s: %s", name, error->text);
     }

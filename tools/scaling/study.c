@@ -87,13 +87,18 @@ static void guess_kind(struct study *study)
                     {"elapsed time", elapsed_each}};
     const struct study_size *base = study->sizes.items;
     for (size_t i = 0; i < COUNT_OF(measures) && !study->guess; i++) {
-        struct moments kept = {0};
-        FOR_EACH (size, study->sizes)
-            if (size->workers > base->workers)
-                moments_add(&kept, measures[i].of(size) / measures[i].of(base));
+        struct moments kept = {0}, if_strong = {0};
+        FOR_EACH (size, study->sizes) {
+            if (size->workers == base->workers)
+                continue;
+            moments_add(&kept, measures[i].of(size) / measures[i].of(base));
+            moments_add(&if_strong, (double)base->workers / (double)size->workers);
+        }
         if (!isfinite(kept.mean))
             continue;
-        study->kind = kept.mean > WEAK_ABOVE ? SCALING_WEAK : SCALING_STRONG;
+        /* Between close sizes, strong scaling keeps most of the work too. */
+        const double threshold = fmax(WEAK_ABOVE, (1 + if_strong.mean) / 2);
+        study->kind = kept.mean > threshold ? SCALING_WEAK : SCALING_STRONG;
         study->guess = text_format(
             "That it is %s scaling is a guess: in the larger runs a %s has, on average, %.0f%% of "
             "the %s that it has in the smallest. If the problem %s, use --kind %s.",

@@ -182,8 +182,10 @@ static void add_model_row(struct text_table *table, const struct study *study, s
 {
     AUTO_FREE char *formula = model_text(row.model);
     table_row(table);
-    TABLE_CELLS(table, row.name, formula, share_text(row.model->error, 1).text,
-                seconds_text(row.measured).text);
+    TABLE_CELLS(table, row.name, formula);
+    add_cell(table, "%s%c", share_text(row.model->error, 1).text,
+             is_poor_fit(row.model) ? '*' : ' ');
+    table_cell(table, seconds_text(row.measured).text);
     if (study->request.predicted)
         add_cell(table, "~%s", seconds_text(row.predicted).text);
 }
@@ -200,7 +202,7 @@ static void print_models(const struct terminal *terminal, const struct study *st
     print_heading(terminal, "Fitted models: seconds on p %ss", study->unit);
     struct text_table table = {.text_columns = 2};
     table_row(&table);
-    TABLE_CELLS(&table, "region", "model", "error");
+    TABLE_CELLS(&table, "region", "model", "error ");
     add_cell(&table, "on %s", size_label(study, largest).text);
     if (study->request.predicted)
         table_cell(&table, "predicted");
@@ -210,7 +212,8 @@ static void print_models(const struct terminal *terminal, const struct study *st
         add_model_row(&table, study, rows.items[i]);
     table_print(&table, terminal);
     print_rest(terminal, rows.count, top);
-    print_paragraph(terminal, 2, "The error is that of predicting each size from the others.");
+    print_paragraph(terminal, 2,
+                    "The error is that of predicting each size from the others; * is a poor fit.");
     ARRAY_FREE(rows);
 }
 

@@ -58,7 +58,7 @@ function modelChart(times, model) {
 /** @param {Model} model */
 function modelCaption(model) {
     return `Seconds on p ${study.unit}s: ${model.formula}. It predicts each size from the others with ` +
-        `an error of ${share(model.error)}.`;
+        `an error of ${share(model.error)}${model.poor ? ', which is a poor fit' : ''}.`;
 }
 
 addEventListener('DOMContentLoaded', () => startPage({

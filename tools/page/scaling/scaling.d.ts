@@ -2,6 +2,7 @@
 interface Model {
     formula: string;
     error: number;
+    poor: boolean;
     fitted_s: number[];
     predicted_s: number | null;
 }
