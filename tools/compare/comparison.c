@@ -151,9 +151,8 @@ static bool fails_gate(const struct comparison *comparison, const struct change 
         (change->part == PART_ALL_WAITS && comparison->whole.verdict != VERDICT_SLOWER))
         return false;
     /* Untested, some small region would exceed the limit nearly every time. */
-    double scale = comparison->knows_noise
-                       ? change->mean[BASE]
-                       : fmax(change->mean[BASE], comparison->whole.mean[BASE]);
+    double scale = comparison->knows_noise ? change->mean[BASE]
+                                           : fmax(change->mean[BASE], comparison->whole.mean[BASE]);
     return growth(change) > comparison->request->limit * scale;
 }
 

@@ -60,8 +60,9 @@ static void add_file(struct subjects *subjects, size_t run, const terms_t *terms
 {
     bool is_library = text_starts_with(key->definition->pattern, "run.library");
     const char *name = base_name(path), *suffix = is_library ? strstr(name, ".so") : NULL;
-    AUTO_FREE char *label = text_format("run.%s[%.*s]", is_library ? "library" : "input",
-                                        (int)(suffix ? (size_t)(suffix - name) : strlen(name)), name);
+    AUTO_FREE char *label =
+        text_format("run.%s[%.*s]", is_library ? "library" : "input",
+                    (int)(suffix ? (size_t)(suffix - name) : strlen(name)), name);
     const char *extent =
         terms_item(terms, is_library ? "run.library[].version" : "run.input[].size", key->index);
     const char *identity = terms_item(

@@ -29,15 +29,14 @@ static json_t *side_json(const struct comparison *comparison, const struct chang
 static json_t *change_json(const struct comparison *comparison, const struct change *change)
 {
     const struct trial *trial = &change->trial;
-    return json_pack("{so ss ss sb sb so so so so so so so so}", "name", json_text(change->name),
-                     "kind", part_names[change->part], "verdict", verdict_names[change->verdict],
-                     "fails", change->fails, "moved", change->has_moved, "base",
-                     side_json(comparison, change, BASE), "new",
-                     side_json(comparison, change, NEXT), "change",
-                     json_measure(relative_change(change)), "includes",
-                     texts_json(&change->absorbed), "noise", json_measure(trial->noise), "freedom",
-                     json_measure(trial->freedom), "p", json_measure(trial->p), "p_adjusted",
-                     json_measure(trial->adjusted));
+    return json_pack(
+        "{so ss ss sb sb so so so so so so so so}", "name", json_text(change->name), "kind",
+        part_names[change->part], "verdict", verdict_names[change->verdict], "fails", change->fails,
+        "moved", change->has_moved, "base", side_json(comparison, change, BASE), "new",
+        side_json(comparison, change, NEXT), "change", json_measure(relative_change(change)),
+        "includes", texts_json(&change->absorbed), "noise", json_measure(trial->noise), "freedom",
+        json_measure(trial->freedom), "p", json_measure(trial->p), "p_adjusted",
+        json_measure(trial->adjusted));
 }
 
 static json_t *comparison_json(const struct comparison *comparison)
@@ -63,8 +62,7 @@ static json_t *comparison_json(const struct comparison *comparison)
     json_t *gate = outcome ? json_pack("{sf sb ss}", "limit", request->limit, "failed",
                                        comparison->fails, "text", outcome)
                            : json_null();
-    return json_pack("{ss si so so so so ss ss sb so so so so so}", "format", "perigee-comparison",
-                     "version", 1, "application",
+    return json_pack("{si so so so so ss ss sb so so so so so}", "version", 1, "application",
                      json_text(terms_value(&request->runs.items->record.terms, "application.name")),
                      "base", runs[BASE], "new", runs[NEXT], "focus", json_text(request->focus),
                      "headline", headline, "method", method, "noise_known", comparison->knows_noise,

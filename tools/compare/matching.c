@@ -2,6 +2,7 @@
 #include "compare/comparison.h"
 
 #include "analysis/mpi_roles.h"
+#include "openmp/waits.h"
 
 #define ALL_WAITS "(all MPI and waiting)"
 
@@ -9,7 +10,7 @@ static enum part part_of(const struct digest_region *region)
 {
     if (region->is_mpi)
         return role_of(region->name) == ROLE_LIFECYCLE ? PART_START_UP : PART_WAIT;
-    return region->is_wait ? PART_WAIT : PART_WORK;
+    return text_equal(region->group, WAIT_GROUP) ? PART_WAIT : PART_WORK;
 }
 
 static struct change *change_for(struct comparison *comparison, struct index *index,

@@ -80,14 +80,36 @@ static int by_p(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
+static int by_variance(const void *a, const void *b)
+{
+    double first = variance_of(*(struct trial *const *)a);
+    double second = variance_of(*(struct trial *const *)b);
+    return (first > second) - (first < second);
+}
+
+/* How many of them, in order of variance, are not far noisier than the median: by more than three
+ * standard errors of a variance's logarithm. The others neither lend nor borrow. */
+static size_t count_typical(struct trial *const *sorted, size_t count)
+{
+    const struct trial *median = sorted[count / 2];
+    double most = variance_of(median) * exp(3 * sqrt(trigamma((double)freedom_of(median) / 2)));
+    while (variance_of(sorted[count - 1]) > most)
+        count--;
+    return count;
+}
+
 void test_family(struct trial *const *trials, size_t count)
 {
-    struct prior prior = prior_of(trials, count);
+    if (!count)
+        return;
     ARRAY(struct trial *) sorted = {0};
-    for (size_t i = 0; i < count; i++) {
-        test(trials[i], prior);
+    for (size_t i = 0; i < count; i++)
         *ARRAY_ADD(sorted) = trials[i];
-    }
+    ARRAY_SORT(sorted, by_variance);
+    size_t typical = count_typical(sorted.items, count);
+    struct prior prior = prior_of(sorted.items, typical);
+    for (size_t i = 0; i < count; i++)
+        test(sorted.items[i], i < typical ? prior : (struct prior){0});
     ARRAY_SORT(sorted, by_p);
     double adjusted = 0;
     for (size_t i = 0; i < count; i++) {

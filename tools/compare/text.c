@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    MOST_ITEMS = 5,     /* of a list within a line, unless all rows are wanted */
+    MOST_ITEMS = 5,   /* of a list within a line, unless all rows are wanted */
     TERMS_PER_ROW = 3 /* a rebuild alone changes several terms, so they get more room */
 };
 
