@@ -111,6 +111,13 @@ def test_with_one_run_a_side_the_noise_is_unknown():
     assert result["named"]["big"]["change"] == pytest.approx(0.1)
 
 
+def test_a_gate_that_passes_in_noise_says_so():
+    for name, time in zip("abcd", (1, 2, 1.5, 3)):
+        write_run(name, {"x": time})
+    assert re.search("may be noise. Passed: .* too few or too noisy .* Unclear: .* x .* [+]50.0%",
+                     text("a", "b", "--to", "c", "d", *GATE))
+
+
 BEFORE = {"MPI_Init": 1, "solve": 6, "solve/MPI_Wait": 1, "MPI_Barrier": 1, "tiny": 0.001}
 
 
@@ -201,6 +208,16 @@ def test_the_command_line():
     assert "same run" in text(a, a, "--to", b, status=1)
     assert "absent" in text(a, "--to", "absent", "-o", "out", status=1)
     assert not Path("out").exists()
+
+
+def test_a_record_alone_gives_the_whole_time():
+    perigee("run", "-o", "a", "--", "sleep", "0.01")
+    Path("b").mkdir()
+    shutil.copy("a/run.xml", "b")
+    result = compare("a", "b")
+    assert result["regions"] == [] and result["whole"]["new"]["mean_s"] >= 0.01
+    assert "is a record alone" in result["caveats"][0]["text"]
+    assert "its regions were not measured" in text("b", "--to", "a")
 
 
 def hostile_runs():

@@ -28,18 +28,27 @@ char *method_text(const struct comparison *comparison)
                        100 * SIGNIFICANCE, plural_text((int64_t)comparison->tested, "region").text);
 }
 
+static bool may_be_slower(const struct change *change)
+{
+    return change->verdict == VERDICT_UNCLEAR && change->mean[NEXT] > change->mean[BASE];
+}
+
 char *gate_text(const struct comparison *comparison)
 {
     double limit = 100 * comparison->request->limit;
     if (isnan(limit))
         return NULL;
     int64_t failing = 0;
-    FOR_EACH (change, comparison->regions)
+    bool has_doubts = may_be_slower(&comparison->whole);
+    FOR_EACH (change, comparison->regions) {
         failing += change->fails;
+        has_doubts |= change->part == PART_WORK && may_be_slower(change);
+    }
     const char *scale = comparison->knows_noise ? "" : " of the run's time";
     if (!comparison->fails)
-        return text_format("Passed: nothing that counts is %sslower by more than %g%%%s.",
-                           comparison->knows_noise ? "clearly " : "", limit, scale);
+        return text_format("Passed: nothing that counts is %sslower by more than %g%%%s.%s",
+                           comparison->knows_noise ? "clearly " : "", limit, scale,
+                           has_doubts ? " The runs are too few or too noisy to rule it out." : "");
     bool whole = comparison->whole.fails;
     return text_format("Failed: %s%s%s got slower by more than %g%%%s.",
                        whole ? "the whole run" : "", whole && failing ? " and " : "",
