@@ -105,6 +105,19 @@ static size_t user_information_length(const char *text)
     return at ? (size_t)(at - authority) : 0;
 }
 
+bool is_postgresql_url(const char *text)
+{
+    return text_starts_with(text, "postgresql://") || text_starts_with(text, "postgres://");
+}
+
+/* The same for a database, where a password may hold anything at all, even blanks. */
+static size_t database_user_length(const char *text)
+{
+    const char *at = memrchr(text, '@', strcspn(text, "\n"));
+    return at && memchr(text, ':', (size_t)(at - text)) ? (size_t)(at - text)
+                                                        : user_information_length(text);
+}
+
 /* If a secret follows the name, adds the joint and a mask. Returns what is still to be read. */
 static const char *skip_value(const char *name, const char *after, struct buffer *result)
 {
@@ -133,10 +146,12 @@ static const char *skip_value(const char *name, const char *after, struct buffer
 char *mask_text(const char *text)
 {
     struct buffer result = {0};
-    while (*text) {
+    for (const char *word = text; *text;) {
         size_t length = strspn(text, name_characters);
+        word = length ? text : word;
         if (text_starts_with(text, "://")) {
-            length = user_information_length(text + 3);
+            length = (is_postgresql_url(word) ? database_user_length
+                                              : user_information_length)(text + 3);
             buffer_add(&result, length ? "://" MASK : "://");
             text += 3 + length;
         } else if (length == 0) {
@@ -151,6 +166,17 @@ char *mask_text(const char *text)
         }
     }
     return buffer_take(&result);
+}
+
+char *mask_urls(const char *text)
+{
+    const char *start = strstr(text, "://");
+    if (!start)
+        return text_copy(text);
+    while (start > text && strchr(name_characters, start[-1]))
+        start--;
+    AUTO_FREE char *rest = mask_text(start);
+    return text_format("%.*s%s", (int)(start - text), text, rest);
 }
 
 char *mask_value(const char *name, const char *value)

@@ -5,6 +5,9 @@
 
 /* Free text: passwords in URLs, name=value pairs with a telling name, and well-known tokens. */
 char *mask_text(const char *text);
+/* Only the URLs in a message, whose other words may well speak of passwords. */
+char *mask_urls(const char *text);
+bool is_postgresql_url(const char *text);
 /* The value of a variable or key: all of it if the name is telling, else as free text. */
 char *mask_value(const char *name, const char *value);
 /* A command line, quoted for a shell. The word after an option such as --password goes too. */

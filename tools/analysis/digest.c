@@ -60,37 +60,56 @@ static void add_measurements(struct digest *digest, const struct overview *overv
     audit_free(&audit);
 }
 
+static struct digest empty_digest(const struct run *run)
+{
+    return (struct digest){.name = text_copy(run->name),
+                           .whole = NAN,
+                           .elapsed = NAN,
+                           .useful = NAN,
+                           .in_mpi = NAN,
+                           .parallel = NAN,
+                           .load_balance = NAN,
+                           .communication = NAN,
+                           .instructions = NAN,
+                           .cycles = NAN,
+                           .peak_resident = NAN};
+}
+
+static void take_record(struct run *run, struct digest *digest)
+{
+    digest->record = *run_record(run);
+    run->record = (struct record){0};
+}
+
+void digest_of_record(struct run *run, struct digest *digest)
+{
+    *digest = empty_digest(run);
+    parse_signed(run_term(run, "run.processes"), &digest->ranks);
+    const char *elapsed = run_term(run, "run.elapsed_s");
+    if (elapsed)
+        parse_number(elapsed, &digest->whole);
+    digest->nodes = (int64_t)run_record(run)->nodes.count;
+    take_record(run, digest);
+}
+
 bool digest_of(struct run *run, const char *focus, struct digest *digest, struct error *error)
 {
-    *digest = (struct digest){.name = text_copy(run->path),
-                              .whole = NAN,
-                              .elapsed = NAN,
-                              .useful = NAN,
-                              .in_mpi = NAN,
-                              .parallel = NAN,
-                              .load_balance = NAN,
-                              .communication = NAN,
-                              .instructions = NAN,
-                              .cycles = NAN,
-                              .peak_resident = NAN};
+    if (!run->roster.members.count && run_record(run)->terms.count) {
+        digest_of_record(run, digest);
+        return true;
+    }
+    *digest = empty_digest(run);
     const struct request request = {
         .selection = {.rank = SELECT_ALL, .thread = SELECT_ALL, .focus = focus},
         .parts = WITH_RANKS | WITH_TOPICS,
         .depth = SIZE_MAX,
         .most_cells = 1};
     struct overview overview = overview_of(run, &request);
-    bool is_record_alone = !run->roster.members.count && run_record(run)->terms.count;
-    bool is_good = is_record_alone || overview_check(&overview, error);
-    if (is_record_alone) {
-        parse_signed(run_term(run, "run.processes"), &digest->ranks);
-        parse_number(run_term(run, "run.elapsed_s"), &digest->whole);
-        digest->nodes = (int64_t)run_record(run)->nodes.count;
-    } else if (is_good) {
+    bool is_good = overview_check(&overview, error);
+    if (is_good)
         add_measurements(digest, &overview);
-    }
     overview_free(&overview);
-    digest->record = *run_record(run);
-    run->record = (struct record){0};
+    take_record(run, digest);
     return is_good;
 }
 

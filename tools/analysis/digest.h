@@ -42,6 +42,8 @@ struct digest {
 /* Takes the run's record. `focus` is a region, or NULL. A run with no profiles gives its record
  * alone, and no ranks read. The caller frees the digest even after a failure. */
 bool digest_of(struct run *run, const char *focus, struct digest *digest, struct error *error);
+/* The same without the profiles, even if it has some. */
+void digest_of_record(struct run *run, struct digest *digest);
 /* Opens the run that `name` stands for, says which of its files cannot be read, and closes it. */
 bool digest_read(const char *name, const char *focus, struct digest *digest, struct error *error);
 void digest_free(struct digest *digest);

@@ -1,5 +1,6 @@
 #include "commands/commands.h"
 
+#include "metadata/secrets.h"
 #include "support/settings.h"
 
 #include <getopt.h>
@@ -45,13 +46,16 @@ int usage_error(const struct arguments *arguments, const char *pattern, ...)
     va_start(values, pattern);
     AUTO_FREE char *text = text_vformat(pattern, values);
     va_end(values);
-    say("%s; see perigee %s --help", text, arguments->command->name);
+    AUTO_FREE char *masked = mask_urls(text);
+    say("%s; see perigee %s --help", masked, arguments->command->name);
     return EXIT_USAGE;
 }
 
 int failure(const struct error *error)
 {
-    say("%s", error->text);
+    /* A database's URL may have been given in the place of a run. */
+    AUTO_FREE char *masked = mask_urls(error->text);
+    say("%s", masked);
     return EXIT_FAILURE;
 }
 

@@ -1,16 +1,338 @@
 #include "commands/commands.h"
 
-static int db_main(const struct arguments *arguments)
+#include "store/listing.h"
+#include "system/output.h"
+
+#include <string.h>
+
+#define ADDING_OPTIONS "application experiment name contact identifier set record-only"
+#define LISTING_OPTIONS "format top output"
+
+typedef ARRAY(int64_t) ids_t;
+
+/* An action's operands and options, checked before the database is opened. */
+struct order {
+    const struct arguments *arguments;
+    strings_t words;
+    ids_t ids;
+    strings_t conditions;
+    terms_t terms;
+    bool is_record_only;
+    size_t top;
+};
+
+/* ---- Adding and copying ---- */
+
+static void announce(const struct store *store, const char *run, const struct addition *addition)
 {
-    return usage_error(arguments, "this command is not written yet");
+    AUTO_FREE char *text = addition_text(store, run, addition);
+    AUTO_FREE char *name = stored_name(addition->id);
+    say("%s", text);
+    puts(name);
+    fflush(stdout);
 }
 
-static const struct command_option options[] = {{0}};
+static bool can_be_asked_for(struct run *run, const terms_t *terms)
+{
+    return (terms_value(terms, "data.contact") || run_term(run, "data.contact")) &&
+           (terms_value(terms, "data.trial_id") || run_term(run, "data.trial_id"));
+}
+
+static bool add_one(struct store *store, const char *name, const struct order *order,
+                    struct error *error)
+{
+    struct addition addition;
+    struct run run;
+    int64_t id;
+    if (parse_stored_name(name, &id)) {
+        if (!store_copy(store, id, store, &order->terms, order->is_record_only, &addition, error))
+            return false;
+        announce(store, name, &addition);
+        return true;
+    }
+    if (!run_open(name, &run, error))
+        return false;
+    if (order->is_record_only && !can_be_asked_for(&run, &order->terms))
+        say("%s: with --contact and --identifier, others could ask for its profiles", run.name);
+    bool is_added = store_add(store, &run, &order->terms, order->is_record_only, &addition, error);
+    run_say_problems(&run);
+    if (is_added)
+        announce(store, run.name, &addition);
+    run_close(&run);
+    return is_added;
+}
+
+/* One bad run does not keep the others out. */
+static int add_runs(struct store *store, const struct order *order)
+{
+    int status = EXIT_SUCCESS;
+    struct error error;
+    for (size_t i = 0; i < GREATER(order->words.count, 1); i++)
+        if (!add_one(store, order->words.count ? order->words.items[i] : NULL, order, &error))
+            status = failure(&error);
+    return status;
+}
+
+/* Those that are named; else those that meet the conditions. */
+static bool choose_runs(struct store *store, const struct order *order, ids_t *ids,
+                        struct error *error)
+{
+    stored_runs_t runs = {0};
+    bool is_chosen = order->ids.count || store_search(store, &order->conditions, &runs, error);
+    FOR_EACH (id, order->ids)
+        *ARRAY_ADD(*ids) = *id;
+    FOR_EACH (run, runs)
+        *ARRAY_ADD(*ids) = run->id;
+    stored_runs_free(&runs);
+    return is_chosen;
+}
+
+static int copy_runs(struct store *store, const struct order *order)
+{
+    ids_t ids = {0};
+    struct error error;
+    struct store *target =
+        choose_runs(store, order, &ids, &error)
+            ? store_open(option_value(order->arguments, "to", NULL), STORE_WRITING, &error)
+            : NULL;
+    int status = target ? EXIT_SUCCESS : failure(&error);
+    for (size_t i = 0; target && i < ids.count; i++) {
+        AUTO_FREE char *name = stored_name(ids.items[i]);
+        struct addition addition;
+        if (store_copy(store, ids.items[i], target, &order->terms, order->is_record_only, &addition,
+                       &error))
+            announce(target, name, &addition);
+        else
+            status = failure(&error);
+    }
+    if (target && !ids.count)
+        say("no run was found to copy");
+    store_close(target);
+    ARRAY_FREE(ids);
+    return status;
+}
+
+/* ---- The other actions ---- */
+
+static int list_runs(struct store *store, const struct order *order)
+{
+    stored_runs_t runs;
+    struct error error;
+    struct output output;
+    const char *format = option_value(order->arguments, "format", "text");
+    bool is_done = store_search(store, &order->conditions, &runs, &error) &&
+                   output_open(&output, option_value(order->arguments, "output", NULL), &error);
+    if (is_done) {
+        is_done = print_stored_runs(output.stream, &runs, format,
+                                    order->top ? order->top : SIZE_MAX, &error);
+        is_done = output_close(&output, is_done, &error);
+    }
+    if (is_done && !runs.count)
+        say("no run was found in %s", store_name(store));
+    stored_runs_free(&runs);
+    return is_done ? EXIT_SUCCESS : failure(&error);
+}
+
+static int show_run(struct store *store, const struct order *order)
+{
+    enum {
+        REGIONS_SHOWN = 8
+    };
+    struct digest digest;
+    struct error error;
+    struct output output;
+    bool is_done = store_digest(store, order->ids.items[0], &digest, &error) &&
+                   output_open(&output, option_value(order->arguments, "output", NULL), &error);
+    if (is_done) {
+        struct terminal terminal = terminal_of(output.stream);
+        terminal.keeps_names_whole = order->top == SIZE_MAX;
+        print_stored_run(&terminal, &digest, order->top ? order->top : REGIONS_SHOWN);
+        is_done = output_close(&output, true, &error);
+    }
+    digest_free(&digest);
+    return is_done ? EXIT_SUCCESS : failure(&error);
+}
+
+/* Whoever stored the run chose its name, so that is never used as it stands. */
+static char *folder_for(const struct digest *digest, int64_t id)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.+";
+    const char *name = terms_value(&digest->record.terms, "run.name");
+    bool is_plain = name && !strchr(".-", *name) && !name[strspn(name, plain)];
+    return is_plain ? text_copy(name) : text_format("run-%lld", (long long)id);
+}
+
+static int get_run(struct store *store, const struct order *order)
+{
+    const int64_t id = order->ids.items[0];
+    struct digest digest;
+    struct error error;
+    bool is_done = store_digest(store, id, &digest, &error);
+    AUTO_FREE char *fallback = folder_for(&digest, id);
+    const char *path = option_value(order->arguments, "output", fallback);
+    is_done = is_done && store_get(store, id, path, &error);
+    AUTO_FREE char *note = digest.ranks_read ? NULL : record_alone_text(&digest.record);
+    if (is_done)
+        say("%s is in %s%s%s", digest.name, path, note ? "; " : "", note ? note : "");
+    digest_free(&digest);
+    return is_done ? EXIT_SUCCESS : failure(&error);
+}
+
+static int remove_runs(struct store *store, const struct order *order)
+{
+    struct error error;
+    if (!store_remove(store, order->ids.items, order->ids.count, &error))
+        return failure(&error);
+    AUTO_FREE char *names = strings_join(&order->words, " ");
+    say("removed from %s: %s", store_name(store), names);
+    return EXIT_SUCCESS;
+}
+
+/* ---- The command line ---- */
+
+enum operands {
+    RUNS,
+    FILING, /* an application, and one of its experiments */
+    CONDITIONS,
+    IDS,
+    IDS_OR_CONDITIONS,
+};
+
+static const struct action {
+    const char *name, *usage, *options;
+    enum operands operands;
+    size_t least, most;
+    int (*perform)(struct store *store, const struct order *order);
+} actions[] = {
+    {"add", "[RUN...]", ADDING_OPTIONS, RUNS, 0, SIZE_MAX, add_runs},
+    {"list", "[APPLICATION [EXPERIMENT]]", LISTING_OPTIONS, FILING, 0, 2, list_runs},
+    {"search", "CONDITION...", LISTING_OPTIONS, CONDITIONS, 1, SIZE_MAX, list_runs},
+    {"show", "one db:ID", "top output", IDS, 1, 1, show_run},
+    {"get", "one db:ID", "output", IDS, 1, 1, get_run},
+    {"remove", "db:ID...", "", IDS, 1, SIZE_MAX, remove_runs},
+    {"copy", "[db:ID...|CONDITION...]", "to " ADDING_OPTIONS, IDS_OR_CONDITIONS, 0, SIZE_MAX,
+     copy_runs},
+};
+
+static bool read_operand(enum operands kind, const char *word, struct order *order,
+                         struct error *error)
+{
+    int64_t id;
+    strings_add(&order->words, word);
+    if (kind == RUNS)
+        return true;
+    if (kind == FILING) {
+        *ARRAY_ADD(order->conditions) = text_format(
+            "%s=%s", order->conditions.count ? "run.experiment" : "application.name", word);
+        return true;
+    }
+    if (kind != CONDITIONS && (parse_stored_name(word, &id) || parse_signed(word, &id))) {
+        *ARRAY_ADD(order->ids) = id;
+        return true;
+    }
+    if (kind == IDS)
+        return fail(error, "'%s' is not a stored run, such as db:12", word);
+    strings_add(&order->conditions, word);
+    return store_condition_check(word, error);
+}
+
+static bool read_option(const struct action *action, const struct given_option *given,
+                        struct order *order, struct error *error)
+{
+    static const struct {
+        const char *option, *key;
+    } shorthands[] = {
+        {"application", "application.name"}, {"experiment", "run.experiment"}, {"name", "run.name"},
+        {"contact", "data.contact"},         {"identifier", "data.trial_id"},
+    };
+    const char *name = given->option->name;
+    if (!text_equal(name, "db") && !text_is_one_of(name, action->options))
+        return fail(error, "db %s takes no --%s", action->name, name);
+    if (!*given->value)
+        return fail(error, "--%s is empty", name);
+    bool is_good =
+        !text_equal(name, "set") || terms_add_assignment(&order->terms, given->value, error);
+    for (size_t i = 0; i < COUNT_OF(shorthands); i++)
+        if (text_equal(name, shorthands[i].option))
+            is_good =
+                terms_add_user(&order->terms, shorthands[i].key, given->value, TYPE_TEXT, error);
+    return is_good || fail(error, "--%s: %s", name, error->text);
+}
+
+static bool read_order(const struct action *action, struct order *order, struct error *error)
+{
+    const struct arguments *arguments = order->arguments;
+    const size_t count = arguments->operands.count - 1;
+    if (count < action->least || count > action->most)
+        return fail(error, "db %s takes %s", action->name, action->usage);
+    for (size_t i = 1; i <= count; i++)
+        if (!read_operand(action->operands, operand(arguments, i), order, error))
+            return false;
+    FOR_EACH (given, arguments->options)
+        if (!read_option(action, given, order, error))
+            return false;
+    terms_settle(&order->terms);
+    order->is_record_only = option_is_set(arguments, "record-only");
+    if (order->ids.count && order->conditions.count)
+        return fail(error, "db %s takes runs or conditions, not both", action->name);
+    return action->perform != copy_runs || option_is_set(arguments, "to") ||
+           fail(error, "db copy needs --to, for the other database");
+}
+
+static int perform(const struct action *action, struct order *order)
+{
+    struct error error;
+    if (!read_order(action, order, &error))
+        return usage_error(order->arguments, "%s", error.text);
+    if (!read_top_option(order->arguments, &order->top))
+        return EXIT_USAGE;
+    use_database_option(order->arguments);
+    struct store *store =
+        store_open(NULL, action->perform == add_runs ? STORE_WRITING : STORE_READING, &error);
+    int status = store ? action->perform(store, order) : failure(&error);
+    store_close(store);
+    return status;
+}
+
+static int db_main(const struct arguments *arguments)
+{
+    for (size_t i = 0; i < COUNT_OF(actions); i++) {
+        if (!text_equal(operand(arguments, 0), actions[i].name))
+            continue;
+        struct order order = {.arguments = arguments};
+        int status = perform(&actions[i], &order);
+        strings_free(&order.words);
+        strings_free(&order.conditions);
+        terms_free(&order.terms);
+        ARRAY_FREE(order.ids);
+        return status;
+    }
+    return usage_error(arguments, "'%s' is not something that db does", operand(arguments, 0));
+}
+
+static const struct command_option options[] = {
+    DB_OPTION,
+    {"application", 0, "NAME", "add, copy: file it under this application"},
+    {"experiment", 0, "NAME", "add, copy: and this experiment"},
+    {"name", 0, "NAME", "add, copy: by this name"},
+    {"set", 0, "KEY=VALUE", "add, copy: set any other term"},
+    {"record-only", 0, NULL, "add, copy: store the record, and not the profiles"},
+    {"contact", 0, "WHO", "add, copy: whom to ask for the profiles"},
+    {"identifier", 0, "TEXT", "add, copy: what to ask for"},
+    {"to", 0, "DATABASE", "copy: the other database"},
+    {"format", 0, "text|ids|csv|json", "list, search: (default: text)"},
+    {"top", 0, "N", "list, search: the newest N runs; show: N regions, or all"},
+    {"output", 'o', "PATH", "write there, not to standard output; a folder for get"},
+    {0},
+};
 
 const struct command db_command = {
     .name = "db",
-    .summary = "Not written yet",
-    .operands = "",
+    .summary = "Keep runs in a database, and find them again",
+    .operands = "add|list|search|show|get|remove|copy [ARGUMENT...]",
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
     .options = options,
     .main = db_main,
 };

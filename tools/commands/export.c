@@ -98,6 +98,7 @@ static bool read_request(const struct arguments *arguments, struct request *requ
 
 static int export_main(const struct arguments *arguments)
 {
+    use_database_option(arguments);
     struct request request;
     if (!read_request(arguments, &request))
         return EXIT_USAGE;
@@ -122,6 +123,7 @@ static const struct command_option options[] = {
     {"metric", 0, "NAME", "folded: time (default), calls, samples, a counter..."},
     {"rank", 0, "LIST", "folded: these ranks, such as 0-3,8 (default: all)"},
     {"output", 'o', "PATH", "write there, not to standard output; a folder for tau"},
+    DB_OPTION,
     {0},
 };
 

@@ -24,15 +24,25 @@ static bool gather_terms(const struct arguments *arguments, terms_t *terms, int 
     return true;
 }
 
-static bool check(const char *run, struct error *error)
+static bool add_terms(const struct run *run, const terms_t *terms, struct error *error)
 {
-    AUTO_FREE char *path = record_path(run);
+    if (run->scratch.path)
+        return fail(error,
+                    "%s is a stored run; to set its terms: perigee db add %s --set KEY=VALUE",
+                    run->name, run->name);
+    return run_add_terms(run->path, terms, error);
+}
+
+static bool check(const struct run *run, struct error *error)
+{
+    AUTO_FREE char *path = record_path(run->path);
     if (!file_exists(path))
         return fail(error, "%s is missing; if the job has ended, perigee recover will write it",
                     path);
     if (!record_validate(path, error))
         return false;
-    AUTO_FREE char *printable = text_printable(path, ESCAPE_LINE_BREAKS);
+    AUTO_FREE char *printable =
+        text_printable(run->scratch.path ? run->name : path, ESCAPE_LINE_BREAKS);
     printf("%s is valid\n", printable);
     return true;
 }
@@ -44,7 +54,7 @@ static bool show(struct run *run, bool is_whole, struct error *error)
     run_say_problems(run);
     if (record->terms.count == 0)
         return run_has_ranks(run, error);
-    print_paragraph(&terminal, 0, "The record of %s%s", run->path,
+    print_paragraph(&terminal, 0, "The record of %s%s", run->name,
                     record->is_complete ? "" : ", which is not complete yet");
     print_record(&terminal, record, is_whole);
     return true;
@@ -62,6 +72,7 @@ static int print_reference(bool is_schema)
 
 static int metadata_main(const struct arguments *arguments)
 {
+    use_database_option(arguments);
     if (option_is_set(arguments, "schema") || option_is_set(arguments, "dictionary"))
         return print_reference(option_is_set(arguments, "schema"));
 
@@ -74,8 +85,8 @@ static int metadata_main(const struct arguments *arguments)
         if (is_done) {
             bool wants_check = option_is_set(arguments, "check");
             is_done =
-                (!terms.count || run_add_terms(run.path, &terms, &error)) &&
-                (!wants_check || check(run.path, &error)) &&
+                (!terms.count || add_terms(&run, &terms, &error)) &&
+                (!wants_check || check(&run, &error)) &&
                 (terms.count || wants_check || show(&run, option_is_set(arguments, "all"), &error));
             run_close(&run);
         }
@@ -92,6 +103,7 @@ static const struct command_option options[] = {
     {"all", 0, NULL, "show long lists and values in full"},
     {"schema", 0, NULL, "print the XML schema"},
     {"dictionary", 0, NULL, "print the terms that a record can hold"},
+    DB_OPTION,
     {0},
 };
 

@@ -163,7 +163,7 @@ static int suggest_main(const struct arguments *arguments)
         return usage_error(arguments,
                            "--suggest-filter takes a share such as 5%% or 0.05, not '%s'", given);
     FOR_EACH (other, arguments->options)
-        if (!text_is_one_of(other->option->name, "suggest-filter output"))
+        if (!text_is_one_of(other->option->name, "suggest-filter output db"))
             return usage_error(arguments,
                                "--suggest-filter is for the whole run, and takes no --%s",
                                other->option->name);
@@ -191,6 +191,7 @@ static int suggest_main(const struct arguments *arguments)
 
 static int report_main(const struct arguments *arguments)
 {
+    use_database_option(arguments);
     if (option_is_set(arguments, "suggest-filter"))
         return suggest_main(arguments);
     const struct view *view = chosen_view(arguments);
@@ -242,6 +243,7 @@ static const struct command_option options[] = {
     {"top", 0, "N", "rows in each table, or all"},
     {"format", 0, "text|json|html", "JSON has every region; HTML is one page (default: text)"},
     {"output", 'o', "FILE", "write there, not to standard output"},
+    DB_OPTION,
     {0},
 };
 

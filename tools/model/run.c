@@ -3,6 +3,7 @@
 #include "format/record_xml.h"
 #include "format/run_record.h"
 #include "model/code_names.h"
+#include "store/store.h"
 #include "support/system.h"
 
 #include <errno.h>
@@ -85,11 +86,23 @@ static void read_stored_record(struct run *run)
     ARRAY_FREE(described);
 }
 
+static bool open_stored(int64_t id, struct run *run, struct error *error)
+{
+    struct store *store = store_open(NULL, STORE_READING, error);
+    bool is_open = store && store_open_run(store, id, run, error);
+    store_close(store);
+    return is_open;
+}
+
 bool run_open(const char *path, struct run *run, struct error *error)
 {
+    int64_t id;
+    if (parse_stored_name(path, &id))
+        return open_stored(id, run, error);
     *run = (struct run){.path = path ? directory_named(path, error) : newest_run(error)};
     if (!run->path)
         return false;
+    run->name = text_copy(run->path);
     run->roster = roster_load(run->path);
     if (!run->roster.members.count && !run->roster.problems.count && !start_of(run->path)) {
         fail(error, "%s: not a run directory: it has no profile and no run.xml", run->path);
@@ -108,6 +121,8 @@ bool run_open(const char *path, struct run *run, struct error *error)
 void run_close(struct run *run)
 {
     free(run->path);
+    free(run->name);
+    scratch_close(&run->scratch);
     roster_free(&run->roster);
     sites_free(&run->sites);
     strings_free(&run->problems);
@@ -241,10 +256,26 @@ bool run_has_ranks(struct run *run, struct error *error)
     if (run->ranks_read)
         return true;
     const char *reason = run_term(run, "data.note");
+    AUTO_FREE char *whom_to_ask = record_alone_text(&run->record);
     if (run->roster.members.count || run->roster.problems.count)
         reason = "none of its profiles can be read";
+    else if (run_term(run, "data.contact") || (!reason && run->scratch.path))
+        reason = whom_to_ask;
     else if (!reason && run->record.nodes.count)
         reason = "it has a record, but the profiles are missing";
-    return fail(error, "%s has nothing to show: %s", run->path,
+    return fail(error, "%s has nothing to show: %s", run->name,
                 reason ? reason : "no process has recorded anything in it yet");
+}
+
+char *record_alone_text(const struct record *record)
+{
+    const char *contact = terms_value(&record->terms, "data.contact");
+    const char *identifier = terms_value(&record->terms, "data.trial_id");
+    struct buffer text = {0};
+    buffer_add(&text, "only its record is here");
+    if (contact)
+        buffer_printf(&text, "; for the profiles, ask %s", contact);
+    if (identifier)
+        buffer_printf(&text, "; their identifier is %s", identifier);
+    return buffer_take(&text);
 }

@@ -4,9 +4,12 @@
 #include "format/run_roster.h"
 #include "metadata/record.h"
 #include "model/sites.h"
+#include "store/scratch.h"
 
 struct run {
     char *path;
+    char *name;             /* for messages: the path, or db:ID */
+    struct scratch scratch; /* holds the copy of a stored run */
     struct roster roster;
     struct site_table sites;
     /* Complete after the first visit: */
@@ -19,8 +22,8 @@ struct run {
     const char *record_problem; /* why run.xml, which is there, cannot be read; or NULL */
 };
 
-/* `path` is a run directory, or a file in one; NULL for the newest run in the working directory.
- * After a failure there is nothing to close. */
+/* `path` is a run directory, a file in one, or db:ID for a run in the user's database; NULL for the
+ * newest run in the working directory. After a failure there is nothing to close. */
 bool run_open(const char *path, struct run *run, struct error *error);
 void run_close(struct run *run);
 
@@ -38,3 +41,5 @@ bool run_is_partial(const struct run *run);
 void run_say_problems(const struct run *run);
 /* After a visit: false, with the likely reason, if no rank could be read. */
 bool run_has_ranks(struct run *run, struct error *error);
+/* Says that only this record is there, and how to come by the profiles. */
+char *record_alone_text(const struct record *record);

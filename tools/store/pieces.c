@@ -1,0 +1,228 @@
+#include "store/pieces.h"
+
+#include "format/run_directory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+enum {
+    PIECE_SIZE = 1 << 20,
+    PIECES_AT_ONCE = 32,
+};
+
+/* ---- Checksums: against accidents, not forgery ---- */
+
+struct sum {
+    uint64_t hash;
+    uLong crc;
+};
+
+static void sum_add(struct sum *sum, const char *path, const char *bytes, size_t length)
+{
+    AUTO_FREE char *chain = text_format("%" PRIx64 " %" PRIx64 " %zu %s", sum->hash,
+                                        hash_bytes(bytes, length), length, path);
+    sum->hash = hash_text(chain);
+    sum->crc = crc32(sum->crc, (const Bytef *)bytes, (uInt)length);
+}
+
+static struct checksum checksum_of(struct sum sum)
+{
+    struct checksum checksum;
+    snprintf(checksum.text, sizeof checksum.text, "%016" PRIx64 "%08" PRIx32, sum.hash,
+             (uint32_t)sum.crc);
+    return checksum;
+}
+
+/* ---- Packing ---- */
+
+static bool is_essential(const char *path)
+{
+    return text_equal(path, "run.xml") || text_ends_with(path, PROFILE_SUFFIX) ||
+           text_starts_with(path, "terms/");
+}
+
+/* Reading it would also end SQLite's locks on it. */
+static bool is_database(const struct sql *sql, const char *path)
+{
+    size_t length = strlen(path) - (text_ends_with(path, "-journal") ? strlen("-journal") : 0);
+    AUTO_FREE char *file = text_copy_bytes(path, length);
+    struct stat this, database;
+    return stat(file, &this) == 0 && stat(sql->name, &database) == 0 &&
+           this.st_dev == database.st_dev && this.st_ino == database.st_ino;
+}
+
+static bool list_folder(const struct sql *sql, struct packing_list *list, const char *prefix,
+                        struct error *error)
+{
+    AUTO_FREE char *folder = text_format("%s/%s", list->folder, prefix);
+    if (access(folder, R_OK | X_OK))
+        return fail(error, "%s: %s", folder, strerror(errno));
+    strings_t names = directory_names(folder);
+    FOR_EACH (name, names) {
+        AUTO_FREE char *path = text_format("%s%s", prefix, *name);
+        AUTO_FREE char *full = text_format("%s%s", folder, *name);
+        /* Any other link may lead to something that was not meant to be shared. */
+        bool is_followed = is_essential(path) || text_is_one_of(path, "terms symbols.gz") ||
+                           (!*prefix && text_starts_with(path, "ranks-"));
+        struct stat status;
+        if (is_temporary_name(*name) || is_database(sql, full))
+            continue;
+        if ((is_followed ? stat : lstat)(full, &status) ||
+            !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
+            say("%s is neither a file nor a folder, and is left out", full);
+        else
+            *ARRAY_ADD(list->paths) = text_format("%s%s", path, S_ISDIR(status.st_mode) ? "/" : "");
+    }
+    strings_free(&names);
+    return true;
+}
+
+struct packer {
+    struct sum all, essential;
+    struct sql_batch batch; /* with no database, pieces are only summed */
+    int64_t id, count;
+};
+
+static struct packer packer_for(struct sql *sql, int64_t id)
+{
+    return (struct packer){.batch = {.sql = sql, .target = "pieces (run_id, number, path, bytes)"},
+                           .id = id};
+}
+
+static void pack_piece(struct packer *packer, const char *path, const char *bytes, size_t length)
+{
+    sum_add(&packer->all, path, bytes, length);
+    if (is_essential(path) && length)
+        sum_add(&packer->essential, path, bytes, length);
+    const int64_t number = packer->count++;
+    if (packer->batch.sql)
+        sql_batch_add(&packer->batch,
+                      VALUES(INTEGER_VALUE(packer->id), INTEGER_VALUE(number),
+                             BYTES_VALUE(path, strlen(path)), BYTES_VALUE(bytes, length)));
+}
+
+static bool pack_file(struct packer *packer, const char *folder, const char *path, char *piece,
+                      struct error *error)
+{
+    AUTO_FREE char *full = text_format("%s/%s", folder, path);
+    FILE *file = fopen(full, "rbe");
+    if (!file)
+        return fail(error, "%s: %s", full, strerror(errno));
+    bool is_read = true;
+    for (size_t length = PIECE_SIZE; is_read && length == PIECE_SIZE;) {
+        length = fread(piece, 1, PIECE_SIZE, file);
+        is_read = !ferror(file) || fail(error, "%s: %s", full, strerror(errno));
+        pack_piece(packer, path, piece, length);
+    }
+    fclose(file);
+    return is_read;
+}
+
+static bool pack(struct packer *packer, const struct packing_list *list, struct error *error)
+{
+    AUTO_FREE char *piece = allocate(PIECE_SIZE, 1);
+    FOR_EACH (path, list->paths)
+        if (text_ends_with(*path, "/"))
+            pack_piece(packer, *path, "", 0);
+        else if (!pack_file(packer, list->folder, *path, piece, error))
+            return false;
+    return true;
+}
+
+bool packing_list_of(const struct sql *sql, const char *folder, struct packing_list *list,
+                     struct error *error)
+{
+    *list = (struct packing_list){.folder = folder};
+    bool is_read = list_folder(sql, list, "", error);
+    for (size_t i = 0; is_read && i < list->paths.count; i++)
+        if (text_ends_with(list->paths.items[i], "/"))
+            is_read = list_folder(sql, list, list->paths.items[i], error);
+    struct packer packer = {0};
+    is_read = is_read && pack(&packer, list, error);
+    list->fingerprint = checksum_of(packer.essential);
+    list->checksum = checksum_of(packer.all);
+    return is_read;
+}
+
+struct checksum pieces_store(struct sql *sql, int64_t id, const struct packing_list *list)
+{
+    struct packer packer = packer_for(sql, id);
+    struct error error;
+    if (!pack(&packer, list, &error))
+        sql_fail(sql, "%s", error.text);
+    if (!text_equal(checksum_of(packer.all).text, list->checksum.text))
+        sql_fail(sql, "%s changed while it was being stored; try again", list->folder);
+    sql_batch_finish(&packer.batch);
+    return list->checksum;
+}
+
+struct checksum pieces_store_record(struct sql *sql, int64_t id, const struct buffer *xml)
+{
+    struct packer packer = packer_for(sql, id);
+    for (size_t done = 0; done < xml->length; done += PIECE_SIZE)
+        pack_piece(&packer, "run.xml", xml->bytes + done, LESSER(xml->length - done, PIECE_SIZE));
+    sql_batch_finish(&packer.batch);
+    return checksum_of(packer.all);
+}
+
+/* ---- Unpacking ---- */
+
+/* Only files and folders are ever made, so no link can lead out either. */
+static bool stays_inside(const struct buffer *cell)
+{
+    const char *path = cell_text(cell);
+    AUTO_FREE char *enclosed = text_format("/%s/", path);
+    return *path && *path != '/' && strlen(path) == cell->length && !strstr(enclosed, "/../");
+}
+
+static bool write_piece(const char *path, bool is_first, const struct buffer *bytes)
+{
+    if (text_ends_with(path, "/"))
+        return mkdir(path, 0777) == 0;
+    int flags = O_WRONLY | O_CLOEXEC | O_NOFOLLOW | (is_first ? O_CREAT | O_EXCL : O_APPEND);
+    int descriptor = open(path, flags, 0666);
+    if (descriptor < 0)
+        return false;
+    int cause = write_all(descriptor, bytes->bytes, bytes->length) ? 0 : errno;
+    if (close(descriptor) && !cause)
+        cause = errno;
+    errno = cause;
+    return !cause;
+}
+
+void pieces_unpack(struct sql *sql, int64_t id, const char *folder)
+{
+    struct sum sum = {0};
+    AUTO_FREE char *previous = NULL;
+    for (int64_t next = 0, count = PIECES_AT_ONCE; count == PIECES_AT_ONCE; next += count) {
+        struct sql_rows rows = sql_query(
+            sql,
+            "SELECT path, bytes FROM pieces WHERE run_id = ? AND number >= ? AND number < ? "
+            "ORDER BY number",
+            VALUES(INTEGER_VALUE(id), INTEGER_VALUE(next), INTEGER_VALUE(next + PIECES_AT_ONCE)));
+        for (const struct buffer *row = NULL; next_row(&rows, &row);) {
+            const char *name = cell_text(&row[0]);
+            char *path = text_format("%s/%s", folder, name);
+            if (!stays_inside(&row[0]))
+                sql_fail(sql, "db:%" PRId64 " is damaged: its file '%.200s' is outside the run", id,
+                         name);
+            if (!sql->has_failed && !write_piece(path, !text_equal(path, previous), &row[1]))
+                sql_fail(sql, "cannot write %s: %s", path, strerror(errno));
+            sum_add(&sum, name, cell_text(&row[1]), row[1].length);
+            free(previous);
+            previous = path;
+        }
+        count = (int64_t)rows.count;
+        sql_rows_free(&rows);
+    }
+    const struct checksum checksum = checksum_of(sum);
+    if (!sql_integer(sql, "SELECT count(*) FROM records WHERE run_id = ? AND checksum = ?",
+                     VALUES(INTEGER_VALUE(id), TEXT_VALUE(checksum.text))))
+        sql_fail(sql, "db:%" PRId64 " is damaged: its files are not those that were stored", id);
+}

@@ -1,0 +1,105 @@
+#include "store/schema.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define OF_A_RUN "run_id BIGINT NOT NULL REFERENCES runs ON DELETE CASCADE"
+
+/* Step N takes a database from version N - 1 to N, and a new one goes through them all. So a step
+ * that has been released never changes. $SERIAL, $TEXT and $BYTES are the engine's types. */
+static const char *const steps[] = {
+    /* 1: the runs */
+    "CREATE TABLE perigee_schema (version BIGINT NOT NULL);"
+    "INSERT INTO perigee_schema VALUES (0);"
+    "CREATE TABLE runs (id $SERIAL, fingerprint $TEXT NOT NULL UNIQUE, added $TEXT NOT NULL,"
+    " application $TEXT NOT NULL, experiment $TEXT NOT NULL, name $TEXT NOT NULL,"
+    " start $TEXT, revision $TEXT, machine $TEXT, status $TEXT, has_profiles BIGINT NOT NULL,"
+    " ranks BIGINT, ranks_read BIGINT, threads BIGINT, nodes BIGINT,"
+    " whole_s DOUBLE PRECISION, elapsed_s DOUBLE PRECISION, useful_s DOUBLE PRECISION,"
+    " mpi_s DOUBLE PRECISION, parallel_efficiency DOUBLE PRECISION,"
+    " load_balance DOUBLE PRECISION, communication_efficiency DOUBLE PRECISION,"
+    " instructions DOUBLE PRECISION, cycles DOUBLE PRECISION,"
+    " peak_resident_bytes DOUBLE PRECISION);"
+    "CREATE TABLE regions (" OF_A_RUN ", number BIGINT NOT NULL, name $TEXT NOT NULL,"
+    " group_name $TEXT, is_mpi BIGINT NOT NULL, calls DOUBLE PRECISION,"
+    " inclusive_s DOUBLE PRECISION, exclusive_s DOUBLE PRECISION, bytes_sent DOUBLE PRECISION,"
+    " max_inclusive_s DOUBLE PRECISION, max_exclusive_s DOUBLE PRECISION,"
+    " PRIMARY KEY (run_id, number));"
+    "CREATE TABLE terms (" OF_A_RUN ", key $TEXT NOT NULL, item BIGINT, ranks $TEXT,"
+    " type $TEXT NOT NULL, value $TEXT NOT NULL, number DOUBLE PRECISION);"
+    "CREATE INDEX terms_by_run ON terms (run_id, key);"
+    "CREATE TABLE records (" OF_A_RUN " PRIMARY KEY, checksum $TEXT NOT NULL,"
+    " xml_gz $BYTES NOT NULL);"
+    "CREATE TABLE pieces (" OF_A_RUN ", number BIGINT NOT NULL, path $BYTES NOT NULL,"
+    " bytes $BYTES NOT NULL, PRIMARY KEY (run_id, number))",
+
+    /* 2: finding them */
+    "CREATE INDEX terms_by_value ON terms (key, " INDEXED_START(
+        "value") ");"
+                 "CREATE INDEX terms_by_number ON terms (key, number) WHERE number IS NOT NULL;"
+                 "CREATE VIEW experiments AS SELECT application, experiment, count(*) AS runs,"
+                 " min(start) AS first_start, max(start) AS last_start"
+                 " FROM runs GROUP BY application, experiment",
+};
+
+#define LATEST_VERSION ((int64_t)COUNT_OF(steps))
+
+static char *in_dialect(const struct sql_engine *engine, const char *statement)
+{
+    struct buffer result = {0};
+    for (const char *mark; (mark = strchr(statement, '$'));) {
+        buffer_add_bytes(&result, statement, (size_t)(mark - statement));
+        buffer_add(&result, text_starts_with(mark, "$SERIAL") ? engine->serial_type
+                            : text_starts_with(mark, "$TEXT") ? engine->text_type
+                                                              : engine->bytes_type);
+        statement = mark + strcspn(mark, " ,)");
+    }
+    buffer_add(&result, statement);
+    return buffer_take(&result);
+}
+
+static void take_step(struct sql *sql, int64_t from)
+{
+    AUTO_FREE char *step = in_dialect(sql->engine, steps[from]);
+    strings_t statements = text_split(step, ";");
+    FOR_EACH (statement, statements)
+        sql_run(sql, *statement, NO_VALUES);
+    strings_free(&statements);
+    sql_run(sql, "UPDATE perigee_schema SET version = ?", VALUES(INTEGER_VALUE(from + 1)));
+}
+
+/* 0 if it has no tables yet. */
+static int64_t usable_version(struct sql *sql)
+{
+    if (!sql_integer(sql, sql->engine->count_tables, VALUES(TEXT_VALUE("perigee_schema"))))
+        return 0;
+    int64_t version = sql_integer(sql, "SELECT version FROM perigee_schema", NO_VALUES);
+    if (version > LATEST_VERSION)
+        sql_fail(sql,
+                 "%s has a newer schema (version %" PRId64 ") than this Perigee knows (%" PRId64
+                 "); use a newer Perigee",
+                 sql->name, version, LATEST_VERSION);
+    if (version < 1)
+        sql_fail(sql, "%s is damaged: perigee_schema holds no version", sql->name);
+    return sql->has_failed ? LATEST_VERSION : version;
+}
+
+bool schema_prepare(struct sql *sql, bool may_create, struct error *error)
+{
+    sql_begin_reading(sql);
+    const int64_t found = usable_version(sql);
+    if (!sql_end(sql, error))
+        return false;
+    if (found == LATEST_VERSION)
+        return true;
+    if (!found && !may_create)
+        return fail(error, "%s holds no runs yet; perigee db add stores one", sql->name);
+
+    /* Another process may have done it meanwhile. */
+    sql_begin_writing(sql, "perigee_schema");
+    for (int64_t version = usable_version(sql); version < LATEST_VERSION; version++)
+        take_step(sql, version);
+    return sql_end(sql, error) ||
+           fail(error, "cannot %s: %s", found ? "upgrade the schema" : "make the tables",
+                error->text);
+}

@@ -1,0 +1,10 @@
+/* The tables, which docs/database.md describes. */
+#pragma once
+
+#include "store/sql.h"
+
+/* PostgreSQL cannot index long text, so an index holds only its start. */
+#define INDEXED_START(text) "substr(" text ", 1, 100)"
+
+/* Brings an older database up to date, all at once or not at all. Refuses a newer one. */
+bool schema_prepare(struct sql *sql, bool may_create, struct error *error);

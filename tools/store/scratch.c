@@ -1,0 +1,75 @@
+#include "store/scratch.h"
+
+#include "support/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+    (void)status, (void)type, (void)walk;
+    return remove(path);
+}
+
+static _Noreturn void clean_up_later(const char *path, int lifeline)
+{
+    enum {
+        OPEN_FOLDERS = 4
+    };
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
+    /* It must not keep open the command's output, its connection, or another folder's lifeline. */
+    strings_t descriptors = directory_names("/proc/self/fd");
+    int64_t number;
+    FOR_EACH (descriptor, descriptors)
+        if (parse_signed(*descriptor, &number) && number != lifeline)
+            close((int)number);
+    char byte;
+    if (read(lifeline, &byte, 1) == 0)
+        nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    _exit(EXIT_SUCCESS);
+}
+
+bool scratch_open(struct scratch *scratch, struct error *error)
+{
+    const char *given = getenv("TMPDIR"), *parent = given && *given ? given : "/tmp";
+    AUTO_FREE char *path = text_format("%s/perigee-XXXXXX", parent);
+    int ends[2] = {-1, -1};
+    *scratch = (struct scratch){0};
+    if (!mkdtemp(path))
+        return fail(error, "cannot make a folder in %s: %s", parent, strerror(errno));
+    pid_t cleaner = pipe2(ends, O_CLOEXEC) ? -1 : fork();
+    if (cleaner == 0) {
+        close(ends[1]);
+        clean_up_later(path, ends[0]);
+    }
+    if (cleaner < 0) {
+        fail(error, "cannot start a process: %s", strerror(errno));
+        rmdir(path);
+    }
+    if (ends[0] >= 0)
+        close(ends[0]);
+    if (cleaner > 0)
+        *scratch = (struct scratch){text_copy(path), cleaner, ends[1]};
+    else if (ends[1] >= 0)
+        close(ends[1]);
+    return cleaner > 0;
+}
+
+void scratch_close(struct scratch *scratch)
+{
+    if (!scratch->path)
+        return;
+    close(scratch->lifeline);
+    while (waitpid(scratch->cleaner, NULL, 0) < 0 && errno == EINTR)
+        continue;
+    free(scratch->path);
+    *scratch = (struct scratch){0};
+}

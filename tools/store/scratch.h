@@ -1,0 +1,16 @@
+/* A private temporary folder that goes away however the command ends: at a closed pipe, at an
+ * interrupt, or killed. A small process waits beside the command to see to that. */
+#pragma once
+
+#include "support/error.h"
+
+#include <sys/types.h>
+
+struct scratch {
+    char *path; /* NULL if there is none */
+    pid_t cleaner;
+    int lifeline;
+};
+
+bool scratch_open(struct scratch *scratch, struct error *error);
+void scratch_close(struct scratch *scratch);

@@ -1,0 +1,7 @@
+/* Conditions on the terms of a record, as SQL. */
+#pragma once
+
+#include "store/sql.h"
+#include "store/store.h"
+
+void search_runs(struct sql *sql, const strings_t *conditions, stored_runs_t *runs);

@@ -1,0 +1,216 @@
+#include "store/summaries.h"
+
+#include "format/gzip.h"
+#include "format/record_xml.h"
+#include "support/system.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* X(column, field of the digest) */
+#define RUN_COUNTS(X) X(ranks, ranks) X(ranks_read, ranks_read) X(threads, threads) X(nodes, nodes)
+#define RUN_FIGURES(X)                         \
+    X(whole_s, whole)                          \
+    X(elapsed_s, elapsed)                      \
+    X(useful_s, useful)                        \
+    X(mpi_s, in_mpi)                           \
+    X(parallel_efficiency, parallel)           \
+    X(load_balance, load_balance)              \
+    X(communication_efficiency, communication) \
+    X(instructions, instructions)              \
+    X(cycles, cycles)                          \
+    X(peak_resident_bytes, peak_resident)
+#define REGION_FIGURES(X)                  \
+    X(calls, calls)                        \
+    X(inclusive_s, inclusive)              \
+    X(exclusive_s, exclusive)              \
+    X(bytes_sent, bytes_sent)              \
+    X(max_inclusive_s, greatest_inclusive) \
+    X(max_exclusive_s, greatest_exclusive)
+/* X(column, term, value if the record lacks it) */
+#define RUN_TERMS(X)                              \
+    X(application, "application.name", "unknown") \
+    X(experiment, "run.experiment", "default")    \
+    X(name, "run.name", "unnamed")                \
+    X(start, "run.start", NULL)                   \
+    X(revision, "application.vcs.revision", NULL) \
+    X(machine, "system.machine", NULL)            \
+    X(status, "run.job_completion_status", NULL)
+
+#define LISTED(column, ...) ", " #column
+#define MARK(...) ", ?"
+#define RUN_COLUMNS(X) RUN_TERMS(X) RUN_COUNTS(X) RUN_FIGURES(X)
+
+/* ---- Storing ---- */
+
+/* If ranks differ and none is in the majority, the first one's. */
+static const char *any_value(const terms_t *terms, const char *key, const char *fallback)
+{
+    const char *value = terms_value(terms, key);
+    FOR_EACH (term, *terms)
+        if (!value && text_equal(term->key, key))
+            value = term->value;
+    return value ? value : fallback;
+}
+
+static int64_t store_run(struct sql *sql, int64_t id, const char *fingerprint,
+                         const struct digest *digest)
+{
+    AUTO_FREE char *now = utc_text(clock_ns(CLOCK_REALTIME));
+#define TERM(column, key, fallback) TEXT_VALUE(any_value(&digest->record.terms, key, fallback)),
+#define COUNT(column, field) digest->field ? INTEGER_VALUE(digest->field) : NO_VALUE,
+#define FIGURE(column, field) NUMBER_VALUE(digest->field),
+    const struct sql_value values[] = {TEXT_VALUE(now), INTEGER_VALUE(digest->ranks_read > 0),
+                                       RUN_TERMS(TERM) RUN_COUNTS(COUNT) RUN_FIGURES(FIGURE)
+                                           TEXT_VALUE(fingerprint)};
+#undef TERM
+#undef COUNT
+#undef FIGURE
+    static const char update[] = "UPDATE runs SET (added, has_profiles" RUN_COLUMNS(
+        LISTED) ") = (?, ?" RUN_COLUMNS(MARK) ") WHERE fingerprint = ?";
+    static const char insert[] = "INSERT INTO runs (added, has_profiles" RUN_COLUMNS(
+        LISTED) ", fingerprint) VALUES (?, ?" RUN_COLUMNS(MARK) ", ?)";
+    sql_run(sql, id ? update : insert, values, COUNT_OF(values));
+    return sql_integer(sql, "SELECT id FROM runs WHERE fingerprint = ?",
+                       VALUES(TEXT_VALUE(fingerprint)));
+}
+
+static void store_regions(struct sql *sql, int64_t id, const struct digest *digest)
+{
+    struct sql_batch batch = {
+        .sql = sql,
+        .target = "regions (run_id, number, name, group_name, is_mpi" REGION_FIGURES(LISTED) ")"};
+#define FIGURE(column, field) , NUMBER_VALUE(region->of.field)
+    FOR_EACH (region, digest->regions)
+        sql_batch_add(&batch,
+                      VALUES(INTEGER_VALUE(id), INTEGER_VALUE(region - digest->regions.items),
+                             TEXT_VALUE(region->name), TEXT_VALUE(region->group),
+                             INTEGER_VALUE(region->is_mpi) REGION_FIGURES(FIGURE)));
+#undef FIGURE
+    sql_batch_finish(&batch);
+}
+
+const char *general_key(const char *text, const struct key *key)
+{
+    return key->name ? text : key->definition->pattern;
+}
+
+static void store_term(struct sql_batch *batch, int64_t id, const struct term *term)
+{
+    struct key key;
+    if (!key_parse(term->key, &key))
+        return;
+    const char *general = general_key(term->key, &key);
+    AUTO_FREE char *ranks = term->ranks.count ? rank_set_text(&term->ranks) : NULL;
+    /* The dictionary cannot know the type of a variable, or of the user's own term. */
+    bool may_be_number = key.name || term->type == TYPE_INTEGER || term->type == TYPE_NUMBER;
+    double number;
+    if (!may_be_number || !parse_number(term->value, &number))
+        number = NAN;
+    sql_batch_add(batch,
+                  VALUES(INTEGER_VALUE(id), TEXT_VALUE(general),
+                         text_equal(general, term->key) ? NO_VALUE : INTEGER_VALUE(key.index),
+                         TEXT_VALUE(ranks), TEXT_VALUE(term_type_names[term->type]),
+                         TEXT_VALUE(term->value), NUMBER_VALUE(number)));
+}
+
+static void store_terms(struct sql *sql, int64_t id, const struct record *record)
+{
+    struct sql_batch batch = {.sql = sql,
+                              .target = "terms (run_id, key, item, ranks, type, value, number)"};
+    FOR_EACH (term, record->terms)
+        store_term(&batch, id, term);
+    for (size_t i = 0; i < record->nodes.count; i++) {
+        AUTO_FREE char *name_key = item_key(NODE_LIST ".name", i);
+        AUTO_FREE char *ranks_key = item_key(NODE_LIST ".ranks", i);
+        AUTO_FREE char *ranks = rank_set_text(&record->nodes.items[i].ranks);
+        store_term(&batch, id,
+                   &(struct term){.key = name_key, .value = record->nodes.items[i].name});
+        store_term(&batch, id, &(struct term){.key = ranks_key, .value = ranks});
+    }
+    /* A run is found under the names that it is listed by. */
+#define TERM(column, key, fallback) {key, fallback},
+    static char *const defaults[][2] = {RUN_TERMS(TERM)};
+#undef TERM
+    for (size_t i = 0; i < COUNT_OF(defaults); i++)
+        if (defaults[i][1] && !any_value(&record->terms, defaults[i][0], NULL))
+            store_term(&batch, id, &(struct term){.key = defaults[i][0], .value = defaults[i][1]});
+    sql_batch_finish(&batch);
+}
+
+int64_t summaries_store(struct sql *sql, int64_t id, const char *fingerprint,
+                        const struct digest *digest)
+{
+    static const char *const tables[] = {"regions", "terms", "records"};
+    for (size_t i = 0; id && i < COUNT_OF(tables); i++) {
+        AUTO_FREE char *statement = text_format("DELETE FROM %s WHERE run_id = ?", tables[i]);
+        sql_run(sql, statement, VALUES(INTEGER_VALUE(id)));
+    }
+    id = store_run(sql, id, fingerprint, digest);
+    store_regions(sql, id, digest);
+    store_terms(sql, id, &digest->record);
+    return id;
+}
+
+void summaries_store_record(struct sql *sql, int64_t id, const struct buffer *xml,
+                            const char *checksum)
+{
+    struct buffer packed = gzip_pack(xml);
+    sql_run(
+        sql, "INSERT INTO records (run_id, checksum, xml_gz) VALUES (?, ?, ?)",
+        VALUES(INTEGER_VALUE(id), TEXT_VALUE(checksum), BYTES_VALUE(packed.bytes, packed.length)));
+    free(packed.bytes);
+}
+
+/* ---- Loading ---- */
+
+void summaries_load_record(struct sql *sql, int64_t id, struct record *record)
+{
+    struct sql_rows rows =
+        sql_query(sql, "SELECT xml_gz FROM records WHERE run_id = ?", VALUES(INTEGER_VALUE(id)));
+    struct buffer xml = {0};
+    struct error error;
+    *record = (struct record){0};
+    if (!rows.count)
+        sql_fail(sql, "%s has no run db:%" PRId64, sql->name, id);
+    else if (!gzip_unpack(rows.cells.items, RECORD_FILE_LIMIT, &xml, &error) ||
+             !record_from_xml(&xml, record, &error))
+        sql_fail(sql, "the record of db:%" PRId64 " cannot be read: %s", id, error.text);
+    free(xml.bytes);
+    sql_rows_free(&rows);
+}
+
+void summaries_load(struct sql *sql, int64_t id, struct digest *digest)
+{
+    *digest = (struct digest){.name = stored_name(id)};
+    summaries_load_record(sql, id, &digest->record);
+    struct sql_rows rows =
+        sql_query(sql, "SELECT id" RUN_COUNTS(LISTED) RUN_FIGURES(LISTED) " FROM runs WHERE id = ?",
+                  VALUES(INTEGER_VALUE(id)));
+#define COUNT(column, field) digest->field = cell_integer(++cell);
+#define FIGURE(column, field) digest->field = cell_number(++cell);
+    for (const struct buffer *row = NULL; next_row(&rows, &row);) {
+        const struct buffer *cell = row;
+        RUN_COUNTS(COUNT)
+        RUN_FIGURES(FIGURE)
+    }
+#undef COUNT
+#undef FIGURE
+    sql_rows_free(&rows);
+
+    rows = sql_query(sql,
+                     "SELECT name, group_name, is_mpi" REGION_FIGURES(
+                         LISTED) " FROM regions WHERE run_id = ? ORDER BY number",
+                     VALUES(INTEGER_VALUE(id)));
+#define FIGURE(column, field) region->of.field = cell_number(++cell);
+    for (const struct buffer *row = NULL; next_row(&rows, &row);) {
+        struct digest_region *region = ARRAY_ADD(digest->regions);
+        region->name = text_copy(cell_text(&row[0]));
+        region->group = text_copy(cell_text(&row[1]));
+        region->is_mpi = cell_integer(&row[2]);
+        const struct buffer *cell = &row[2];
+        REGION_FIGURES(FIGURE)
+    }
+#undef FIGURE
+    sql_rows_free(&rows);
+}
