@@ -22,6 +22,25 @@ void profile_cover_children(struct profile *profile, size_t first)
     }
 }
 
+static int compare_counts(const void *left, const void *right)
+{
+    const struct profile_count *a = left, *b = right;
+    return a->node != b->node ? ORDER_OF(a->node, b->node) : ORDER_OF(a->counter, b->counter);
+}
+
+uint64_t profile_stated_count(const struct profile *profile, const struct profile_node *node,
+                              uint64_t counter)
+{
+    if (!profile->stated_counts.count)
+        return 0;
+    struct profile_count key = {.node = (uint64_t)(node - profile->nodes.items),
+                                .counter = counter};
+    const struct profile_count *count =
+        bsearch(&key, profile->stated_counts.items, profile->stated_counts.count, sizeof key,
+                compare_counts);
+    return count ? count->value : 0;
+}
+
 struct buffer profile_pack(struct profile *profile)
 {
     profile_set_lone_extremes(profile, true);

@@ -58,6 +58,21 @@ enum omission {
     OMISSION_GROUP,  /* its group was off */
 };
 
+/* What the tool that measured an imported process did not record. Such columns hold 0. */
+enum lack {
+    LACKS_CALLS = 1 << 0,
+    LACKS_SENT = 1 << 1,
+    LACKS_RECEIVED = 1 << 2,
+    LACKS_EXTREMES = 1 << 3,
+    LACKS_PEERS = 1 << 4,
+    LACKS_WINDOW = 1 << 5, /* MPI_Init is taken to come first, and MPI_Finalize last */
+    LACKS_STATUS = 1 << 6, /* it is taken to have completed */
+    LACKS_HOST = 1 << 7,
+    LACKS_START = 1 << 8,
+    LACKS_PATHS = 1 << 9,    /* some callees are not under their callers; see `stated` */
+    LACKS_DETAILS = 1 << 10, /* what only Perigee records: message sizes, set-up, unended calls */
+};
+
 /* Peers that are no rank of the world. */
 enum {
     PEER_NONE = -1,
@@ -99,6 +114,7 @@ struct profile_process {
     uint64_t cost_inside, cost_outside, cost_untimed;
     uint64_t mpi_delay_us;      /* the first thread's `delay_us` between `mpi_from` and `mpi_to` */
     uint64_t peak_resident_kib; /* 0 if it was not measured */
+    uint64_t lacks;             /* of enum lack; 0 unless it was imported */
 };
 
 struct profile_thread {
@@ -159,6 +175,8 @@ struct profile_node {
     uint64_t untimed; /* of `calls`, those after it was throttled, whose time is the caller's */
     uint64_t
         outside; /* of `ticks`, on the first thread: those before `mpi_from` or after `mpi_to` */
+    /* Inclusive ticks as another tool gave them, if the tree does not add up to that; else 0. */
+    uint64_t stated;
     uint64_t origin; /* in a view of a profile: its row in that. No file has this. */
 };
 
@@ -239,6 +257,7 @@ struct profile {
     ARRAY(struct profile_node) nodes;
     ARRAY(struct profile_counter) counters;
     ARRAY(struct profile_count) counts;
+    ARRAY(struct profile_count) stated_counts; /* as a node's `stated`; by node, then counter */
     ARRAY(struct profile_peer) peers;
     ARRAY(struct profile_size) sizes;
     ARRAY(struct profile_event) events;
@@ -281,6 +300,10 @@ void profile_free(struct profile *profile);
 void profile_set_lone_extremes(struct profile *profile, bool is_for_file);
 /* Raises each node from the root `first` on to the sum of its children. */
 void profile_cover_children(struct profile *profile, size_t first);
+
+/* From `stated_counts`; 0 if there is none. */
+uint64_t profile_stated_count(const struct profile *profile, const struct profile_node *node,
+                              uint64_t counter);
 
 struct profile_process process_copy(const struct profile_process *process);
 void process_free(struct profile_process *process);

@@ -36,6 +36,7 @@ static const struct column process_columns[] = {
     OPTIONAL_COLUMN(profile_process, cost_untimed, UNSIGNED),
     OPTIONAL_COLUMN(profile_process, mpi_delay_us, UNSIGNED),
     OPTIONAL_COLUMN(profile_process, peak_resident_kib, UNSIGNED),
+    OPTIONAL_COLUMN(profile_process, lacks, UNSIGNED),
 };
 
 static const struct column thread_columns[] = {
@@ -89,6 +90,7 @@ static const struct column node_columns[] = {
     COLUMN(profile_node, unended, UNSIGNED),
     OPTIONAL_COLUMN(profile_node, untimed, UNSIGNED),
     OPTIONAL_COLUMN(profile_node, outside, UNSIGNED),
+    OPTIONAL_COLUMN(profile_node, stated, UNSIGNED),
 };
 
 static const struct column counter_columns[] = {
@@ -195,6 +197,7 @@ static const struct table profile_tables[] = {
     TABLE(profile, terms, term, term_columns),
     TABLE(profile, nodes, profile_node, node_columns),
     TABLE(profile, counts, profile_count, count_columns),
+    TABLE(profile, stated_counts, profile_count, count_columns),
     TABLE(profile, peers, profile_peer, peer_columns),
     TABLE(profile, sizes, profile_size, size_columns),
     TABLE(profile, events, profile_event, event_columns),

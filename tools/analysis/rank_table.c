@@ -4,8 +4,9 @@ static void add_roles(struct rank_row *row, const struct profile *profile)
 {
     FOR_EACH (node, profile->nodes) {
         const struct profile_region *region = &profile->regions.items[node->region];
-        row->sent += (double)node->sent;
-        row->received += (double)node->received;
+        row->sent += unless_lacking(profile->process.lacks, LACKS_SENT, (double)node->sent);
+        row->received +=
+            unless_lacking(profile->process.lacks, LACKS_RECEIVED, (double)node->received);
         if (node->thread || region->kind != REGION_KIND_MPI)
             continue;
         double time = profile_seconds(&profile->process, node->ticks);

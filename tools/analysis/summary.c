@@ -3,6 +3,21 @@
 #include <math.h>
 #include <string.h>
 
+const struct lack_name lack_names[] = {
+    {LACKS_CALLS, "calls", "calls"},
+    {LACKS_SENT, "bytes_sent", "bytes sent"},
+    {LACKS_RECEIVED, "bytes_received", "bytes received"},
+    {LACKS_EXTREMES, "extremes", "shortest and longest calls"},
+    {LACKS_PEERS, "peers", "peers"},
+    {LACKS_WINDOW, "mpi_window", "when MPI started and ended"},
+    {LACKS_STATUS, "status", "how ranks ended"},
+    {LACKS_HOST, "host", "hosts"},
+    {LACKS_START, "start", "the date"},
+    {LACKS_PATHS, "call_paths", "whole call paths"},
+    {LACKS_DETAILS, "details", "message sizes"},
+    {0},
+};
+
 static char *flat_key(const char *name, bool is_mpi)
 {
     return text_format("%d%s", is_mpi, name);
@@ -68,6 +83,7 @@ static void add_times(struct summary *summary, const struct profile *profile)
                                       2 * (times->in_mpi - times->starting_and_ending) +
                                           (times->whole - times->starting_and_ending) / 10;
     }
+    summary->lacks |= process->lacks;
     summary->threads += (int64_t)profile->threads.count;
 
     struct rank_time time = rank_time_of(profile);
@@ -150,6 +166,8 @@ void summary_add_paths(struct summary *summary, const struct rank_paths *rank)
             tree_numbers[i] =
                 tree_number(summary, tree_numbers[path->node.parent], rank->regions[i]);
             totals_add(&region->totals, rank, path, path->is_outermost);
+            if (path->is_outermost && rank->profile->process.lacks)
+                totals_restate(&region->totals, rank, path);
             summary->lacks_mpi_calls |= region->is_mpi && path->node.untimed;
         }
         totals_add(&summary->tree.items[tree_numbers[i]].totals, rank, path, true);

@@ -53,6 +53,7 @@ struct summary {
     struct spread peak_resident; /* bytes, of the ranks that measured it */
     double thread_time;          /* of all threads of all ranks */
     int64_t threads;
+    uint64_t lacks; /* of enum lack: what any rank does */
     bool has_mpi;
     bool lacks_mpi_calls;   /* some were left out, or not timed */
     bool has_mpi_elsewhere; /* some rank spent longer in MPI on its other threads, and much of its
@@ -60,6 +61,14 @@ struct summary {
     bool is_excerpt;        /* set by the caller if it is not of all ranks' first threads */
     struct index tree_index, flat_index, counter_index, omitted_index;
 };
+
+/* What an imported run may lack, for JSON and for people. The list ends with zeros. */
+struct lack_name {
+    enum lack lack;
+    const char *key, *words;
+};
+
+extern const struct lack_name lack_names[];
 
 void summary_add(struct summary *summary, const struct profile *profile);
 void summary_finish(struct summary *summary);

@@ -19,7 +19,7 @@ struct counter_sum {
     bool is_measured;
 };
 
-/* A rank's value is the sum over its threads. */
+/* A rank's value is the sum over its threads. Calls and bytes are NAN if they were not measured. */
 struct region_totals {
     struct tally calls, inclusive, exclusive;
     double untimed; /* of the calls, those after it was throttled */
@@ -28,8 +28,22 @@ struct region_totals {
     bool is_flagged;                    /* some call lacked its end */
 };
 
+/* NAN if the process lacks that measure. */
+static inline double unless_lacking(uint64_t lacks, enum lack lack, double value)
+{
+    return lacks & lack ? NAN : value;
+}
+
+/* A path's inclusive values, with the callees that an imported tree has elsewhere. */
+uint64_t stated_ticks(const struct call_path *path);
+uint64_t stated_count(const struct profile *profile, const struct call_paths *paths,
+                      const struct call_path *path, size_t counter);
+
 /* `counts_inclusive` is false for a path inside another that the same totals have. */
 void totals_add(struct region_totals *totals, const struct rank_paths *rank,
                 const struct call_path *path, bool counts_inclusive);
+/* After totals_add(), for a flat view: makes the inclusive values those that were stated. */
+void totals_restate(struct region_totals *totals, const struct rank_paths *rank,
+                    const struct call_path *path);
 void totals_finish(struct region_totals *totals);
 void totals_free(struct region_totals *totals);

@@ -32,6 +32,7 @@ void census_add(struct census *census, const struct profile *profile, const stru
     const struct profile_node *innermost = call ? call : region;
     bool is_running = member->state.liveness != PROCESS_GONE;
     *ARRAY_ADD(census->ranks) = (struct whereabouts){
+        .lacks = profile->process.lacks,
         .fate = fate_of(process, member->state.liveness),
         .host = text_copy(process->host),
         .call = call ? text_copy(profile->regions.items[call->region].name) : NULL,

@@ -6,6 +6,7 @@
 
 struct whereabouts {
     struct fate fate;
+    uint64_t lacks; /* of enum lack */
     char *host;
     char *call;    /* the MPI call that a thread was in, or NULL */
     char *regions; /* the path around that, or the first thread's; empty if none was open */

@@ -21,6 +21,8 @@ static const char *window_text(const struct audit *audit)
     bool has_mpi = audit->overview->summary.window.ranks;
     if (audit->overview->request.selection.snapshot)
         return has_mpi ? "from MPI_Init to the snapshot" : "up to the snapshot";
+    if (audit->overview->summary.lacks & LACKS_STATUS)
+        return has_mpi ? "measured, less MPI_Init and MPI_Finalize" : "measured";
     if (!text_equal(audit_term(audit, "run.job_completion_status"),
                     job_status_names[JOB_COMPLETED]))
         return has_mpi ? "measured since MPI_Init" : "measured since the start";
@@ -73,6 +75,8 @@ static char *headline_of(struct audit *audit)
         return text_format("One finding: %s.", audit->findings.items->title);
     if (count)
         return text_format("%zu findings, led by: %s.", count, audit->findings.items->title);
+    if (summary->lacks)
+        return text_copy("Nothing stands out in what the imported profile holds.");
     if (!text_equal(status, job_status_names[JOB_COMPLETED]) ||
         run_is_partial(audit->overview->run))
         return text_copy("Nothing stands out in the part of the run that was measured.");

@@ -60,6 +60,8 @@ void check_ending(struct audit *audit)
     const struct selection *selection = &audit->overview->request.selection;
     if (!selection->snapshot && !selection->focus)
         check_stall(audit);
-    if (compares_ranks(audit) && !audit->is_stalled)
+    /* Without the window, a rank that waited longer in MPI_Finalize would seem to have paused. */
+    if (compares_ranks(audit) && !audit->is_stalled &&
+        !(audit->overview->summary.lacks & LACKS_WINDOW))
         check_early_end(audit);
 }

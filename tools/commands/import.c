@@ -1,16 +1,62 @@
 #include "commands/commands.h"
 
-static int import_main(const struct arguments *arguments)
+#include "import/importer.h"
+#include "render/units.h"
+
+#include <stdio.h>
+
+static bool import_run(struct import *import, const char *path, const struct importer *importer,
+                       const char *run, struct error *error)
 {
-    return usage_error(arguments, "this command is not written yet");
+    return import_path(path, importer, import, error) &&
+           (import_finish(import, error) || fail(error, "%s: %s", path, error->text)) &&
+           import_write(import, run, error);
 }
 
-static const struct command_option options[] = {{0}};
+static void say_result(struct import *import, const char *run)
+{
+    FOR_EACH (note, *import_notes(import))
+        say("%s", *note);
+    size_t ranks = 0;
+    while (import_profile(import, ranks))
+        ranks++;
+    say("imported %s; see perigee %s %s",
+        ranks ? plural_text((int64_t)ranks, "rank").text : "a record",
+        ranks ? "report" : "metadata", run);
+}
+
+static int import_main(const struct arguments *arguments)
+{
+    const char *run = option_value(arguments, "output", NULL);
+    const char *format = option_value(arguments, "from", NULL);
+    const struct importer *importer = format ? importer_named(format) : NULL;
+    AUTO_FREE char *formats = importer_names();
+    if (format && !importer)
+        return usage_error(arguments, "--from must be one of %s, not '%s'", formats, format);
+    if (!run || !*run)
+        return usage_error(arguments, "name the run to make with -o RUN");
+
+    struct import *import = import_start();
+    struct error error;
+    bool is_imported = import_run(import, operand(arguments, 0), importer, run, &error);
+    if (is_imported)
+        say_result(import, run);
+    import_free(import);
+    return is_imported ? EXIT_SUCCESS : failure(&error);
+}
+
+static const struct command_option options[] = {
+    {"output", 'o', "RUN", "the run to make: a new or empty directory"},
+    {"from", 0, "FORMAT", "the format, where it is not recognised or a folder holds several"},
+    {0},
+};
 
 const struct command import_command = {
     .name = "import",
-    .summary = "Not written yet",
-    .operands = "",
+    .summary = "Make a run from another tool's profile",
+    .operands = "PATH -o RUN",
+    .least_operands = 1,
+    .most_operands = 1,
     .options = options,
     .main = import_main,
 };

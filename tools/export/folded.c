@@ -67,13 +67,14 @@ static bool find_value(struct folding *folding, const struct profile *profile,
                        long double *value)
 {
     const char *metric = folding->metric;
+    const uint64_t lacks = profile->process.lacks;
     if (text_equal(metric, "time"))
         *value = profile_seconds(&profile->process, path->exclusive) * 1e6;
-    else if (text_equal(metric, "calls"))
+    else if (text_equal(metric, "calls") && !(lacks & LACKS_CALLS))
         *value = path->node.parent < 0 ? 0 : path->node.calls;
-    else if (text_equal(metric, "bytes_sent"))
+    else if (text_equal(metric, "bytes_sent") && !(lacks & LACKS_SENT))
         *value = path->node.sent;
-    else if (text_equal(metric, "bytes_received"))
+    else if (text_equal(metric, "bytes_received") && !(lacks & LACKS_RECEIVED))
         *value = path->node.received;
     else if (text_equal(metric, "samples"))
         return path->node.parent < 0 && is_sampled(profile, path->node.thread);

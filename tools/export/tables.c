@@ -1,6 +1,7 @@
 #include "export/tables.h"
 
 #include "analysis/topic.h"
+#include "analysis/totals.h"
 #include "analysis/traffic.h"
 #include "analysis/whereabouts.h"
 #include "model/events.h"
@@ -18,6 +19,11 @@ struct export
 
 #define ROW(export, ...) sink_row((export)->sink, (const struct cell[]){__VA_ARGS__})
 
+static struct cell if_measured(const struct profile *profile, enum lack lack, struct cell cell)
+{
+    return profile->process.lacks & lack ? NO_CELL : cell;
+}
+
 /* ---- regions ---- */
 
 static void note_counters(const struct profile *profile, const struct member *member, void *names)
@@ -30,14 +36,18 @@ static void note_counters(const struct profile *profile, const struct member *me
 typedef ARRAY(struct cell) cells_t;
 
 static void add_counter_cells(cells_t *cells, const struct export *export,
-                              const struct profile *profile, const struct path_count *counts)
+                              const struct profile *profile, const struct call_paths *paths,
+                              const struct call_path *path)
 {
+    const struct path_count *counts = counts_of(paths, path);
     FOR_EACH (name, export->counters) {
         const struct path_count *count = NULL;
         for (size_t c = 0; c < profile->counters.count; c++)
             if (counts[c].is_measured && text_equal(profile->counters.items[c].name, *name))
                 count = &counts[c];
-        *ARRAY_ADD(*cells) = count ? COUNT_CELL(count->inclusive) : NO_CELL;
+        *ARRAY_ADD(*cells) =
+            count ? COUNT_CELL(stated_count(profile, paths, path, (size_t)(count - counts)))
+                  : NO_CELL;
         *ARRAY_ADD(*cells) = count ? COUNT_CELL(count->exclusive) : NO_CELL;
     }
 }
@@ -59,11 +69,13 @@ static void add_path_cells(cells_t *cells, const struct export *export,
 {
     const struct profile_node *node = &path->node;
     ADD_CELLS(cells, TEXT_CELL(names), TEXT_CELL(path->region->name),
-              TEXT_CELL(path->region->group), COUNT_CELL(node->calls),
-              SECONDS_CELL(profile_seconds(&profile->process, node->ticks)),
+              TEXT_CELL(path->region->group),
+              if_measured(profile, LACKS_CALLS, COUNT_CELL(node->calls)),
+              SECONDS_CELL(profile_seconds(&profile->process, stated_ticks(path))),
               SECONDS_CELL(profile_seconds(&profile->process, path->exclusive)),
-              COUNT_CELL(node->sent), COUNT_CELL(node->received));
-    add_counter_cells(cells, export, profile, counts_of(paths, path));
+              if_measured(profile, LACKS_SENT, COUNT_CELL(node->sent)),
+              if_measured(profile, LACKS_RECEIVED, COUNT_CELL(node->received)));
+    add_counter_cells(cells, export, profile, paths, path);
 }
 
 static struct cell phase_cell(const struct call_paths *paths, const struct call_path *path)
@@ -88,10 +100,13 @@ static void write_regions(struct export *export, const struct profile *profile,
         cells.count = 0;
         ADD_CELLS(&cells, COUNT_CELL(member->rank), COUNT_CELL(node->thread));
         add_path_cells(&cells, export, profile, &paths, path, names);
-        ADD_CELLS(&cells, SECONDS_CELL(profile_seconds(process, node->min)),
-                  SECONDS_CELL(profile_seconds(process, node->max)),
-                  node->open ? SECONDS_CELL(profile_seconds(process, node->open)) : NO_CELL,
-                  COUNT_CELL(node->unended), phase_cell(&paths, path), COUNT_CELL(node->untimed));
+        ADD_CELLS(
+            &cells,
+            if_measured(profile, LACKS_EXTREMES, SECONDS_CELL(profile_seconds(process, node->min))),
+            if_measured(profile, LACKS_EXTREMES, SECONDS_CELL(profile_seconds(process, node->max))),
+            node->open ? SECONDS_CELL(profile_seconds(process, node->open)) : NO_CELL,
+            if_measured(profile, LACKS_DETAILS, COUNT_CELL(node->unended)),
+            phase_cell(&paths, path), COUNT_CELL(node->untimed));
         sink_row(export->sink, cells.items);
     }
     ARRAY_FREE(cells);
@@ -199,9 +214,11 @@ static void write_sites(struct export *export, const struct profile *profile,
     FOR_EACH (site, sums.sites)
         ROW(export, COUNT_CELL(member->rank), TEXT_CELL(site->name), TEXT_CELL(site->function),
             *site->file ? TEXT_CELL(site->file) : NO_CELL,
-            site->line > 0 ? COUNT_CELL(site->line) : NO_CELL, COUNT_CELL(site->calls),
-            SECONDS_CELL(site->time.spread.sum), COUNT_CELL(site->sent),
-            COUNT_CELL(site->received));
+            site->line > 0 ? COUNT_CELL(site->line) : NO_CELL,
+            if_measured(profile, LACKS_CALLS, COUNT_CELL(site->calls)),
+            SECONDS_CELL(site->time.spread.sum),
+            if_measured(profile, LACKS_SENT, COUNT_CELL(site->sent)),
+            if_measured(profile, LACKS_RECEIVED, COUNT_CELL(site->received)));
     site_sums_free(&sums);
 }
 
@@ -259,14 +276,17 @@ static void write_threads(struct export *export, const struct profile *profile,
     AUTO_FREE struct thread_time *times = thread_times(profile);
     struct fate fate = fate_of(process, member->state.liveness);
     for (size_t i = 0; i < profile->threads.count; i++)
-        ROW(export, COUNT_CELL(member->rank), COUNT_CELL(i), TEXT_CELL(process->host),
-            TEXT_CELL(job_status_names[fate.status]),
-            SECONDS_CELL(profile_seconds(process, profile->threads.items[i].start)),
+        ROW(export, COUNT_CELL(member->rank), COUNT_CELL(i),
+            if_measured(profile, LACKS_HOST, TEXT_CELL(process->host)),
+            if_measured(profile, LACKS_STATUS, TEXT_CELL(job_status_names[fate.status])),
+            if_measured(profile, LACKS_DETAILS,
+                        SECONDS_CELL(profile_seconds(process, profile->threads.items[i].start))),
             SECONDS_CELL(profile_seconds(process, times[i].whole)),
             process->mpi == MPI_STATE_UNUSED
                 ? NO_CELL
                 : SECONDS_CELL(profile_seconds(process, times[i].in_mpi)),
-            SECONDS_CELL(profile_seconds(process, profile->threads.items[i].setup)));
+            if_measured(profile, LACKS_DETAILS,
+                        SECONDS_CELL(profile_seconds(process, profile->threads.items[i].setup))));
 }
 
 static void write_term(int64_t rank, const char *key, const struct term *term, void *export)

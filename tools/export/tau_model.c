@@ -184,6 +184,8 @@ static void add_caveats(struct buffer *out, struct tau_run *tau, const struct pr
             if (counter->estimated && text_equal(counter->name, name))
                 add_attribute(out, key, "estimated");
     }
+    if (profile->process.lacks & LACKS_CALLS)
+        add_attribute(out, "Perigee: calls", "not measured");
     if (profile->peers.count && thread == 0)
         add_attribute(out, "Perigee: message sizes",
                       "minimum, maximum and deviation not measured; the mean stands for all");

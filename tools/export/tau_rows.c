@@ -1,6 +1,7 @@
 /* From call trees to TAU's rows. */
 #include "export/tau_model.h"
 
+#include "analysis/totals.h"
 #include "model/events.h"
 #include "model/paths.h"
 
@@ -38,14 +39,15 @@ static void find_values(struct builder *builder, const struct call_path *path)
     const struct path_count *counts = counts_of(&builder->paths, path);
     builder->values[0] =
         (struct tau_value){profile_seconds(&profile->process, path->exclusive) * 1e6,
-                           profile_seconds(&profile->process, path->node.ticks) * 1e6};
+                           profile_seconds(&profile->process, stated_ticks(path)) * 1e6};
     for (size_t m = 1; m < metrics->count; m++) {
         builder->values[m] = (struct tau_value){0};
         for (size_t c = 0; c < profile->counters.count; c++)
             if (counts[c].is_measured &&
                 text_equal(profile->counters.items[c].name, metrics->items[m]))
                 builder->values[m] =
-                    (struct tau_value){(double)counts[c].exclusive, (double)counts[c].inclusive};
+                    (struct tau_value){(double)counts[c].exclusive,
+                                       (double)stated_count(profile, &builder->paths, path, c)};
     }
 }
 

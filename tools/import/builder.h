@@ -6,6 +6,7 @@
 #pragma once
 
 #include "format/profile.h"
+#include "metadata/record.h"
 
 struct import;
 
@@ -18,7 +19,8 @@ struct import_region {
     const char *name;
     const char *group; /* NULL for the kind's usual one */
     /* 0 is taken for REGION_KIND_USER. Whatever the kind and group, a name such as "MPI_Send()" or
-     * "mpi_send_" becomes MPI_Send, of the kind and the group MPI. */
+     * "mpi_send_" becomes MPI_Send, of the group MPI, and of that kind unless it is inside another
+     * MPI call. */
     enum region_kind kind;
     /* Where it was called from, if `function` is not NULL. `file` may be NULL, and `line` 0. */
     const char *function, *file;
@@ -34,6 +36,9 @@ size_t import_child(struct import *import, size_t parent, const struct import_re
 enum extent {
     INCLUSIVE, /* raised to the sum over the children, if it is less */
     EXCLUSIVE,
+    /* Inclusive, beside an EXCLUSIVE value, where the callees may not all be under the node. The
+     * tree is made of the exclusive values, and flat views show this one. */
+    STATED,
 };
 
 /* These add to what the node has. A node with no time or count has the sum over its children. */
@@ -49,6 +54,15 @@ void import_extremes(struct import *import, size_t node, double min_s, double ma
 /* Values of an event in the context of `node`; a root stands for no context. */
 void import_event(struct import *import, size_t node, const char *name,
                   const struct moments *values);
+
+/* Samples that ended in `stack`, whose outermost frame is first. Only a frame's function, file and
+ * line count. */
+void import_samples(struct import *import, size_t node, const struct import_region *stack,
+                    size_t depth, double samples, double seconds);
+/* The counter was multiplexed. */
+void import_estimated(struct import *import, const char *counter);
+/* Keeps the values of the root's thread as a snapshot. They then start from nothing again. */
+void import_snapshot(struct import *import, size_t root, const char *name);
 
 /* ---- Ranks ---- */
 
@@ -70,9 +84,21 @@ void import_term(struct import *import, int64_t rank, const char *key, const cha
 /* Something that the user should know about the result. Repeats are dropped. */
 void import_note(struct import *import, const char *pattern, ...) PRINTF_LIKE(2, 3);
 
+/* For a format that holds no profile: the record to fill. */
+struct record *import_record(struct import *import);
+
+/* True the first time that a text is given, for what several files repeat. */
+bool import_is_first(struct import *import, const char *pattern, ...) PRINTF_LIKE(2, 3);
+/* For the framework: what was read, which decides the run's identity, and the format's title. */
+void import_source(struct import *import, const struct buffer *bytes, const char *title);
+
 /* ---- The result ---- */
 
 /* Makes the profiles in memory, and checks them. Nothing may be added afterwards. */
 bool import_finish(struct import *import, struct error *error);
-/* After that: writes the run, whole or not at all. `path` must not exist, or be an empty folder. */
+/* After that: the profiles in order of rank, then NULL; and the notes. */
+struct profile *import_profile(struct import *import, size_t position);
+const strings_t *import_notes(const struct import *import);
+/* After that too: writes the run, whole or not at all. `path` must not exist, or be an empty
+ * folder. */
 bool import_write(struct import *import, const char *path, struct error *error);

@@ -2,6 +2,7 @@
 
 #include "import/text_encoding.h"
 #include "support/index.h"
+#include "support/launch.h"
 
 #include <string.h>
 
@@ -149,6 +150,8 @@ struct peri_reader {
     struct index list_index;
     bool has_seen_node;
     terms_t first_node;
+    struct record *record; /* for the nodes; or NULL */
+    strings_t other_nodes;
 };
 
 static char *key_at(struct peri_reader *reader, const char *pattern, const xmlNode *element)
@@ -231,6 +234,19 @@ static rank_set_t ranks_of_node(xmlNode *node)
     return ranks;
 }
 
+/* The record's own list has no place for a node whose ranks are not known. */
+static void add_node(struct peri_reader *reader, xmlNode *node, const rank_set_t *ranks)
+{
+    AUTO_FREE char *name = xml_content(xml_child(node, "nodeName"));
+    if (!name || !*text_trim(name))
+        return;
+    if (ranks->count)
+        *ARRAY_ADD(reader->record->nodes) =
+            (struct record_node){safe_file_name(name), rank_set_copy(ranks)};
+    else
+        strings_add(&reader->other_nodes, name);
+}
+
 /* The first node describes them all, and a later one adds where it differs. */
 static bool read_peri_node(struct peri_reader *reader, xmlNode *node, const char *path)
 {
@@ -256,6 +272,8 @@ static bool read_peri_node(struct peri_reader *reader, xmlNode *node, const char
         }
     }
     reader->has_seen_node = true;
+    if (reader->record)
+        add_node(reader, node, &ranks);
     ARRAY_FREE(ranks);
     terms_free(&first_given);
     return is_read;
@@ -280,10 +298,10 @@ static bool read_peri_element(struct peri_reader *reader, xmlNode *element, cons
     return read_peri_children(reader, element, path);
 }
 
-bool import_peri(xmlNode *root, terms_t *terms, struct error *error)
+static bool read_peri(xmlNode *root, terms_t *terms, struct record *record, struct error *error)
 {
     terms_t found = {0};
-    struct peri_reader reader = {.terms = &found, .error = error};
+    struct peri_reader reader = {.terms = &found, .error = error, .record = record};
     bool is_read = read_peri_element(&reader, root, "");
     /* The values of single ranks go over the common ones, wherever they stood. */
     FOR_EACH (term, found)
@@ -292,9 +310,35 @@ bool import_peri(xmlNode *root, terms_t *terms, struct error *error)
     FOR_EACH (term, found)
         if (term->ranks.count)
             terms_add_copy(terms, term);
+    terms_take(terms, "custom.nodes", strings_join(&reader.other_nodes, ","));
+    strings_free(&reader.other_nodes);
     terms_free(&found);
     terms_free(&reader.first_node);
     ARRAY_FREE(reader.lists);
     index_free(&reader.list_index);
+    return is_read;
+}
+
+bool import_peri(xmlNode *root, terms_t *terms, struct error *error)
+{
+    return read_peri(root, terms, NULL, error);
+}
+
+bool import_peri_record(xmlNode *root, struct record *record, struct error *error)
+{
+    terms_t found = {0};
+    AUTO_FREE char *id = xml_property(root, "id");
+    terms_add(&found, "run.id", id);
+    bool is_read = read_peri(root, &found, record, error);
+    FOR_EACH (term, found) {
+        term->origin = FROM_PROCESS;
+        if (!term->ranks.count)
+            terms_add_copy(&record->terms, term);
+    }
+    terms_settle(&record->terms);
+    FOR_EACH (term, found)
+        if (term->ranks.count)
+            terms_add_copy(&record->terms, term);
+    terms_free(&found);
     return is_read;
 }

@@ -31,6 +31,8 @@ extern const struct importer tau_importer, tau_xml_importer, peri_importer, mpip
 /* NULL past the last. */
 const struct importer *importer_at(size_t position);
 const struct importer *importer_named(const char *name);
+/* All of them, for a message. The caller frees the text. */
+char *importer_names(void);
 
 /* Adds a file or a folder to `import`. `importer` is NULL to recognise the format. Errors name the
  * file. */

@@ -2,6 +2,7 @@
 
 #include "format/gzip.h"
 #include "import/foreign_terms.h"
+#include "import/importer.h"
 #include "import/text_encoding.h"
 #include "support/files.h"
 
@@ -50,18 +51,7 @@ static bool import_lines(char *text, terms_t *terms, struct error *error)
 
 static bool import_xml(const struct buffer *text, terms_t *terms, struct error *error)
 {
-    /* An editor may leave blank lines before the declaration. Putting them after it keeps the
-     * line numbers. */
-    size_t blanks = strspn(text->bytes, " \t\r\n");
-    const char *start = text->bytes + blanks,
-               *end = text_starts_with(start, "<?xml") ? strstr(start, "?>") : NULL;
-    const char *body = end ? end + 2 : start;
-    struct buffer tidy = {0};
-    buffer_add_bytes(&tidy, start, (size_t)(body - start));
-    buffer_add_bytes(&tidy, text->bytes, blanks);
-    buffer_add(&tidy, body);
-    xmlDoc *document = xml_parse(&tidy, "UTF-8", error);
-    free(tidy.bytes);
+    xmlDoc *document = import_parse_xml(text, error);
     if (!document)
         return false;
 

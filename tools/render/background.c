@@ -126,8 +126,9 @@ static void print_setting(const struct terminal *terminal, const struct overview
     bool counts_all = overview->summary.whole.ranks == run->ranks_read;
     if (counts_all && overview->summary.threads > run->ranks_read)
         buffer_printf(&line, " with %s", plural_text(overview->summary.threads, "thread").text);
-    buffer_printf(&line, " on %s (%.60s)", plural_text((int64_t)record->nodes.count, "node").text,
-                  hosts);
+    if (!(overview->summary.lacks & LACKS_HOST))
+        buffer_printf(&line, " on %s (%.60s)",
+                      plural_text((int64_t)record->nodes.count, "node").text, hosts);
     if (library)
         buffer_printf(&line, ", %s %s", library, version ? version : "");
     if (start && strlen(start) >= strlen("2026-01-31T12:00"))
@@ -167,15 +168,39 @@ static void print_notes(const struct terminal *terminal, const struct overview *
             plural_text((int64_t)(census->extras.count - top), "more extra process").text);
 }
 
+static void print_lacks(const struct terminal *terminal, const struct overview *overview)
+{
+    const uint64_t lacks = overview->summary.lacks;
+    if (!lacks)
+        return;
+    struct buffer list = {0};
+    for (const struct lack_name *name = lack_names; name->lack; name++)
+        if (lacks & name->lack)
+            buffer_printf(&list, "%s%s", list.length ? ", " : "", name->words);
+    AUTO_FREE char *words = buffer_take(&list);
+    const char *tool = run_term(overview->run, "data.tool.name"),
+               *note = run_term(overview->run, "data.note");
+    print_paragraph(terminal, 2, "imported from %.40s's data; not measured: %s",
+                    tool ? tool : "another tool", words);
+    if (lacks & LACKS_PATHS)
+        print_paragraph(
+            terminal, 2,
+            "the call tree cannot put every callee under its caller; the flat profile is exact");
+    if (note)
+        print_paragraph(terminal, 2, "note: %.400s", note);
+}
+
 void print_background(const struct terminal *terminal, const struct overview *overview, size_t top)
 {
     const char *status = run_term(overview->run, "run.job_completion_status");
+    const bool is_imported = overview->summary.lacks & LACKS_STATUS;
     status = status ? status : "of unknown status";
-    if (!text_equal(status, job_status_names[JOB_COMPLETED])) {
+    if (!is_imported && !text_equal(status, job_status_names[JOB_COMPLETED])) {
         print_ending(terminal, overview->run, status);
         print_whereabouts(terminal, &overview->census, top);
         fputc('\n', terminal->out);
     }
     print_setting(terminal, overview, status);
+    print_lacks(terminal, overview);
     print_notes(terminal, overview, top / 2 + 1);
 }

@@ -8,20 +8,22 @@ enum {
     MATRIX_MOST_ROWS = 256
 };
 
-static json_t *sites_json(const struct site_sums *sums)
+static json_t *sites_json(const struct site_sums *sums, uint64_t lacks)
 {
     json_t *list = json_array();
     FOR_EACH (site, sums->sites)
         json_array_append_new(
             list,
-            json_pack(
-                "{so so so so sI sI sI so sI sI}", "name", json_text(site->name), "function",
-                json_text(site->function), "file", json_text(*site->file ? site->file : NULL),
-                "line", site->line ? json_integer(site->line) : json_null(), "ranks",
-                (json_int_t)site->time.spread.ranks, "calls", whole_number((double)site->calls),
-                "untimed_calls", whole_number((double)site->untimed), "time_s",
-                spread_json(&site->time.spread), "bytes_sent", whole_number((double)site->sent),
-                "bytes_received", whole_number((double)site->received)));
+            json_pack("{so so so so sI so sI so so so}", "name", json_text(site->name), "function",
+                      json_text(site->function), "file", json_text(*site->file ? site->file : NULL),
+                      "line", site->line ? json_integer(site->line) : json_null(), "ranks",
+                      (json_int_t)site->time.spread.ranks, "calls",
+                      whole_json(unless_lacking(lacks, LACKS_CALLS, (double)site->calls)),
+                      "untimed_calls", whole_number((double)site->untimed), "time_s",
+                      spread_json(&site->time.spread), "bytes_sent",
+                      whole_json(unless_lacking(lacks, LACKS_SENT, (double)site->sent)),
+                      "bytes_received",
+                      whole_json(unless_lacking(lacks, LACKS_RECEIVED, (double)site->received))));
     return list;
 }
 
@@ -74,8 +76,8 @@ json_t *traffic_json(const struct overview *overview)
         return json_null();
     const struct traffic *traffic = &overview->traffic;
     bool has_messages = selection_has_messages(&overview->request.selection);
-    return json_pack("{so so so}", "sites", sites_json(&traffic->sites), "sizes",
-                     has_messages ? sizes_json(traffic) : json_null(), "matrix",
+    return json_pack("{so so so}", "sites", sites_json(&traffic->sites, overview->summary.lacks),
+                     "sizes", has_messages ? sizes_json(traffic) : json_null(), "matrix",
                      has_messages ? matrix_json(traffic, overview->run->ranks) : json_null());
 }
 
@@ -188,8 +190,8 @@ json_t *by_rank_json(const struct overview *overview)
         add_to_column(columns, "starting_and_ending_mpi_s",
                       json_measure(knows_mpi ? time->starting_and_ending : NAN));
         add_to_column(columns, "paused_s", json_real(time->paused));
-        add_to_column(columns, "bytes_sent", json_integer(whole_number(row->sent)));
-        add_to_column(columns, "bytes_received", json_integer(whole_number(row->received)));
+        add_to_column(columns, "bytes_sent", whole_json(row->sent));
+        add_to_column(columns, "bytes_received", whole_json(row->received));
     }
     FOR_EACH (node, table->nodes)
         json_array_append_new(nodes, json_text(*node));

@@ -35,13 +35,13 @@ json_t *totals_json(const struct summary *summary, json_t *object,
                 ? json_pack("{sf sf}", "inclusive", sum->inclusive, "exclusive", sum->exclusive)
                 : json_null());
     }
-    return json_joined(object, json_pack("{sI sI so so sI sI so sI}", "ranks",
+    return json_joined(object, json_pack("{sI so so so so so so sI}", "ranks",
                                          (json_int_t)totals->calls.spread.ranks, "calls",
-                                         whole_number(totals->calls.spread.sum), "inclusive_s",
+                                         whole_json(totals->calls.spread.sum), "inclusive_s",
                                          spread_json(&totals->inclusive.spread), "exclusive_s",
                                          spread_json(&totals->exclusive.spread), "bytes_sent",
-                                         whole_number(totals->sent), "bytes_received",
-                                         whole_number(totals->received), "counters", counters,
+                                         whole_json(totals->sent), "bytes_received",
+                                         whole_json(totals->received), "counters", counters,
                                          "untimed_calls", whole_number(totals->untimed)));
 }
 
@@ -107,12 +107,14 @@ static json_t *ranks_json(const struct census *census)
     json_t *ranks = json_array();
     FOR_EACH (rank, census->ranks) {
         AUTO_FREE char *ending = fate_text(&rank->fate);
+        bool has_status = !(rank->lacks & LACKS_STATUS);
         bool is_age_unknown = rank->is_copy && rank->age_s == 0;
         json_array_append_new(
             ranks,
-            json_pack("{sI so ss ss sf so so so so so}", "rank", (json_int_t)rank->fate.rank,
-                      "host", json_text(rank->host), "status", job_status_names[rank->fate.status],
-                      "ending", ending, "elapsed_s", rank->elapsed_s, "age_s",
+            json_pack("{sI so ss? ss? sf so so so so so}", "rank", (json_int_t)rank->fate.rank,
+                      "host", json_text(rank->lacks & LACKS_HOST ? NULL : rank->host), "status",
+                      has_status ? job_status_names[rank->fate.status] : NULL, "ending",
+                      has_status ? ending : NULL, "elapsed_s", rank->elapsed_s, "age_s",
                       json_measure(is_age_unknown ? NAN : rank->age_s), "in_regions",
                       json_text(*rank->regions ? rank->regions : NULL), "in_mpi_call",
                       json_text(rank->call), "peer",
@@ -143,6 +145,15 @@ static json_t *messages_json(struct run *run)
     FOR_EACH (problem, run->problems)
         json_array_append_new(messages, json_text(*problem));
     return messages;
+}
+
+static json_t *lacks_json(const struct summary *summary)
+{
+    json_t *list = json_array();
+    for (const struct lack_name *name = lack_names; name->lack; name++)
+        if (summary->lacks & name->lack)
+            json_array_append_new(list, json_string(name->key));
+    return list;
 }
 
 json_t *report_json(const struct overview *overview)
@@ -184,6 +195,7 @@ json_t *report_json(const struct overview *overview)
         {"by_rank", by_rank_json(overview)},
         {"record", record_json(run)},
         {"mining", mining_json(overview)},
+        {"lacks", lacks_json(summary)},
     };
     bool is_whole = true;
     for (size_t i = 0; i < COUNT_OF(members); i++)

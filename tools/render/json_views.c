@@ -71,8 +71,8 @@ json_t *callers_json(const struct overview *overview)
     FOR_EACH (edge, overview->edges)
         json_array_append_new(
             list,
-            json_pack("{so so sI sI sf sf sb}", "caller", position_json(edge->caller), "callee",
-                      position_json(edge->callee), "calls", whole_number(edge->calls),
+            json_pack("{so so so sI sf sf sb}", "caller", position_json(edge->caller), "callee",
+                      position_json(edge->callee), "calls", whole_json(edge->calls),
                       "untimed_calls", whole_number(edge->untimed), "of_callee_s", edge->of_callee,
                       "of_caller_s", edge->of_caller, "recursive", edge->is_recursive));
     return list;
@@ -159,13 +159,18 @@ json_t *snapshots_json(const struct overview *overview)
                                    whole_number(part->calls), "untimed_calls",
                                    whole_number(part->untimed), "exclusive_s", part->exclusive));
         json_array_append_new(
-            list, json_pack("{so so sI so so so sf sI sI so}", "name", json_text(stage->name),
-                            "occurrence", optional_json(stage->name, (json_int_t)stage->occurrence),
-                            "ranks", (json_int_t)stage->at.ranks, "at_s", spread_json(&stage->at),
-                            "elapsed_s", spread_json(&stage->elapsed), "in_mpi_s",
-                            mpi_spread_json(overview, &stage->in_mpi), "thread_time_s",
-                            stage->thread_time, "bytes_sent", whole_number(stage->sent),
-                            "bytes_received", whole_number(stage->received), "regions", regions));
+            list,
+            json_pack("{so so sI so so so sf so so so}", "name", json_text(stage->name),
+                      "occurrence", optional_json(stage->name, (json_int_t)stage->occurrence),
+                      "ranks", (json_int_t)stage->at.ranks, "at_s", spread_json(&stage->at),
+                      "elapsed_s", spread_json(&stage->elapsed), "in_mpi_s",
+                      mpi_spread_json(overview, &stage->in_mpi), "thread_time_s",
+                      stage->thread_time, "bytes_sent",
+                      whole_json(unless_lacking(overview->summary.lacks, LACKS_SENT, stage->sent)),
+                      "bytes_received",
+                      whole_json(
+                          unless_lacking(overview->summary.lacks, LACKS_RECEIVED, stage->received)),
+                      "regions", regions));
     }
     return list;
 }

@@ -11,6 +11,12 @@ static inline json_int_t whole_number(double sum)
     return sum < 0x1p63 ? (json_int_t)sum : INT64_MAX;
 }
 
+/* NAN, for what was not measured, becomes null. */
+static inline json_t *whole_json(double sum)
+{
+    return isnan(sum) ? json_null() : json_integer(whole_number(sum));
+}
+
 /* Takes both objects, and gives the first with the members of the second. */
 static inline json_t *json_joined(json_t *object, json_t *more)
 {

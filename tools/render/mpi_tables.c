@@ -48,8 +48,8 @@ static void print_functions(const struct terminal *terminal, const struct summar
     print_omitted(terminal, count - LESSER(count, top), "function", omitted, whole);
 }
 
-static void print_sites(const struct terminal *terminal, const struct site_sums *sums, double whole,
-                        size_t top)
+static void print_sites(const struct terminal *terminal, const struct site_sums *sums,
+                        uint64_t lacks, double whole, size_t top)
 {
     print_heading(terminal, "Call sites: time of a rank that called from there; calls of all");
     struct text_table table = {.text_columns = 2};
@@ -67,7 +67,8 @@ static void print_sites(const struct terminal *terminal, const struct site_sums 
                                                          base_name(site->file), site->line)
                                            : text_copy(site->function);
         start_marked_row(&table, site->name, site->untimed ? MARK_THROTTLED : 0, &marks);
-        TABLE_CELLS(&table, place, count_text((double)site->calls).text,
+        TABLE_CELLS(&table, place,
+                    count_text(unless_lacking(lacks, LACKS_CALLS, (double)site->calls)).text,
                     seconds_text(spread_mean(&site->time.spread)).text,
                     share_text(site->time.spread.sum, whole).text);
     }
@@ -134,18 +135,30 @@ static void print_pairs(const struct terminal *terminal, const struct traffic *t
                     count_text(spread_mean(peers)).text, peers->min, peers->max, peers->max_rank);
 }
 
+static bool names_a_site(const struct site_sums *sums)
+{
+    FOR_EACH (site, sums->sites)
+        if (!text_equal(site->function, "(unknown)"))
+            return true;
+    return false;
+}
+
 void print_mpi(const struct terminal *terminal, const struct overview *overview, size_t top)
 {
     if (!overview->summary.has_mpi)
         return;
     double whole = all_mpi_time(&overview->summary);
     print_functions(terminal, &overview->summary, top);
-    print_sites(terminal, &overview->traffic.sites, whole, top);
+    const uint64_t lacks = overview->summary.lacks;
+    if (!lacks || names_a_site(&overview->traffic.sites))
+        print_sites(terminal, &overview->traffic.sites, lacks, whole, top);
     if (!selection_has_messages(&overview->request.selection)) {
         print_heading(terminal,
                       "Message sizes and peers: not measured for a snapshot or a single thread");
         return;
     }
-    print_sizes(terminal, &overview->traffic, whole);
-    print_pairs(terminal, &overview->traffic);
+    if (!(lacks & LACKS_DETAILS))
+        print_sizes(terminal, &overview->traffic, whole);
+    if (!(lacks & LACKS_PEERS))
+        print_pairs(terminal, &overview->traffic);
 }

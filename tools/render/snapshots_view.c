@@ -37,11 +37,12 @@ static void print_list(const struct terminal *terminal, const struct overview *o
         AUTO_FREE char *label = stage_label(stage);
         double ranks = (double)stage->at.ranks;
         table_row(&table);
-        TABLE_CELLS(&table, label, count_text(ranks).text,
-                    seconds_text(spread_mean(&stage->at)).text,
-                    seconds_text(spread_mean(&stage->elapsed)).text,
-                    knows_mpi ? share_text(stage->in_mpi.sum, stage->elapsed.sum).text : NULL,
-                    bytes_text(stage->sent / ranks).text);
+        TABLE_CELLS(
+            &table, label, count_text(ranks).text, seconds_text(spread_mean(&stage->at)).text,
+            seconds_text(spread_mean(&stage->elapsed)).text,
+            knows_mpi ? share_text(stage->in_mpi.sum, stage->elapsed.sum).text : NULL,
+            bytes_text(unless_lacking(overview->summary.lacks, LACKS_SENT, stage->sent) / ranks)
+                .text);
     }
     print_heading(terminal, "Snapshots: mean of the ranks that took each");
     table_print(&table, terminal);

@@ -34,12 +34,16 @@ struct figure seconds_text(double seconds)
 struct figure bytes_text(double bytes)
 {
     static const char *const units[] = {" B", " kB", " MB", " GB", " TB", " PB", " EB"};
+    if (isnan(bytes))
+        return figure("-");
     return scaled(bytes, units, COUNT_OF(units));
 }
 
 struct figure count_text(double count)
 {
     static const char *const units[] = {"", "k", "M", "G", "T", "P", "E"};
+    if (isnan(count))
+        return figure("-");
     if (count < 1e7)
         return figure("%.*f", count < 100 && count != floor(count), count);
     return scaled(count, units, COUNT_OF(units));
