@@ -52,7 +52,7 @@ struct efficiency efficiency_by_node(const struct summary *summary, const struct
     double busiest = 0;
     for (size_t i = 0; i < ranks->nodes.count; i++)
         busiest = fmax(busiest, spread_mean(&nodes[i]));
-    if (busiest > 0 && !isnan(efficiency.load_balance)) {
+    if (busiest > 0 && !isnan(efficiency.load_balance) && !(summary->lacks & LACKS_HOST)) {
         efficiency.between_nodes = spread_mean(&summary->useful) / busiest;
         efficiency.within_nodes = busiest / summary->useful.max;
     }

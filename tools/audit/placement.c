@@ -111,7 +111,7 @@ static const struct rank_row *most_delayed(const struct audit *audit, double mos
 void check_shared_cores(struct audit *audit)
 {
     /* Of one rank alone, it cannot be told who else has its CPUs. */
-    if (audit->overview->summary.is_excerpt)
+    if (audit->overview->summary.is_excerpt || audit->overview->summary.lacks & LACKS_HOST)
         return;
     const double most_useful = busiest_rank(audit)->time.useful;
     AUTO_FREE const char **lists = term_by_rank(audit, CPUS_KEY);
@@ -155,7 +155,7 @@ void check_binding(struct audit *audit)
     const struct rank_table *table = &audit->overview->ranks;
     AUTO_FREE const char **lists = term_by_rank(audit, CPUS_KEY);
     uint64_t processors, domains = 0;
-    if (table->rows.count <= table->nodes.count ||
+    if (table->rows.count <= table->nodes.count || audit->overview->summary.lacks & LACKS_HOST ||
         !parse_unsigned(audit_term(audit, "system.processors_per_node"), &processors))
         return;
     rank_set_t unbound = {0};

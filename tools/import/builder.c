@@ -78,6 +78,7 @@ void import_free(struct import *import)
     terms_free(&import->terms);
     strings_free(&import->notes);
     record_free(&import->record);
+    free(import->host);
     free(import);
 }
 
@@ -348,9 +349,9 @@ struct pending_rank *pending_rank(struct import *import, int64_t rank)
 
 void import_host(struct import *import, int64_t rank, const char *host)
 {
-    struct pending_rank *own = pending_rank(import, rank);
-    if (!own->host && host && *host)
-        own->host = text_printable(host, ESCAPE_LINE_BREAKS);
+    char **kept = rank == ALL_RANKS ? &import->host : &pending_rank(import, rank)->host;
+    if (!*kept && host && *host)
+        *kept = text_printable(host, ESCAPE_LINE_BREAKS);
 }
 
 void import_start_time(struct import *import, int64_t rank, double seconds)

@@ -66,6 +66,9 @@ void import_snapshot(struct import *import, size_t root, const char *name);
 
 /* ---- Ranks ---- */
 
+#define ALL_RANKS (-1)
+
+/* Here and for terms, what a rank is given goes over what ALL_RANKS are. */
 void import_host(struct import *import, int64_t rank, const char *host);
 /* Seconds since the epoch. */
 void import_start_time(struct import *import, int64_t rank, double seconds);
@@ -75,8 +78,6 @@ void import_messages(struct import *import, int64_t rank, int64_t peer, double c
 void import_ranks(struct import *import, int64_t ranks);
 
 /* ---- The record ---- */
-
-#define ALL_RANKS (-1)
 
 /* `key` is of the dictionary, such as "run.command" or "data.tool.version". Any other, or one whose
  * type the value does not fit, becomes custom.KEY. A NULL or empty value is left out. */

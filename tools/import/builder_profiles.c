@@ -274,16 +274,17 @@ static void make_profile(struct import *import, const struct job *job,
     const unsigned optional =
         LACKS_CALLS | LACKS_SENT | LACKS_RECEIVED | LACKS_EXTREMES | LACKS_PEERS;
     const struct pending_rank *rank = pending_rank(import, threads[0]->rank);
+    const char *host = rank->host ? rank->host : import->host;
     struct profile *profile = ARRAY_ADD(import->profiles);
     profile->process = (struct profile_process){
         .rank = threads[0]->rank,
         .ranks = import->rank_count,
         .standing = STANDING_CLAIMED,
-        .host = text_copy(rank->host ? rank->host : UNKNOWN_HOST),
+        .host = text_copy(host ? host : UNKNOWN_HOST),
         .start_ns = rank->start_ns ? rank->start_ns : job->start_ns,
         .ending = ENDING_EXIT,
         .lacks = (optional & ~import->supplied) | LACKS_STATUS | LACKS_DETAILS |
-                 (rank->host ? 0 : LACKS_HOST) | (job->start_ns ? 0 : LACKS_START),
+                 (host ? 0 : LACKS_HOST) | (job->start_ns ? 0 : LACKS_START),
     };
     if (import->sites.sites.count)
         *ARRAY_ADD(profile->modules) =

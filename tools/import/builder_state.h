@@ -66,6 +66,7 @@ struct import {
     int64_t rank_count;
     unsigned supplied; /* of enum lack */
     bool has_time;
+    char *host;    /* of the ranks that have none */
     terms_t terms; /* of all ranks */
     strings_t notes;
     const char *title;

@@ -126,7 +126,8 @@ static const char *split_groups(char *line)
         last = at;
     if (!last || !last[strlen(label)])
         return "";
-    line[strlen(line) - 1] = *last = '\0';
+    line[strlen(line) - 1] = '\0';
+    *last = '\0';
     return last + strlen(label);
 }
 

@@ -83,8 +83,10 @@ static void take_terms(const struct tau_source *source, const terms_t *terms)
 {
     static const char *const host_keys[] = {"custom.Hostname", "custom.Node Name",
                                             "custom.MPI Processor Name"};
+    /* TAU may leave out of the other ranks' files what rank 0 has too. */
+    const int64_t whose = source->rank == 0 ? ALL_RANKS : source->rank;
     for (size_t i = 0; i < COUNT_OF(host_keys); i++)
-        import_host(source->import, source->rank, terms_value(terms, host_keys[i]));
+        import_host(source->import, whose, terms_value(terms, host_keys[i]));
     uint64_t start_us;
     bool has_start = parse_unsigned(terms_value(terms, "custom.Starting Timestamp"), &start_us);
     if (has_start)
@@ -92,9 +94,8 @@ static void take_terms(const struct tau_source *source, const terms_t *terms)
     FOR_EACH (term, *terms) {
         if (is_redundant(term->key) || (has_start && text_equal(term->key, "run.start")))
             continue;
-        /* Some files have what all ranks share on rank 0 alone. */
-        bool is_common = source->rank == 0 && !text_starts_with(term->key, RANK_LIST);
-        import_term(source->import, is_common ? ALL_RANKS : source->rank, term->key, term->value);
+        import_term(source->import, text_starts_with(term->key, RANK_LIST) ? source->rank : whose,
+                    term->key, term->value);
     }
 }
 

@@ -75,10 +75,13 @@ json_t *traffic_json(const struct overview *overview)
     if (!overview->summary.has_mpi)
         return json_null();
     const struct traffic *traffic = &overview->traffic;
+    const uint64_t lacks = overview->summary.lacks;
     bool has_messages = selection_has_messages(&overview->request.selection);
-    return json_pack("{so so so}", "sites", sites_json(&traffic->sites, overview->summary.lacks),
-                     "sizes", has_messages ? sizes_json(traffic) : json_null(), "matrix",
-                     has_messages ? matrix_json(traffic, overview->run->ranks) : json_null());
+    return json_pack(
+        "{so so so}", "sites", sites_json(&traffic->sites, lacks), "sizes",
+        has_messages && !(lacks & LACKS_DETAILS) ? sizes_json(traffic) : json_null(), "matrix",
+        has_messages && !(lacks & LACKS_PEERS) ? matrix_json(traffic, overview->run->ranks)
+                                               : json_null());
 }
 
 /* ---- Rank by rank ---- */
