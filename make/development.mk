@@ -4,6 +4,11 @@ PYTHON := /usr/bin/python3
 JOBS := $(shell nproc)
 FUZZ_SECONDS ?= 600
 SOAK_RUNS ?= 1000
+# A fresh clone can name $(BUILD) itself, and so be compiled once for lint and tests.
+STRICT_BUILD ?= $(BUILD)/strict
+# The steps that clang-tidy's analyser may take in one function. Its own default, 225000, takes
+# three times as long in all.
+ANALYSER_STEPS ?= 30000
 
 # ---- The demonstration ----
 
@@ -21,7 +26,7 @@ demo: all
 
 UNITS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
 FUZZ_TARGETS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
-ADDRESS_FLAGS := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+ADDRESS_FLAGS := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 $(BUILD)/unit/%: $(OBJ)/tests/unit/%.o $(TOOL_OBJECTS)
 	@mkdir -p $(@D)
@@ -37,13 +42,13 @@ shared-libraries: $(foreach name,$(LIBRARIES) $(INTERPOSERS:%=perigee-%),$(BUILD
 fuzzers: $(addprefix $(BUILD)/,$(FUZZ_TARGETS))
 
 mpich-build: $(BUILD)/config.mk
-	@if command -v mpicc.mpich >/dev/null; then $(MAKE) BUILD=$(BUILD)/mpich MPICC=mpicc.mpich all; fi
+	@if command -v mpicc.mpich >/dev/null; then $(MAKE) BUILD=$(BUILD)/mpich MPICC=mpicc.mpich EXTRA_CFLAGS=-g0 all; fi
 
 address-build: $(BUILD)/config.mk
 	@$(MAKE) BUILD=$(BUILD)/address EXTRA_CFLAGS='$(ADDRESS_FLAGS)' units shared-libraries $(BUILD)/address/bin/perigee
 
 thread-build: $(BUILD)/config.mk
-	@$(MAKE) BUILD=$(BUILD)/thread EXTRA_CFLAGS='-O1 -fsanitize=thread -Wno-tsan' shared-libraries
+	@$(MAKE) BUILD=$(BUILD)/thread MPICC=no EXTRA_CFLAGS='-O1 -g1 -fsanitize=thread -Wno-tsan' shared-libraries
 
 fuzz-build: $(BUILD)/config.mk
 	@if command -v clang >/dev/null; then $(MAKE) BUILD=$(BUILD)/fuzz MPICC=no CONFIGURE_FLAGS=CC=clang \
@@ -80,7 +85,8 @@ format:
 $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) $(BUILD)/mpi_functions.inc
 	@mkdir -p $(@D)
 	$(call show,TIDY) clang-tidy --quiet $< -- $(if $(filter %.c,$<),-std=gnu11 -D_GNU_SOURCE=) $(INCLUDES) $(MPI_CFLAGS) \
-		$$(grep -q "pragma omp" $< && echo -fopenmp) -DANCHOR=PMPI_Init -DTOOL='"tools/perigee.h"' 2>$@.log || { cat $@.log; exit 1; }
+		$$(grep -q "pragma omp" $< && echo -fopenmp) -Xclang -analyzer-config -Xclang max-nodes=$(ANALYSER_STEPS) \
+		-DANCHOR=PMPI_Init -DTOOL='"tools/perigee.h"' 2>$@.log || { cat $@.log; exit 1; }
 	@mv $@.log $@
 
 .PHONY: lint-quickly lint-warnings lint-pages
@@ -90,8 +96,8 @@ lint-quickly:
 	$(PYTHON) -m flake8 tests bench/run
 	mandoc -T lint -W warning man/*
 
-lint-warnings: $(BUILD)/config.mk
-	@$(MAKE) BUILD=$(BUILD)/strict EXTRA_CFLAGS=-Werror all
+lint-warnings: $(BUILD)/mpi_functions.inc
+	@$(MAKE) BUILD=$(STRICT_BUILD) EXTRA_CFLAGS=-Werror all
 
 # Debian's ESLint needs its modules named when node is not Debian's own.
 lint-pages:

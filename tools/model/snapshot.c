@@ -11,7 +11,7 @@ static void add_nodes(struct profile *view, const struct profile *profile, size_
                                                         .module = node->module,
                                                         .address = node->address};
     FOR_EACH (row, profile->snapshot_nodes) {
-        if (row->snapshot != snapshot)
+        if (row->snapshot != snapshot || row->node >= view->nodes.count)
             continue;
         const struct profile_node *final = &profile->nodes.items[row->node];
         struct profile_node *node = &view->nodes.items[row->node];

@@ -13,7 +13,7 @@ static json_t *table_json(const struct section_table *table)
         json_array_append_new(columns, json_pack("{ss ss}", "name", table->columns[c].name, "unit",
                                                  units[table->columns[c].unit]));
     FOR_EACH (cell, table->cells) {
-        if ((size_t)(cell - table->cells.items) % table->column_count == 0)
+        if (!row || json_array_size(row) == table->column_count)
             json_array_append_new(rows, row = json_array());
         json_array_append_new(row, cell->text ? json_text(cell->text) : json_measure(cell->number));
     }
