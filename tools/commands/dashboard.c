@@ -1,16 +1,123 @@
 #include "commands/commands.h"
 
-static int dashboard_main(const struct arguments *arguments)
+#include "dashboard/site.h"
+#include "import/text_encoding.h"
+#include "render/page.h"
+#include "support/files.h"
+
+#include <string.h>
+
+#define DEFAULT_THRESHOLD "3%"
+#define LARGEST_ORDER ((size_t)256 << 20)
+
+/* `path` may be NULL. */
+static bool read_order(const char *path, struct index *listed, struct error *error)
 {
-    return usage_error(arguments, "this command is not written yet");
+    struct buffer bytes = {0}, text = {0};
+    bool is_read =
+        !path || (file_read(path, LARGEST_ORDER, &bytes, error) &&
+                  (decode_text(&bytes, &text, error) || fail(error, "%s: %s", path, error->text)));
+    strings_t lines = text_split(is_read ? text.bytes : NULL, "\r\n");
+    FOR_EACH (line, lines)
+        index_add_text(listed, *line);
+    strings_free(&lines);
+    free(bytes.bytes);
+    free(text.bytes);
+    return is_read;
 }
 
-static const struct command_option options[] = {{0}};
+static bool read_history(struct store *store, const stored_runs_t *found, struct history *history,
+                         struct error *error)
+{
+    FOR_EACH (stored, *found) {
+        struct history_run *run = ARRAY_ADD(history->runs);
+        run->stored = stored;
+        if (!store_digest(store, stored->id, &run->digest, error))
+            return false;
+    }
+    history_analyse(history, store);
+    return true;
+}
+
+static void say_outcome(const struct website *site, const struct history *history)
+{
+    size_t changes = 0, unlisted = 0;
+    FOR_EACH (series, history->series) {
+        changes += series->changes.count;
+        FOR_EACH (revision, series->revisions)
+            unlisted += revision->order < history->listed.keys.count ? 0 : revision->runs.count;
+    }
+    if (unlisted && history->listed.keys.count)
+        say("runs whose revision --order does not list in full come last: %zu", unlisted);
+    say("the dashboard is %s/index.html (runs: %zu, lasting changes: %zu, pages written: %zu, "
+        "pages kept: %zu)",
+        site->directory, history->runs.count, changes, site->pages_written, site->pages_kept);
+    if (!site->is_anonymous)
+        say("it names users, hosts and paths; for a public site, add --anonymise");
+}
+
+static int dashboard_main(const struct arguments *arguments)
+{
+    struct website site = {.directory = option_value(arguments, "output", ""),
+                           .title = option_value(arguments, "title", NULL),
+                           .is_anonymous = option_is_set(arguments, "anonymise"),
+                           .most_pages = INT64_MAX};
+    struct history history = {0};
+    const char *threshold = option_value(arguments, "threshold", DEFAULT_THRESHOLD);
+    AUTO_FREE char *percent = text_copy_bytes(threshold, strlen(threshold) - (*threshold != '\0'));
+    if (!*site.directory || text_equal(site.directory, "-"))
+        return usage_error(arguments, "dashboard needs -o, for the site's directory");
+    if (!text_ends_with(threshold, "%") || !parse_number(percent, &history.least_change) ||
+        !(history.least_change > 0 && history.least_change < 100))
+        return usage_error(arguments, "--threshold takes a share such as 5%%, not '%s'", threshold);
+    history.least_change /= 100;
+    if (!read_integer_option(arguments, "pages", 0, &site.most_pages))
+        return EXIT_USAGE;
+    use_database_option(arguments);
+
+    struct error error;
+    FOR_EACH (condition, arguments->operands)
+        if (!store_condition_check(*condition, &error))
+            return usage_error(arguments, "%s", error.text);
+    struct store *store = can_write_pages(&error) ? store_open(NULL, STORE_READING, &error) : NULL;
+    if (!store)
+        return failure(&error);
+    strings_t conditions = {0};
+    stored_runs_t found = {0};
+    FOR_EACH (condition, arguments->operands)
+        strings_add(&conditions, *condition);
+    bool is_done = read_order(option_value(arguments, "order", NULL), &history.listed, &error) &&
+                   store_search(store, &conditions, &found, &error) &&
+                   (found.count ||
+                    fail(&error, "%s has no run%s, so no dashboard is written", store_name(store),
+                         conditions.count ? " that meets the conditions" : "")) &&
+                   read_history(store, &found, &history, &error) &&
+                   site_write(&site, store, &history, &error);
+    if (is_done)
+        say_outcome(&site, &history);
+    history_free(&history);
+    stored_runs_free(&found);
+    strings_free(&conditions);
+    store_close(store);
+    return !is_done ? failure(&error) : site.pages_failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static const struct command_option options[] = {
+    {"output", 'o', "DIR", "the site's directory, which is created or brought up to date"},
+    DB_OPTION,
+    {"anonymise", 0, NULL, "leave out users, hosts, paths and job identity"},
+    {"threshold", 0, "SHARE", "the smallest change to mark (default: " DEFAULT_THRESHOLD ")"},
+    {"order", 0, "FILE", "the revisions, one a line, the oldest first (default: as first run)"},
+    {"pages", 0, "N", "give a page to the newest N runs only"},
+    {"title", 0, "TEXT", "the site's heading"},
+    {0},
+};
 
 const struct command dashboard_command = {
     .name = "dashboard",
-    .summary = "Not written yet",
-    .operands = "",
+    .summary = "Make a static site of the stored runs, with lasting changes marked",
+    .operands = "[CONDITION...] -o DIR",
+    .most_operands = SIZE_MAX,
     .options = options,
     .main = dashboard_main,
 };

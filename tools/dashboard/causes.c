@@ -1,0 +1,169 @@
+#include "dashboard/causes.h"
+
+#include "topics/memory.h"
+
+#include <math.h>
+
+enum {
+    MOST_CAUSES = 4
+};
+
+/* Of the largest move, what another must reach to be listed, and what one outside MPI must reach
+ * to come first: ranks wait in MPI for a region that has become slow on one of them. */
+#define SHARE_TO_BE_LISTED 0.1
+#define SHARE_TO_PRECEDE_MPI 0.5
+
+struct candidate {
+    char *region;
+    bool is_mpi;
+    double *amounts; /* in each run; 0 in one that lacks the region */
+};
+
+struct evidence {
+    ARRAY(const struct history_run *) runs;
+    size_t earlier; /* how many of them precede the change */
+    ARRAY(struct candidate) candidates;
+    struct index names;
+};
+
+static void add_profiled_runs(struct evidence *evidence, const struct series *series, size_t from,
+                              size_t to)
+{
+    for (size_t i = from; i < to; i++)
+        FOR_EACH (run, series->revisions.items[i].runs)
+            if ((*run)->digest.regions.count)
+                *ARRAY_ADD(evidence->runs) = *run;
+}
+
+static double *amounts_of(struct evidence *evidence, const char *region, bool is_mpi)
+{
+    struct candidate *candidate = INDEXED_BY_TEXT(evidence->candidates, evidence->names, region);
+    if (!candidate->region)
+        *candidate = (struct candidate){text_copy(region), is_mpi,
+                                        allocate(evidence->runs.count, sizeof(double))};
+    return candidate->amounts;
+}
+
+static double seconds_in(const struct digest_region *region, enum measure measure)
+{
+    const struct digest_figures *of = &region->of;
+    if (region->is_mpi)
+        return of->exclusive;
+    return of->greatest_exclusive - (measure == MEASURE_EFFICIENCY ? of->exclusive : 0);
+}
+
+static void weigh_times(struct evidence *evidence, enum measure measure)
+{
+    for (size_t i = 0; i < evidence->runs.count; i++)
+        FOR_EACH (region, evidence->runs.items[i]->digest.regions)
+            amounts_of(evidence, region->name, region->is_mpi)[i] += seconds_in(region, measure);
+}
+
+struct heap_reading {
+    struct run run;
+    struct heap heap;
+};
+
+static void add_heap(const struct profile *profile, const struct member *member, void *context)
+{
+    struct heap_reading *reading = context;
+    AUTO_FREE int64_t *all_in_view = allocate(profile->nodes.count + 1, sizeof *all_in_view);
+    if (!member->is_extra)
+        heap_add(&reading->heap, &(struct topic_rank){.run = &reading->run,
+                                                      .whole = profile,
+                                                      .view_nodes = all_in_view});
+}
+
+static struct heap heap_of(struct store *store, const struct stored_run *stored)
+{
+    struct heap_reading reading = {0};
+    struct error ignored; /* making the run's page reports it */
+    if (stored->has_profiles && store_open_run(store, stored->id, &reading.run, &ignored)) {
+        run_visit(&reading.run, add_heap, &reading);
+        run_close(&reading.run);
+    }
+    return reading.heap;
+}
+
+/* A digest has no allocations, so the two runs beside the change are unpacked. */
+static void weigh_allocations(struct evidence *evidence, struct store *store)
+{
+    if (evidence->earlier == 0 || evidence->earlier == evidence->runs.count)
+        return;
+    const struct history_run **beside = &evidence->runs.items[evidence->earlier - 1];
+    struct heap heaps[] = {heap_of(store, beside[0]->stored), heap_of(store, beside[1]->stored)};
+    bool are_measured = heaps[0].measured_ranks && heaps[1].measured_ranks;
+    evidence->earlier = 1;
+    evidence->runs.count = COUNT_OF(heaps);
+    for (size_t i = 0; i < COUNT_OF(heaps); i++) {
+        if (are_measured)
+            FOR_EACH (sum, heaps[i].regions)
+                amounts_of(evidence, sum->region, false)[i] = sum->peak;
+        heap_release(&heaps[i]);
+    }
+}
+
+static double size_of(const struct cause *cause)
+{
+    return fabs(cause->after - cause->before);
+}
+
+static double weight_of(const struct cause *cause)
+{
+    return size_of(cause) * (cause->is_mpi ? SHARE_TO_PRECEDE_MPI : 1);
+}
+
+static int compare_causes(const void *left, const void *right)
+{
+    return ORDER_OF(weight_of(right), weight_of(left));
+}
+
+static void keep_likeliest(struct change *change)
+{
+    double largest = 0;
+    size_t kept = 0;
+    ARRAY_SORT(change->causes, compare_causes);
+    FOR_EACH (cause, change->causes)
+        largest = fmax(largest, size_of(cause));
+    FOR_EACH (cause, change->causes) {
+        if (kept < MOST_CAUSES && size_of(cause) >= SHARE_TO_BE_LISTED * largest)
+            change->causes.items[kept++] = *cause;
+        else
+            free(cause->region);
+    }
+    change->causes.count = kept;
+}
+
+void find_causes(const struct series *series, struct store *store, struct change *change)
+{
+    const struct step *step = &change->step;
+    struct evidence evidence = {0};
+    add_profiled_runs(&evidence, series, step->from, step->at);
+    evidence.earlier = evidence.runs.count;
+    add_profiled_runs(&evidence, series, step->at, step->to);
+    if (change->measure == MEASURE_MEMORY)
+        weigh_allocations(&evidence, store);
+    else
+        weigh_times(&evidence, change->measure);
+
+    const size_t earlier = evidence.earlier, later = evidence.runs.count - earlier;
+    bool has_grown = (step->after > step->before) != (change->measure == MEASURE_EFFICIENCY);
+    /* A few bytes of heap do not explain memory that came from elsewhere. */
+    double least = change->measure == MEASURE_MEMORY
+                       ? SHARE_TO_BE_LISTED * fabs(step->after - step->before)
+                       : 0;
+    FOR_EACH (candidate, evidence.candidates) {
+        struct cause cause = {candidate->region, candidate->is_mpi,
+                              median_of(candidate->amounts, earlier),
+                              median_of(candidate->amounts + earlier, later)};
+        if ((has_grown ? cause.after - cause.before : cause.before - cause.after) > least)
+            *ARRAY_ADD(change->causes) = cause;
+        else
+            free(candidate->region);
+        free(candidate->amounts);
+    }
+    keep_likeliest(change);
+    index_free(&evidence.names);
+    ARRAY_FREE(evidence.candidates);
+    ARRAY_FREE(evidence.runs);
+}

@@ -1,0 +1,18 @@
+/* The dashboard's files: index.html, and a page for each run under runs/. */
+#pragma once
+
+#include "dashboard/history.h"
+
+struct website {
+    const char *directory, *title;
+    bool is_anonymous;
+    int64_t most_pages; /* the newest runs get them */
+    /* What site_write() did: */
+    size_t pages_written, pages_kept, pages_failed;
+};
+
+/* Brings the directory up to date: keeps the pages that it has, removes those of runs that are not
+ * in the history, and leaves other files alone. Refuses to replace an index.html that is not a
+ * dashboard. A run whose page cannot be made is said, counted and listed without one. */
+bool site_write(struct website *site, struct store *store, struct history *history,
+                struct error *error);

@@ -1,0 +1,27 @@
+// What tools/dashboard/front_page.c writes. Runs, series and terms are referred to by position.
+
+type MeasureName = 'time' | 'efficiency' | 'memory';
+type Measures = Record<MeasureName, number | null>;
+
+interface StoredRun {
+    id: number; name: string | null; start: string; series: number; revision: string | null;
+    left_out: string | null; page: string | null; has_profiles: boolean;
+    values: Measures; terms: number[];
+}
+interface Revision { runs: number[]; values: Measures }
+interface Cause { region: string; before: number; after: number }
+
+/** The revisions [from, at) are at the level `before`, and [at, to) at `after`. */
+interface Change {
+    measure: MeasureName; from: number; at: number; to: number; before: number; after: number;
+    causes: Cause[];
+}
+interface RunSeries {
+    id: number; application: string; benchmark: string; machine: string | null;
+    ranks: number; threads: number; noise: Measures; revisions: Revision[]; changes: Change[];
+}
+interface Dashboard {
+    title: string | null; anonymised: boolean;
+    rule: {least: number; lasting: number; level: number; errors: number};
+    runs: StoredRun[]; series: RunSeries[]; terms: [string, string][];
+}

@@ -1,0 +1,141 @@
+// The records: a search over all of them, one run's in full, and the terms to browse by.
+'use strict';
+{
+    /** It outlasts a visit to a run. */
+    let query = '';
+
+    /** With K, M or G for a power of 1024.
+     * @param {string} text */
+    function numberIn(text) {
+        const power = 'KMG'.indexOf(text.slice(-1)) + 1;
+        return text ? Number(power ? text.slice(0, -1) : text) * 1024 ** power : NaN;
+    }
+
+    /** Numbers compare as numbers, a time as far as it is given, and anything else as text.
+     * @param {string} value @param {string} wanted */
+    function order(value, wanted) {
+        const isTime = /^\d{4}-\d\d-\d\dT[\d:.]+Z$/.test(value) && wanted.length >= 4;
+        const text = isTime ? value.slice(0, wanted.length) : value;
+        const difference = isTime ? NaN : numberIn(value) - numberIn(wanted);
+        return Number.isNaN(difference) ? Number(text > wanted) - Number(text < wanted) : difference;
+    }
+
+    /** @param {string} text @param {string} part */
+    const contains = (text, part) => text.toLowerCase().includes(part.toLowerCase());
+
+    /** @type {Record<string, (value: string, wanted: string) => boolean>} */
+    const OPERATORS = {
+        '<=': (a, b) => order(a, b) <= 0,
+        '>=': (a, b) => order(a, b) >= 0, '=': (a, b) => order(a, b) === 0,
+        '<': (a, b) => order(a, b) < 0, '>': (a, b) => order(a, b) > 0, '~': contains,
+    };
+    const CONDITION = new RegExp(`^([^-].*?)(!=|${Object.keys(OPERATORS).join('|')})(.*)$`, 's');
+
+    /** "run.library[].path" stands for every item of its list.
+     * @param {string} key */
+    function patternOf(key) {
+        return key.replace(/\[\d+]/, '[]');
+    }
+
+    /** @param {string} word A condition, or text to find. @returns {(run: StoredRun) => boolean} */
+    function testFor(word) {
+        const [, wantedKey, operator, wanted] = word.match(CONDITION) ?? [];
+        const isMet = site.terms.map(([key, value]) => !operator ? contains(value, word) :
+            [key, patternOf(key), key.replace(/^custom\./, '')].includes(wantedKey) &&
+                OPERATORS[operator === '!=' ? '=' : operator](value, wanted));
+        if (operator === '!=')
+            return run => !run.terms.some(number => isMet[number]);
+        return run => run.terms.some(number => isMet[number]) || (!operator &&
+            contains(`db:${run.id} ${run.name ?? ''} ${seriesName(site.series[run.series])}`, word));
+    }
+
+    /** Quotes keep blanks, and within double ones a backslash keeps the next character. */
+    function foundRuns() {
+        const quoted = /"((?:\\.|[^"\\])*)"?|'([^']*)'?/gs;
+        const words = query.match(new RegExp(`(?:${quoted.source}|\\S)+`, 'gs')) ?? [];
+        const tests = words.map(word => testFor(word.replace(quoted,
+            (_, double, single) => single ?? double.replace(/\\(.)/gs, '$1'))));
+        return site.runs.filter(run => tests.every(test => test(run)));
+    }
+
+    /** @param {string} key @param {string} value */
+    function searchLink(key, value) {
+        const condition = `${key}=${value}`;
+        return h('a', {href: '#runs', title: 'Find the runs that have this', click() {
+            query = /[\s"']/.test(condition) ? `"${condition.replace(/["\\]/g, '\\$&')}"` : condition;
+        }}, value);
+    }
+
+    function searchCard() {
+        const results = h('div', 'results');
+        function show() {
+            const found = foundRuns();
+            fill(results, h('p', {class: 'tally', role: 'status'},
+                `${count(found.length)} of ${plural(site.runs.length, 'run')}`),
+            found.length > 0 && runsTable(found, true));
+        }
+        const box = h('input', {type: 'search', class: 'query', value: query, spellcheck: 'false',
+            'aria-label': 'Search the records', placeholder: 'Words, or conditions on any term', input() {
+                query = box.value;
+                show();
+            }});
+        show();
+        return card('Search the records', h('span', {}, 'A run must meet every word and condition, as in ',
+            h('code', {}, 'run.processes>=64 system.cpu.model~EPYC')), box, results);
+    }
+
+    /** @template {string[]} T @param {T[]} rows Each begins with a key.
+     * @param {(row: T) => Child} drawRow @param {string} open A category. */
+    function byCategory(rows, drawRow, open) {
+        /** @param {T} row */
+        const categoryOf = ([key]) => key.split('.')[0];
+        return [...new Set(rows.map(categoryOf))].map(category => {
+            const members = rows.filter(row => categoryOf(row) === category);
+            return expander([h('strong', {}, capitalised(category)),
+                h('span', 'caption', plural(members.length, 'term'))],
+            () => [longList(members, 'term', drawRow)], category === open);
+        });
+    }
+
+    /** @param {StoredRun} run */
+    function runCards(run) {
+        const series = site.series[run.series];
+        return [tiles(MEASURE_NAMES.map(name =>
+            ({label: MEASURES[name].title, value: MEASURES[name].format(run.values[name])}))),
+        card(`db:${run.id}`, run.name, facts([
+            ['Series', viewLink('trends', series.id, seriesName(series))],
+            ['Revision', run.revision && h('code', {}, run.revision)], ['Started', dateOf(run)],
+            ['In no chart', run.left_out && badge(run.left_out, 'warning')],
+            ['Page', pageLink(run, 'Open the full report')]])),
+        card('Record', 'Choose a value to find the runs that share it',
+            byCategory(termsOf(run), ([key, value]) =>
+                termEntry(key, searchLink(key, value)), 'application'))];
+    }
+
+    function browseCard() {
+        const uses = site.terms.map(() => 0);
+        site.runs.forEach(run => run.terms.forEach(number => uses[number]++));
+        /** @type {Map<string, number[]>} */
+        const byKey = new Map();
+        site.terms.forEach(([key], number) =>
+            (byKey.get(key) ?? byKey.set(key, []).get(key))?.push(number));
+        /** @param {string[]} row */
+        function drawKey([key]) {
+            const numbers = heaviestFirst(byKey.get(key) ?? [], number => uses[number]);
+            const values = () => longList(numbers, 'value', number => h('div', {},
+                searchLink(key, site.terms[number][1]), ' ', badge(plural(uses[number], 'run'))), 20);
+            return termEntry(key, numbers.length <= 4 ? values() :
+                expander([plural(numbers.length, 'value')], () => [values()]));
+        }
+        return card('Every term of the records', 'Choose a value to find the runs that have it',
+            byCategory([...byKey.keys()].map(key => [key]), drawKey, 'application'));
+    }
+
+    registerView({id: 'runs', title: 'Runs', group: 'Records', order: 30, controls: () =>
+        location.hash.includes('/') && viewLink('runs', null, '← Search the runs'),
+    draw(detail) {
+        const run = site.runs.find(one => String(one.id) === detail);
+        return run ? runCards(run) : [searchCard()];
+    }});
+    registerView({id: 'terms', title: 'Terms', group: 'Records', order: 40, draw: () => [browseCard()]});
+}
