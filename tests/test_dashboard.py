@@ -121,6 +121,8 @@ def test_revisions_that_were_run_late_can_be_put_in_order():
     (series,) = site_data()["series"]
     assert [late[revision["runs"][0]] for revision in series["revisions"]] == list(range(7))
     assert [change["at"] for change in series["changes"] if change["measure"] == "time"] == [3]
+    Path("order").write_text("\n")
+    assert "order lists no revision" in dashboard("--order", "order", status=1).stderr
     assert "nowhere" in dashboard("--order", "nowhere", status=1).stderr
 
 

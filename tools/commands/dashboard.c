@@ -23,7 +23,7 @@ static bool read_order(const char *path, struct index *listed, struct error *err
     strings_free(&lines);
     free(bytes.bytes);
     free(text.bytes);
-    return is_read;
+    return is_read && (!path || listed->keys.count || fail(error, "%s lists no revision", path));
 }
 
 static bool read_history(struct store *store, const stored_runs_t *found, struct history *history,
