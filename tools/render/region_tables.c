@@ -138,8 +138,10 @@ static void print_tree_of(const struct terminal *terminal, const struct summary 
         }
     }
 
-    print_heading(terminal, "Call tree%s: inclusive time of a rank",
-                  root == OTHER_THREADS ? " of the other threads, summed" : "");
+    print_heading(terminal, "Call tree%s: %s",
+                  root == OTHER_THREADS ? " of the other threads, summed" : "",
+                  summary->lacks & LACKS_PATHS ? "time of a rank, with only the callees shown"
+                                               : "inclusive time of a rank");
     struct region_table regions =
         start_regions(summary, root == OTHER_THREADS ? "of theirs" : "of run");
     add_subtree(&regions, &placed[root], whole);
