@@ -1,8 +1,7 @@
 #include "import/builder_state.h"
+#include "import/mpi_names.h"
 
-#include <ctype.h>
 #include <inttypes.h>
-#include <string.h>
 
 enum {
     DEEPEST_NODE = 4096,
@@ -104,29 +103,6 @@ static int64_t checked_rank(struct import *import, int64_t rank)
 
 /* ---- Names ---- */
 
-/* The C name for any of an MPI function's spellings; else NULL. In C, "mpi_setup" is the user's. */
-static char *mpi_name(const struct import_region *region)
-{
-    const char *name = region->name;
-    name += strncasecmp(name, "PMPI_", 5) == 0;
-    if (strncasecmp(name, "MPI_", 4) != 0 || !isalpha((unsigned char)name[4]))
-        return NULL;
-    size_t length = 0;
-    while (isalnum((unsigned char)name[length]) || name[length] == '_')
-        length++;
-    AUTO_FREE char *rest = text_trim(text_copy(name + length));
-    bool is_reserved = *name == 'M' || name[length - 1] == '_' || region->kind == REGION_KIND_MPI ||
-                       text_equal(region->group, "MPI");
-    if (!is_reserved || (*rest && !text_equal(rest, "()") && !text_equal(rest, "() C")))
-        return NULL;
-    while (name[length - 1] == '_')
-        length--;
-    char *c_name = text_copy_bytes(name, length);
-    for (size_t i = 0; i < length; i++)
-        c_name[i] = (char)(i <= 4 ? toupper : tolower)((unsigned char)c_name[i]);
-    return c_name;
-}
-
 static size_t region_number(struct import *import, const char *name, const char *group,
                             enum region_kind kind)
 {
@@ -144,7 +120,7 @@ static size_t region_for(struct import *import, const struct import_region *regi
                                                                 [REGION_KIND_OPENMP_WAIT] =
                                                                     "OpenMP",
                                                                 [REGION_KIND_IO] = "IO"};
-    AUTO_FREE char *c_name = mpi_name(region);
+    AUTO_FREE char *c_name = mpi_c_name(region);
     /* Time in MPI is the sum over the MPI nodes, so one inside another would count twice. */
     if (c_name || region->kind == REGION_KIND_MPI)
         return region_number(import, c_name ? c_name : region->name, "MPI",

@@ -6,12 +6,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#pragma weak mpip_importer
-#pragma weak gprof_importer
-#pragma weak ipm_importer
-#pragma weak cube3_importer
-#pragma weak cube4_importer
-
 /* The first that recognises a file has it. */
 static const struct importer *const importers[] = {
     &cube4_importer, &tau_importer,   &tau_xml_importer, &peri_importer,
@@ -20,10 +14,7 @@ static const struct importer *const importers[] = {
 
 const struct importer *importer_at(size_t position)
 {
-    for (size_t i = 0; i < COUNT_OF(importers); i++)
-        if (importers[i] && position-- == 0)
-            return importers[i];
-    return NULL;
+    return position < COUNT_OF(importers) ? importers[position] : NULL;
 }
 
 const struct importer *importer_named(const char *name)
