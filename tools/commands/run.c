@@ -4,6 +4,7 @@
 #include "format/outcome.h"
 #include "metadata/secrets.h"
 #include "model/recovery.h"
+#include "store/job_end.h"
 #include "support/filter.h"
 #include "support/settings.h"
 #include "support/system.h"
@@ -26,6 +27,7 @@ struct job {
     struct launch launch;
     char *id;
     char *wanted, *run, *signpost;
+    const char *database; /* to store the run in; "" for the usual one, NULL for none */
 };
 
 /* ---- Settings ---- */
@@ -73,7 +75,7 @@ static int apply_options(const struct arguments *arguments)
     FOR_EACH (given, arguments->options) {
         enum setting setting = (enum setting)(given->option - arguments->command->options);
         struct error error;
-        if (!apply_option(setting, given->value, &error))
+        if (setting < SETTING_COUNT && !apply_option(setting, given->value, &error))
             return usage_error(arguments, "--%s: %s", given->option->name, error.text);
     }
     return EXIT_SUCCESS;
@@ -244,6 +246,8 @@ static void finish_whole(const struct job *job, const char *run, struct recovery
             recovery.still_running);
     if (has_profile)
         say_where(run);
+    if (has_profile && job->database)
+        store_at_job_end(job->database, run, false);
 }
 
 /* Each rank's perigee run sees to its own rank. The rest falls to one that finds all others gone,
@@ -254,8 +258,9 @@ static void finish_rank(const struct job *job, struct recovery recovery)
     AUTO_FREE char *record = record_path(job->run);
     bool is_done = recover_child(job->run, job->launch.rank, &recovery, &error);
     bool may_be_last = recovery.images_converted || recovery.wait_status || file_exists(record);
-    if (is_done && may_be_last && job->launch.ranks && job->launch.ranks <= RANKS_PER_FOLDER &&
-        has_members(job->run))
+    bool can_be_completed = job->launch.ranks && job->launch.ranks <= RANKS_PER_FOLDER;
+    bool looks = is_done && may_be_last && can_be_completed && has_members(job->run);
+    if (looks)
         is_done = recover_run(job->run, &recovery, &error);
     if (!is_done)
         say("%s", error.text);
@@ -265,6 +270,11 @@ static void finish_rank(const struct job *job, struct recovery recovery)
         say_where(job->run);
     else if (job->launch.rank == 0)
         explain_emptiness(job, job->run);
+    if (job->database && looks && is_done && !recovery.still_running)
+        store_at_job_end(job->database, job->run, true);
+    if (job->database && !can_be_completed && job->launch.rank == 0)
+        say("no rank can tell when this job has ended, so --db stores nothing; afterwards, use "
+            "perigee recover and perigee db add");
 }
 
 static void finish(const struct job *job, struct recovery recovery)
@@ -303,6 +313,9 @@ static int run_main(const struct arguments *arguments)
     static struct job job;
     job =
         (struct job){.command = arguments->operands.items, .word_count = arguments->operands.count};
+    /* In "--db -- COMMAND", the dashes were taken for its value. */
+    job.database = option_value(arguments, "db", NULL);
+    job.database = text_equal(job.database, "--") ? "" : job.database;
     job.has_launcher = launcher_position(job.command, job.word_count) < job.word_count;
     job.launch = launch_detect();
     job.is_one_rank = !job.has_launcher && job.launch.has_launcher && job.launch.ranks != 1;
@@ -344,7 +357,8 @@ static const struct command_option options[] = {
     {option, SETTING_##name == SETTING_OUTPUT ? 'o' : 0, argument, help},
     SETTINGS(X)
 #undef X
-        {0},
+        {"db", 0, "DATABASE", "store the run there at its end; with just --, in the usual one"},
+    {0},
 };
 
 const struct command run_command = {

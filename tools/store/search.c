@@ -27,7 +27,7 @@ static bool read_key(const char *text, struct condition *condition, struct error
     AUTO_FREE char *item = list ? item_key(text, 0) : NULL;
     AUTO_FREE char *custom = text_format("custom.%s", text);
     struct key key;
-    bool is_any_item = item && key_parse(item, &key) && !key.name;
+    bool is_any_item = item && (key_parse(item, &key) || key_parse(text, &key)) && !key.name;
     condition->is_guessed = !is_any_item && !key_parse(text, &key);
     if (condition->is_guessed && !key_parse(custom, &key))
         return fail(error, "that is not a term");
@@ -36,8 +36,7 @@ static bool read_key(const char *text, struct condition *condition, struct error
     condition->type = key.definition->type;
     if (!is_any_item && list_prefix_length(key.definition->pattern))
         condition->item = key.index;
-    return condition->item < 0 || !text_starts_with(condition->key, RANK_LIST) ||
-           fail(error, "single ranks cannot be searched; %s stands for any", condition->key);
+    return true;
 }
 
 static bool is_start_of_time(const char *text)
