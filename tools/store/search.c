@@ -228,13 +228,19 @@ static void find(struct sql *sql, const conditions_t *conditions, stored_runs_t 
         "machine, status FROM runs WHERE 1 = 1",
         NO_VALUES);
     FOR_EACH (condition, *conditions) {
-        if (condition == first)
+        if (condition == first) {
             buffer_add(&query.text, " AND id IN (SELECT run_id FROM terms WHERE ");
-        else
-            buffer_printf(&query.text, " AND %s (SELECT 1 FROM terms WHERE run_id = runs.id AND ",
-                          condition->is_negated ? "NOT EXISTS" : "EXISTS");
+            add_test(&query, condition);
+            buffer_add(&query.text, ")");
+            continue;
+        }
+        /* Within a CASE, the test cannot lure SQLite from the run's index to one of all values. */
+        buffer_add(&query.text, condition->is_negated ? " AND NOT" : " AND");
+        add(&query,
+            " EXISTS (SELECT 1 FROM terms WHERE run_id = runs.id AND key = ? AND CASE WHEN ",
+            VALUES(TEXT_VALUE(condition->key)));
         add_test(&query, condition);
-        buffer_add(&query.text, ")");
+        buffer_add(&query.text, " THEN 1 END = 1)");
     }
     buffer_add(&query.text, " ORDER BY coalesce(start, ''), id");
     struct sql_rows rows = sql_query(sql, query.text.bytes, query.values.items, query.values.count);
