@@ -329,3 +329,12 @@ def test_a_record_survives_peri():
     perigee("export", "run", "--format", "peri", "-o", "peri.xml")
     assert [row for row in imported("peri.xml", "again").table("metadata")
             if row["key"] != "data.note"] == before
+
+
+def test_commands_that_look_for_a_status_do_without():
+    write("profile.0.0.0", text_of(PATHS, metadata={"Hostname": "secret-host"}))
+    imported()
+    perigee("metadata", "run", "--check")
+    perigee("anonymise", "run", "-o", "copy")
+    assert tree(Run("copy")) == TREE and "secret-host" not in Path("copy/run.xml").read_text()
+    assert "ended after" in perigee("watch", "run", "--once").stdout

@@ -304,7 +304,7 @@ def test_schema_file_is_current():
     ("<run>", "<run><colour>red</colour>"), ("<run>", "<run>text"), ("<user>", '<user age="3">'),
     ("urn:perigee:run", "urn:other"), ('version="1" ', ""), ('version="1" ', 'version="2" '),
     ('ranks="0"', 'ranks="first"'), ('<entry name="clock"', "<entry"),
-    ("<job_completion_status>.*?</job_completion_status>", ""), ("<run>.*</run>", ""),
+    ("<run>.*</run>", ""),
     ("</run>", "</run><run/>"), ("<processes>", '<processes origin="guess">')])
 def test_schema_rejects(record, old, new):  # noqa: F811
     path = record().path / "run.xml"

@@ -105,8 +105,7 @@ static void write_sequence(struct xml_writer *xml, const struct definition *firs
         bool is_leaf = !part[length], is_nodes = text_starts_with(pattern, NODE_LIST) && depth;
         bool repeats =
             is_leaf || (part[length - 1] == ']' && !text_starts_with(pattern, RANK_LIST));
-        bool is_required =
-            text_equal(pattern, "run.job_completion_status") || (!depth && text_equal(name, "run"));
+        bool is_required = !depth && text_equal(name, "run");
 
         OPEN(xml, "xs:element", "name", *part == '*' ? "entry" : name);
         if (is_nodes || is_leaf)

@@ -49,8 +49,9 @@ static void print_view(const struct terminal *terminal, struct run *run,
         mpi_s += rank->mpi_s;
     }
     const char *name = run_term(run, "application.name");
+    const char *status = run_term(run, "run.job_completion_status");
     print_paragraph(terminal, 0, "%s: %s after %s, %s, %s of their time in MPI",
-                    name ? name : run->path, run_term(run, "run.job_completion_status"),
+                    name ? name : run->path, status ? status : "ended",
                     seconds_text(longest_s).text, plural_text(run->ranks, "rank").text,
                     share_text(mpi_s, all_s).text);
     print_whereabouts(terminal, census, top);

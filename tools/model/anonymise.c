@@ -135,7 +135,7 @@ bool run_anonymise(struct run *run, const char *target, struct error *error)
     strings_free(&contents);
     if (is_taken)
         return fail(error, "%s exists already, and is left as it is", target);
-    if (!terms_value(&run_record(run)->terms, "run.job_completion_status"))
+    if (!run->has_final_record && !run_term(run, "run.job_completion_status"))
         return run_has_ranks(run, error);
 
     struct anonymiser anonymiser = {.run = run, .target = temporary, .error = error};

@@ -7,7 +7,7 @@
     const findings = report.findings ?? [];
 
     function verdict() {
-        const tone = report.status !== 'completed' && report.status !== 'running' ? 'bad' :
+        const tone = report.status && !['completed', 'running'].includes(report.status) ? 'bad' :
             audit?.healthy ? 'good' : 'warning';
         return audit && h('p', `verdict ${tone}`, audit.headline);
     }
