@@ -76,7 +76,7 @@ bench: all
 
 find_files = $(sort $(shell find $(1) -type f \( $(2) \)))
 C_FILES = $(call find_files,include lib wrappers tools examples bench tests,-name '*.[ch]' -o -name '*.cpp')
-SCRIPTS = $(shell grep -rlI '^#!/bin/\(ba\)\?sh' .ci scripts tests)
+SCRIPTS = $(shell grep -rlI '^#!/bin/\(ba\)\?sh' .ci examples scripts tests)
 
 format:
 	clang-format -i $(C_FILES)
@@ -93,7 +93,7 @@ $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) $(BUILD)/mpi_function
 lint-quickly:
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck $(SCRIPTS)
-	$(PYTHON) -m flake8 tests bench/run
+	$(PYTHON) -m flake8 tests bench/run bench/search
 	mandoc -T lint -W warning man/*
 
 lint-warnings: $(BUILD)/mpi_functions.inc

@@ -6,7 +6,8 @@ import pytest
 from support import BUILD, ROOT, Run, execute, link_flags, perigee
 from synthetic import profile_text, write_profile
 
-COMMANDS = "run report export metadata anonymise watch recover doctor cc".split()
+COMMANDS = ("run report export metadata anonymise watch recover doctor cc import compare scaling "
+            "db dashboard").split()
 
 
 def text_of(path):
@@ -35,6 +36,7 @@ def test_the_man_page_has_every_setting_with_its_default():
                               text_of("man/perigee.7"), re.M | re.S))
     entries = {name.lower().replace("_", "-"): text for name, text in entries.items()}
     assert set(entries) == options_of("run") - {"help"}
+    del entries["db"]  # only the command reads it
     defaults = {key.split(".")[-1]: value for key, value in Run().terms().items()
                 if key.startswith("data.settings.")}
     assert defaults == {name: found[1] for name, text in entries.items()

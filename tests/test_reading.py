@@ -168,7 +168,8 @@ def test_ten_thousand_ranks_need_few_descriptors():
     (["export", "--table"], 2, "needs a value"), (["report", "a", "b"], 2, "too many"),
     (["run", "--image", "x", "true"], 2, "auto|mapped|copied"),
     (["report"], 1, "no run in this directory"), (["report", "absent"], 1, "absent: No such"),
-    (["export", "."], 1, "not a run directory"),
+    (["export", "."], 1, "not a run directory"), (["recover", "db:1"], 2, "stored run"),
+    (["--db=postgresql://ann:secret@host/runs", "db"], 2, "***"),
 ])
 def test_mistakes_get_a_message_and_a_status(arguments, status, text):
     result = perigee(*arguments, status=status)

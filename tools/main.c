@@ -1,6 +1,7 @@
 /* The perigee command: finds the subcommand, and hands over. */
 #include "commands/commands.h"
 #include "config.h"
+#include "metadata/secrets.h"
 #include "support/error.h"
 
 #include <errno.h>
@@ -46,7 +47,8 @@ static int dispatch(int count, char **words)
         char *help[] = {"--help", NULL};
         return command_main(commands[i], asks_for_help ? help : words + 1);
     }
-    say("'%s' is not a command; see perigee --help", name);
+    AUTO_FREE char *masked = mask_urls(name);
+    say("'%s' is not a command; see perigee --help", masked);
     return EXIT_USAGE;
 }
 

@@ -11,6 +11,14 @@
 
 static struct map regions_by_code; /* added to under the lock of the regions */
 
+void perigee_core_unobserved(void (*work)(void))
+{
+    struct setup setup;
+    setup_begin(&setup, thread_if_attached());
+    work();
+    setup_end(&setup);
+}
+
 static struct region *add_of_kind(enum region_kind kind, const char *name, const char *group)
 {
     struct region *region = region_add(name, group);

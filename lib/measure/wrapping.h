@@ -13,6 +13,9 @@ EXPORTED struct thread *perigee_core_observer(void);
 /* Keeps the calling thread, which has made no call yet, from ever being recorded. */
 EXPORTED void perigee_core_ignore_thread(void);
 
+/* Runs a wrapper's own work, so that what it allocates or reads is not taken for the program's. */
+EXPORTED void perigee_core_unobserved(void (*work)(void));
+
 /* These find or make a region, and give REGION_OTHER past the memory limit. */
 EXPORTED uint32_t perigee_core_region(struct thread *thread, enum region_kind kind,
                                       const char *name, const char *group);

@@ -109,10 +109,11 @@ static bool check_region(const struct overview *overview, struct error *error)
     FOR_EACH (omitted, overview->summary.omitted)
         if (text_equal(omitted->name, name))
             return fail(error, "%s: the region '%s' was left out, and not measured",
-                        overview->run->path, name);
+                        overview->run->name, name);
     return fail(error,
-                "%s: no region '%s' was entered; --view flat --top all lists those that were",
-                overview->run->path, name);
+                "%s: no region '%s' was entered; perigee report --view flat --top all lists those "
+                "that were",
+                overview->run->name, name);
 }
 
 bool overview_check(const struct overview *overview, struct error *error)
@@ -124,22 +125,22 @@ bool overview_check(const struct overview *overview, struct error *error)
     if (overview->summary.whole.ranks)
         return !overview->request.region || check_region(overview, error);
     if (overview->lacking_focus.count)
-        return fail(
-            error,
-            "%s: no region '%s' was entered by %s; --view flat --top all lists the regions%s",
-            run->path, selection->focus,
-            selection->thread == SELECT_ALL ? "a first thread" : "that thread",
-            selection->thread == SELECT_ALL ? ", and --thread picks another" : "");
+        return fail(error,
+                    "%s: no region '%s' was entered by %s; perigee report --view flat --top all "
+                    "lists the regions%s",
+                    run->name, selection->focus,
+                    selection->thread == SELECT_ALL ? "a first thread" : "that thread",
+                    selection->thread == SELECT_ALL ? ", and --thread picks another" : "");
     if (overview->lacking_thread.count)
-        return fail(error, "%s: there is no thread %" PRId64 "%s%s", run->path, selection->thread,
+        return fail(error, "%s: there is no thread %" PRId64 "%s%s", run->name, selection->thread,
                     selection->rank == SELECT_ALL ? "" : " in that rank",
                     selection->snapshot ? " at that snapshot" : "");
     if (overview->lacking_snapshot.count)
         return fail(error, "%s: there is no snapshot '%s'%s; --view snapshots lists them",
-                    run->path, selection->snapshot,
+                    run->name, selection->snapshot,
                     selection->rank == SELECT_ALL ? "" : " in that rank");
     return fail(error, "%s: there is no profile of rank %" PRId64 "; its ranks are 0 to %" PRId64,
-                run->path, selection->rank, run->ranks - 1);
+                run->name, selection->rank, run->ranks - 1);
 }
 
 void overview_free(struct overview *overview)

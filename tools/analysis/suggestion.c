@@ -122,7 +122,7 @@ bool suggest_filter(struct run *run, double share, struct suggestion *suggestion
     return run_has_ranks(run, error) &&
            (gathering.knows_cost ||
             fail(error, "%s: the cost of a call was not measured, so no filter can be suggested",
-                 run->path));
+                 run->name));
 }
 
 void suggestion_free(struct suggestion *suggestion)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "audit/audit.h"
-#include "render/units.h"
+#include "support/units.h"
 
 #include <inttypes.h>
 

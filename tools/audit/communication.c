@@ -72,7 +72,7 @@ void check_communication(struct audit *audit)
             continue;
         finding->text = text_format("Even rank %" PRId64 ", the busiest, spends %s %s%s.",
                                     busiest.rank, seconds_text(part * time).text, kind->activity,
-                                    part < 1 ? ", besides its wait for a CPU" : "");
+                                    part < 1 ? ", besides what the lack of CPUs explains" : "");
         finding->advice = text_copy(kind->advice);
         rank_set_add(&finding->ranks, (uint32_t)busiest.rank);
         add_sites(audit, finding, kind->role);

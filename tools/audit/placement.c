@@ -48,10 +48,16 @@ static size_t count_of_cpus(const char *list)
 /* Without a CPU, a rank both computes and waits for longer. */
 static void explain_by_delay(struct audit *audit)
 {
+    /* It is also late, and the others wait for that. */
+    double lateness = 0;
+    FOR_EACH (row, audit->overview->ranks.rows)
+        if (row->time.delay > 0)
+            lateness = fmax(lateness, row->time.delay * row->time.useful / row->time.window);
     FOR_EACH (row, audit->overview->ranks.rows) {
         double part = row->time.delay > 0 ? 1 - row->time.delay / row->time.window : 1;
         audit->ranks[row_number(audit, row)].useful *= part;
-        audit->ranks[row_number(audit, row)].part_of_mpi *= part;
+        audit->ranks[row_number(audit, row)].part_of_mpi *=
+            row->time.in_mpi > 0 ? fmax(part - lateness / row->time.in_mpi, 0) : part;
     }
 }
 

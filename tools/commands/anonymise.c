@@ -9,6 +9,7 @@ static int anonymise_main(const struct arguments *arguments)
         return usage_error(arguments, "anonymise needs -o, for the copy");
     struct run run;
     struct error error;
+    use_database_option(arguments);
     if (!run_open(operand(arguments, 0), &run, &error))
         return failure(&error);
     bool is_done = run_anonymise(&run, target, &error);
@@ -19,6 +20,7 @@ static int anonymise_main(const struct arguments *arguments)
 
 static const struct command_option options[] = {
     {"output", 'o', "COPY", "the directory to create"},
+    DB_OPTION,
     {0},
 };
 

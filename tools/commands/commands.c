@@ -4,6 +4,7 @@
 #include "support/settings.h"
 
 #include <getopt.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -188,5 +189,25 @@ bool read_top_option(const struct arguments *arguments, size_t *top)
     if (text && !text_equal(text, "all") && !(parse_unsigned(text, &value) && value > 0))
         return !usage_error(arguments, "--top takes a positive number or all, not '%s'", text);
     *top = text ? value : *top;
+    return true;
+}
+
+bool read_share_option(const struct arguments *arguments, const char *name, const char *fallback,
+                       double *share)
+{
+    const char *text = option_value(arguments, name, fallback);
+    *share = NAN;
+    if (text_equal(text, "on"))
+        text = fallback;
+    if (!text)
+        return !option_is_set(arguments, name) ||
+               !usage_error(arguments, "--%s takes a share such as 5%%", name);
+    bool is_percent = text_ends_with(text, "%");
+    AUTO_FREE char *number = text_copy_bytes(text, strlen(text) - is_percent);
+    if (!parse_number(number, share) || !isfinite(*share) || *share < 0 ||
+        (!is_percent && *share >= 1))
+        return !usage_error(arguments, "--%s takes a share such as 5%% or 0.05, not '%s'", name,
+                            text);
+    *share /= is_percent ? 100 : 1;
     return true;
 }

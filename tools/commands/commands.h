@@ -66,5 +66,9 @@ bool read_integer_option(const struct arguments *arguments, const char *name, in
 /* Makes --db, if it was given, the database of store_open(NULL) and of the runs named db:ID. */
 void use_database_option(const struct arguments *arguments);
 
+/* A share such as 5% or 0.05; NAN if there is neither one nor a fallback. False after a usage
+ * error. */
+bool read_share_option(const struct arguments *arguments, const char *name, const char *fallback,
+                       double *share);
 /* --top N|all. Leaves `top` alone if it was not given; false after a usage error. */
 bool read_top_option(const struct arguments *arguments, size_t *top);

@@ -12,24 +12,6 @@ enum {
     DEFAULT_ROWS = 10
 };
 
-/* "5%", or "0.05". A bare 5 would be 500%, which nobody means. False after a usage error. */
-static bool read_share_option(const struct arguments *arguments, const char *name,
-                              const char *fallback, double *share)
-{
-    const char *text = option_value(arguments, name, fallback);
-    *share = NAN;
-    if (!text)
-        return true;
-    bool is_percent = text_ends_with(text, "%");
-    AUTO_FREE char *number = text_copy_bytes(text, strlen(text) - is_percent);
-    if (!parse_number(number, share) || !isfinite(*share) || *share < 0 ||
-        (!is_percent && *share >= 1))
-        return !usage_error(arguments, "--%s takes a share such as 5%% or 0.05, not '%s'", name,
-                            text);
-    *share /= is_percent ? 100 : 1;
-    return true;
-}
-
 /* Parsing moves the options before the operands, but their strings stay where the kernel put them,
  * which is in the order of the command line. */
 static void divide_runs(const struct arguments *arguments, strings_t names[SIDES])

@@ -63,14 +63,13 @@ static int dashboard_main(const struct arguments *arguments)
                            .is_anonymous = option_is_set(arguments, "anonymise"),
                            .most_pages = INT64_MAX};
     struct history history = {0};
-    const char *threshold = option_value(arguments, "threshold", DEFAULT_THRESHOLD);
-    AUTO_FREE char *percent = text_copy_bytes(threshold, strlen(threshold) - (*threshold != '\0'));
     if (!*site.directory || text_equal(site.directory, "-"))
         return usage_error(arguments, "dashboard needs -o, for the site's directory");
-    if (!text_ends_with(threshold, "%") || !parse_number(percent, &history.least_change) ||
-        !(history.least_change > 0 && history.least_change < 100))
-        return usage_error(arguments, "--threshold takes a share such as 5%%, not '%s'", threshold);
-    history.least_change /= 100;
+    if (!read_share_option(arguments, "threshold", DEFAULT_THRESHOLD, &history.least_change))
+        return EXIT_USAGE;
+    if (history.least_change <= 0 || history.least_change >= 1)
+        return usage_error(arguments,
+                           "--threshold takes a share such as 5%%, above 0 and below 100%%");
     if (!read_integer_option(arguments, "pages", 0, &site.most_pages))
         return EXIT_USAGE;
     use_database_option(arguments);

@@ -1,7 +1,7 @@
 #include "commands/commands.h"
 
 #include "import/importer.h"
-#include "render/units.h"
+#include "support/units.h"
 
 #include <stdio.h>
 

@@ -9,6 +9,9 @@ static int recover_main(const struct arguments *arguments)
     struct error error;
     if (arguments->operands.count > 1 && !option_is_set(arguments, "join"))
         return usage_error(arguments, "several runs are only for --join");
+    FOR_EACH (name, arguments->operands)
+        if (text_starts_with(*name, "db:") && !file_exists(*name))
+            return usage_error(arguments, "%s is a stored run, and finished already", *name);
     if (!run_open(operand(arguments, 0), &run, &error))
         return failure(&error);
     AUTO_FREE char *path = text_copy(run.path);

@@ -144,24 +144,15 @@ static bool read_request(const struct arguments *arguments, const struct view *v
     return true;
 }
 
-/* "5%", or "0.05". */
-static bool parse_share(const char *text, double *share)
-{
-    bool is_percent = text_ends_with(text, "%");
-    AUTO_FREE char *number = text_copy_bytes(text, strlen(text) - is_percent);
-    if (!parse_number(number, share))
-        return false;
-    *share /= is_percent ? 100 : 1;
-    return *share > 0 && *share < 1;
-}
-
 static int suggest_main(const struct arguments *arguments)
 {
-    const char *given = option_value(arguments, "suggest-filter", NULL);
     double share;
-    if (!parse_share(text_equal(given, "on") ? DEFAULT_SHARE : given, &share))
-        return usage_error(arguments,
-                           "--suggest-filter takes a share such as 5%% or 0.05, not '%s'", given);
+    if (!read_share_option(arguments, "suggest-filter", DEFAULT_SHARE, &share))
+        return EXIT_USAGE;
+    if (share <= 0 || share >= 1)
+        return usage_error(
+            arguments,
+            "--suggest-filter takes a share such as 5%% or 0.05, above 0 and below 100%%");
     FOR_EACH (other, arguments->options)
         if (!text_is_one_of(other->option->name, "suggest-filter output db"))
             return usage_error(arguments,

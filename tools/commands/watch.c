@@ -1,8 +1,8 @@
 #include "commands/commands.h"
 
 #include "render/text_report.h"
-#include "render/units.h"
 #include "support/system.h"
+#include "support/units.h"
 
 #include <math.h>
 #include <unistd.h>

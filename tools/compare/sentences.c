@@ -1,6 +1,6 @@
 #include "compare/output.h"
 
-#include "render/units.h"
+#include "support/units.h"
 
 char *headline_text(const struct comparison *comparison)
 {

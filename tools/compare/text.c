@@ -2,7 +2,7 @@
 #include "compare/output.h"
 
 #include "render/terminal.h"
-#include "render/units.h"
+#include "support/units.h"
 
 #include <string.h>
 

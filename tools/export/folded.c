@@ -159,14 +159,14 @@ static bool has_what_was_asked(const struct folding *folding, struct run *run, s
         return false;
     FOR_EACH_RANK (rank, *folding->ranks)
         if (!rank_set_has(&folding->ranks_read, rank))
-            return fail(error, "%s has no profile of rank %" PRIu32, run->path, rank);
+            return fail(error, "%s has no profile of rank %" PRIu32, run->name, rank);
     if (folding->threads_with)
         return true;
     if (text_equal(folding->metric, "samples"))
-        return fail(error, "%s has no samples; perigee run --sample takes them", run->path);
+        return fail(error, "%s has no samples; perigee run --sample takes them", run->name);
     AUTO_FREE char *counters = strings_join(&folding->counters, ", ");
     return fail(error, "%s: '%s' was not measured; the metrics are " FOLDED_METRICS "%s%s",
-                run->path, folding->metric, *counters ? ", " : "", counters);
+                run->name, folding->metric, *counters ? ", " : "", counters);
 }
 
 bool export_folded(struct run *run, FILE *out, const char *metric, const rank_set_t *ranks,

@@ -64,7 +64,9 @@ static void add_names(const struct record *record, terms_t *terms)
 {
     const char *location = terms_value(&record->terms, "data.location");
     struct stat status;
-    if (!location || stat(location, &status) || status.st_uid != getuid())
+    /* An imported run was made by somebody else. */
+    if (!text_equal(terms_value(&record->terms, "data.tool.name"), "Perigee") || !location ||
+        stat(location, &status) || status.st_uid != getuid())
         return;
     if (!terms_value(&record->terms, "user.name"))
         terms_take(terms, "user.name", OUTPUT_OF("id", "-un"));

@@ -3,7 +3,7 @@
 
 #include "audit/audit.h"
 #include "render/bars.h"
-#include "render/units.h"
+#include "support/units.h"
 
 enum {
     BRIEF_FINDINGS = 2,

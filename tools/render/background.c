@@ -1,8 +1,8 @@
 /* What ran, how it ended, and where its ranks were. */
 #include "render/text_report.h"
 
-#include "render/units.h"
 #include "support/host_list.h"
+#include "support/units.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -119,7 +119,7 @@ static void print_setting(const struct terminal *terminal, const struct overview
     const char *command = run_term(run, "run.command"), *start = run_term(run, "run.start");
     const char *library = run_term(run, "run.mpi.library"),
                *version = run_term(run, "run.mpi.version");
-    command = command ? command : run->path;
+    command = command ? command : run->name;
     print_paragraph(terminal, 0, "%.300s%s", command, strlen(command) > 300 ? "..." : "");
     struct buffer line = {0};
     buffer_printf(&line, "%s, %s", status, plural_text(run->ranks, "rank").text);

@@ -2,7 +2,7 @@
 #include "render/text_report.h"
 
 #include "render/region_rows.h"
-#include "render/units.h"
+#include "support/units.h"
 
 #include <inttypes.h>
 #include <string.h>

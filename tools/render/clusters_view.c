@@ -3,8 +3,8 @@
 
 #include "render/mining_sentences.h"
 #include "render/text_report.h"
-#include "render/units.h"
 #include "support/host_list.h"
+#include "support/units.h"
 
 #include <math.h>
 #include <string.h>

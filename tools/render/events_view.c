@@ -1,7 +1,7 @@
 /* Events, each with the contexts in which it was given values. */
 #include "render/text_report.h"
 
-#include "render/units.h"
+#include "support/units.h"
 
 static void add_values(struct text_table *table, const char *label,
                        const struct event_values *values, bool shows_ranks)

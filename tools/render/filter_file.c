@@ -1,7 +1,7 @@
 #include "render/filter_file.h"
 
-#include "render/units.h"
 #include "support/filter.h"
+#include "support/units.h"
 
 /* In a run of little but short calls, the estimate may exceed the time. */
 static struct figure overhead_text(const struct suggestion *suggestion, double saving)

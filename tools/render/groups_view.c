@@ -2,7 +2,7 @@
 #include "render/text_report.h"
 
 #include "render/region_rows.h"
-#include "render/units.h"
+#include "support/units.h"
 
 enum {
     REGIONS_OF_A_GROUP = 3

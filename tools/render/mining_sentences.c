@@ -1,6 +1,6 @@
 #include "render/mining_sentences.h"
 
-#include "render/units.h"
+#include "support/units.h"
 
 #include <math.h>
 

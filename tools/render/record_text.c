@@ -1,6 +1,6 @@
 #include "render/record_text.h"
 
-#include "render/units.h"
+#include "support/units.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "render/region_rows.h"
 
 #include "analysis/overhead.h"
-#include "render/units.h"
+#include "support/units.h"
 
 /* In the order of their bits. */
 static const struct {

@@ -3,7 +3,7 @@
 
 #include "analysis/efficiency.h"
 #include "render/region_rows.h"
-#include "render/units.h"
+#include "support/units.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -178,6 +178,13 @@ const struct flat_region **regions_by_time(const struct summary *summary)
     return sorted;
 }
 
+static void add_rest(struct region_table *regions, const struct spread *rest)
+{
+    table_row(&regions->table);
+    TABLE_CELLS(&regions->table, "(in no region)", "");
+    add_spread(&regions->table, rest, regions->summary->thread_time);
+}
+
 void print_flat(const struct terminal *terminal, const struct summary *summary, size_t top)
 {
     if (summary->flat.count == 0)
@@ -191,11 +198,8 @@ void print_flat(const struct terminal *terminal, const struct summary *summary, 
     bool owes_rest = rest->sum > 0.01 * summary->thread_time;
     for (size_t i = 0; i < summary->flat.count; i++) {
         const struct region_totals *totals = &sorted[i]->totals;
-        if (owes_rest && (rest->sum >= totals->exclusive.spread.sum ||
-                          i + 1 >= LESSER(top, summary->flat.count))) {
-            table_row(&regions.table);
-            TABLE_CELLS(&regions.table, "(in no region)", "");
-            add_spread(&regions.table, rest, summary->thread_time);
+        if (owes_rest && rest->sum >= totals->exclusive.spread.sum) {
+            add_rest(&regions, rest);
             owes_rest = false;
         }
         if (i < top)
@@ -204,6 +208,8 @@ void print_flat(const struct terminal *terminal, const struct summary *summary, 
         else
             omitted += totals->exclusive.spread.sum;
     }
+    if (owes_rest)
+        add_rest(&regions, rest);
     finish_regions(&regions, terminal);
     print_omitted(terminal, summary->flat.count - LESSER(summary->flat.count, top), "region",
                   omitted, summary->thread_time);

@@ -1,7 +1,7 @@
 /* The topics' sections, as text. */
 #include "render/text_report.h"
 
-#include "render/units.h"
+#include "support/units.h"
 #include "topics/section.h"
 
 static struct figure figure_of(enum unit unit, double number)
@@ -69,8 +69,11 @@ bool print_brief_sections(const struct terminal *terminal, const struct overview
     for (enum topic_number topic = 0; topic < TOPIC_COUNT; topic++) {
         struct section section = section_of(overview, topic);
         FOR_EACH (table, section.tables) {
-            if (table->is_in_brief)
+            if (table->is_in_brief && !has_any)
                 print_table(terminal, table, top);
+            else if (table->is_in_brief)
+                print_paragraph(terminal, 2, "--view %s has: %s", topics[topic]->name,
+                                table->title);
             has_any |= table->is_in_brief;
         }
         section_free(&section);

@@ -3,7 +3,7 @@
 
 #include "render/bars.h"
 #include "render/region_rows.h"
-#include "render/units.h"
+#include "support/units.h"
 
 #include <inttypes.h>
 

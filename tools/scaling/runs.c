@@ -1,6 +1,6 @@
 #include "scaling/runs.h"
 
-#include "render/units.h"
+#include "support/units.h"
 #include "topics/openmp.h"
 
 #include <string.h>

@@ -3,10 +3,10 @@
 #pragma once
 
 #include "analysis/efficiency.h"
-#include "render/units.h"
 #include "scaling/model.h"
 #include "scaling/runs.h"
 #include "support/moments.h"
+#include "support/units.h"
 
 enum scaling_kind {
     SCALING_STRONG,

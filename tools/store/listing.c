@@ -2,7 +2,7 @@
 
 #include "export/sink.h"
 #include "render/record_text.h"
-#include "render/units.h"
+#include "support/units.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,6 @@
 #include "openmp/runtime.h"
 
+#include "measure/wrapping.h"
 #include "support/modules.h"
 
 #include <dlfcn.h>
@@ -221,8 +222,13 @@ const struct runtime *runtime_for(const void *caller, enum entry entry)
     return runtime && runtime->entries[entry] ? runtime : meet(caller, entry);
 }
 
-__attribute__((constructor)) static void on_load(void)
+static void find_global_runtime(void)
 {
     if (find(RTLD_NEXT, entry_names[ENTRY_GOMP_barrier]))
         global = runtime_in(RTLD_NEXT);
+}
+
+__attribute__((constructor)) static void on_load(void)
+{
+    perigee_core_unobserved(find_global_runtime);
 }

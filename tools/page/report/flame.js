@@ -102,7 +102,7 @@
             `${share(ratio(value, root.value))} of the whole run`,
             `${metric.format(value / ranks)} inclusive`,
             `${metric.format(ratio(own, ranks))} ${path ? 'exclusive' : 'in no region shown'}`,
-            path && plural(path.calls / ranks, 'call'),
+            path && path.calls !== null && plural(path.calls / ranks, 'call'),
             spread && ranks > 1 && `from ${seconds(spread.min)} on rank ${spread.min_rank} ` +
                 `to ${seconds(spread.max)} on rank ${spread.max_rank}`,
         ].filter(Boolean).join('  ·  '))];

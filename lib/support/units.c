@@ -1,4 +1,4 @@
-#include "render/units.h"
+#include "support/units.h"
 
 #include "support/text.h"
 
