@@ -67,7 +67,8 @@ def execute(*command, status=0, timeout=120, **options):
     except subprocess.TimeoutExpired:
         stop(process)
         raise
-    assert status is None or process.returncode == status, f"{command}\n{out}\n{err}"
+    assert status is None or process.returncode == status, (
+        f"status {process.returncode} from {command}\n{out}\n{err}")
     return subprocess.CompletedProcess(command, process.returncode, out, err)
 
 

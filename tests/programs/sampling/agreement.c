@@ -7,6 +7,7 @@
 #include <execinfo.h>
 #include <math.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -40,11 +41,32 @@ static void walk_nonsense(ucontext_t context)
         continue;
 }
 
+static __thread sigjmp_buf retreat;
+
+static void on_fault(int number)
+{
+    siglongjmp(retreat, number);
+}
+
+/* GCC's unwinder reads whatever the tables point to, and in the last instructions of a function
+ * that realigns its stack that may be anywhere. Gives 0 if it faulted. A fault in ours is still
+ * fatal. */
+static __attribute__((noinline)) int guarded_backtrace(void **addresses)
+{
+    volatile int count = 0;
+    signal(SIGSEGV, on_fault);
+    if (!sigsetjmp(retreat, 1))
+        count = backtrace(addresses, DEEPEST);
+    signal(SIGSEGV, SIG_DFL);
+    return count;
+}
+
 static void compare(int number, siginfo_t *info, void *context)
 {
     (void)number, (void)info;
     void *theirs[DEEPEST];
-    int count = backtrace(theirs, DEEPEST), at = 2; /* past this handler and its signal frame */
+    int count = guarded_backtrace(theirs),
+        at = 3; /* past that, this handler and its signal frame */
     enum unwind_step step = UNWIND_MOVED;
     bool is_same = true;
     unwind_begin(&unwinder, context);
@@ -54,8 +76,8 @@ static void compare(int number, siginfo_t *info, void *context)
         step = unwind_next(&unwinder);
         is_interrupted = unwinder.rules.is_signal_frame;
     }
-    compared++;
-    differing += !is_same || at != count;
+    compared += count > 0;
+    differing += count > 0 && (!is_same || at != count);
     lost += step == UNWIND_LOST;
     walk_nonsense(*(ucontext_t *)context);
     interrupt_soon();
