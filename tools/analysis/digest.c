@@ -48,6 +48,7 @@ static void add_measurements(struct digest *digest, const struct overview *overv
     digest->nodes = (int64_t)overview->ranks.nodes.count;
     digest->whole = summary->whole.max;
     digest->elapsed = audit.elapsed;
+    digest->lacks_window = summary->has_mpi && summary->lacks & LACKS_WINDOW;
     digest->useful = summary->lacks_mpi_calls ? NAN : spread_mean(&useful);
     digest->in_mpi = knows_mpi_time(summary) ? spread_mean(&summary->in_mpi) : NAN;
     digest->parallel = audit.whole.parallel;

@@ -29,8 +29,10 @@ struct digest {
     char *name; /* as the user gave it */
     struct record record;
     int64_t ranks, ranks_read, threads, nodes;
-    double whole;          /* from start to end, on the slowest rank */
-    double elapsed;        /* between MPI_Init and MPI_Finalize, or in the focus; else the same */
+    double whole;      /* from start to end, on the slowest rank */
+    double elapsed;    /* between MPI_Init and MPI_Finalize, or in the focus; else the same */
+    bool lacks_window; /* `elapsed` is the whole less MPI's start and end, as an import may have it
+                        */
     double useful, in_mpi; /* of that, on the mean rank's first thread */
     double parallel, load_balance, communication;
     double instructions, cycles; /* of all ranks, outside MPI */

@@ -316,6 +316,8 @@ static int run_main(const struct arguments *arguments)
     /* In "--db -- COMMAND", the dashes were taken for its value. */
     job.database = option_value(arguments, "db", NULL);
     job.database = text_equal(job.database, "--") ? "" : job.database;
+    if (job.database && *job.database == '-')
+        return usage_error(arguments, "--db takes a database, or comes last before --");
     job.has_launcher = launcher_position(job.command, job.word_count) < job.word_count;
     job.launch = launch_detect();
     job.is_one_rank = !job.has_launcher && job.launch.has_launcher && job.launch.ranks != 1;

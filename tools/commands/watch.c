@@ -50,11 +50,14 @@ static void print_view(const struct terminal *terminal, struct run *run,
     }
     const char *name = run_term(run, "application.name");
     const char *status = run_term(run, "run.job_completion_status");
-    print_paragraph(terminal, 0, "%s: %s after %s, %s, %s of their time in MPI",
-                    name ? name : run->path, status ? status : "ended",
-                    seconds_text(longest_s).text, plural_text(run->ranks, "rank").text,
-                    share_text(mpi_s, all_s).text);
-    print_whereabouts(terminal, census, top);
+    AUTO_FREE char *in_mpi =
+        mpi_s > 0 ? text_format(", %s of their time in MPI", share_text(mpi_s, all_s).text)
+                  : text_copy("");
+    print_paragraph(terminal, 0, "%s: %s after %s, %s%s", name ? name : run->name,
+                    status ? status : "ended", seconds_text(longest_s).text,
+                    plural_text(run->ranks, "rank").text, in_mpi);
+    if (!(census->ranks.count && census->ranks.items->lacks & LACKS_STATUS))
+        print_whereabouts(terminal, census, top);
     if (run_is_partial(run))
         print_paragraph(terminal, 2, "%s not heard from",
                         plural_text(run->ranks - run->ranks_read, "rank").text);
@@ -70,8 +73,8 @@ static int look(char **path, bool is_once, size_t top)
     if (!run_open(*path, &run, &error))
         return failure(&error);
     /* Stay with this run, even if a newer one appears. */
-    free(*path);
-    *path = text_copy(run.path);
+    if (!*path)
+        *path = text_copy(run.path);
     struct census census = {0};
     run_visit(&run, add_process, &census);
 

@@ -48,6 +48,12 @@ static void check_run(struct comparison *comparison, const struct digest *run)
                    text_format("has profiles of only %" PRId64 " of its %" PRId64 " ranks",
                                run->ranks_read, run->ranks));
     }
+    if (run->ranks_read && first->ranks_read && run->lacks_window != first->lacks_window &&
+        !comparison->request->focus)
+        add_caveat(
+            comparison, run->name, true,
+            text_copy("is timed another way than the first run: an imported one includes what came "
+                      "before MPI_Init and after MPI_Finalize; --focus avoids that"));
     if (run->ranks && first->ranks && run->ranks != first->ranks)
         add_caveat(comparison, run->name, true,
                    text_format("has another number of ranks than the first run (%" PRId64
@@ -107,6 +113,12 @@ static void judge_whole(struct comparison *comparison)
     for (size_t i = 0; i < request->runs.count; i++) {
         const struct digest *run = &request->runs.items[i];
         whole->times[i] = comparison->has_regions && run->elapsed > 0 ? run->elapsed : run->whole;
+        /* A record knows nothing of a focus, and counts from the first rank's start to the last's
+         * end. */
+        if (!comparison->has_regions && request->focus)
+            whole->times[i] = NAN;
+        else if (!comparison->has_regions)
+            parse_number(terms_value(&run->record.terms, "run.elapsed_s"), &whole->times[i]);
     }
     summarise(request, whole, 0);
     if (isnan(growth(whole)))

@@ -10,16 +10,16 @@
 static double digamma(double x)
 {
     double sum = 0;
-    for (; x < 10; x++)
-        sum -= 1 / x;
+    while (x < 10)
+        sum -= 1 / x++;
     return sum + log(x) - 1 / (2 * x) - 1 / (12 * x * x) + 1 / (120 * pow(x, 4));
 }
 
 static double trigamma(double x)
 {
     double sum = 0;
-    for (; x < 10; x++)
-        sum += 1 / (x * x);
+    while (x < 10)
+        sum += pow(x++, -2);
     return sum + 1 / x + 1 / (2 * x * x) + 1 / (6 * pow(x, 3)) - 1 / (30 * pow(x, 5));
 }
 

@@ -255,7 +255,7 @@ double cube_rows_value(const struct cube_rows *rows, size_t row, size_t column)
         memcpy(&value, &bits, sizeof value);
         return value;
     }
-    uint64_t sign = rows->type->kind == SIGNED ? (uint64_t)1 << (8 * size - 1) : 0;
+    uint64_t sign = rows->type->kind == SIGNED && size ? (uint64_t)1 << (8 * size - 1) : 0;
     return bits & sign ? -(double)(~bits & (sign - 1)) - 1 : (double)bits;
 }
 

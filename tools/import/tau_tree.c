@@ -107,6 +107,8 @@ static void add_row(struct tree *tree, const struct tau_row *row, const strings_
     strings_t names = split_path(row->name);
     path_t path = path_of(tree, &names, names.count);
     strings_free(&names);
+    if (!path.count)
+        return;
     struct timer *leaf = &tree->timers.items[path.items[path.count - 1]];
     if (path.count == 1 || !leaf->group)
         set_groups(leaf, groups);
@@ -126,7 +128,7 @@ static void add_row(struct tree *tree, const struct tau_row *row, const strings_
 /* Lists each path under its callers, and takes it off its flat row. */
 static void link_paths(struct tree *tree)
 {
-    for (size_t i = tree->entries.count; i-- > 0;) {
+    for (size_t i = tree->entries.count; tree->entries.items && i-- > 0;) {
         struct entry *entry = &tree->entries.items[i];
         const size_t callers = entry->path.count - 1;
         if (!callers)

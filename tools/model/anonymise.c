@@ -71,6 +71,17 @@ static void anonymise_terms(const struct anonymiser *anonymiser, terms_t *terms)
     }
 }
 
+/* TAU and PerfStubs put source positions in names, as in "f [{/home/ann/f.c} {12}]". */
+static void drop_folders(char *name)
+{
+    for (char *path = name; path && (path = strstr(path, "[{"));) {
+        path += strlen("[{");
+        const char *slash = memrchr(path, '/', strcspn(path, "}"));
+        if (slash)
+            memmove(path, slash + 1, strlen(slash));
+    }
+}
+
 static void copy_process(const struct profile *original, const struct member *member, void *context)
 {
     struct anonymiser *anonymiser = context;
@@ -89,6 +100,12 @@ static void copy_process(const struct profile *original, const struct member *me
     terms_free(&profile->job_terms);
     terms_free(&profile->node_terms);
     terms_free(&profile->terms);
+    FOR_EACH (region, profile->regions) {
+        drop_folders(region->name);
+        drop_folders(region->series);
+    }
+    FOR_EACH (event, profile->events)
+        drop_folders(event->name);
     FOR_EACH (module, profile->modules)
         scrub_in_place(anonymiser, &module->path);
     FOR_EACH (file, profile->files)

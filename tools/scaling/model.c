@@ -107,7 +107,7 @@ static void try_form(struct model form, const struct sample *sample, struct cand
 {
     solve(&form, sample, NULL);
     for (size_t i = 0; i < form.count; i++)
-        if (!(form.coefficients[i] >= 0))
+        if (!(form.coefficients[i] > 0))
             return;
     double squares = 0;
     for (size_t k = 0; k < sample->count; k++) {

@@ -154,6 +154,11 @@ bool study_runs_read(char *const *names, const char *focus, struct study_runs *r
     }
     ARRAY_SORT(runs->used, compare_sizes);
     warn_of_differences(runs);
+    FOR_EACH (run, runs->used)
+        if (!focus && run->digest.lacks_window != runs->used.items->digest.lacks_window)
+            strings_add_once(&runs->warnings,
+                             "Imported runs include what came before MPI_Init and after "
+                             "MPI_Finalize, and the others do not; --focus avoids that.");
     return true;
 }
 

@@ -4,4 +4,4 @@
 #include "store/sql.h"
 #include "store/store.h"
 
-void search_runs(struct sql *sql, const strings_t *conditions, stored_runs_t *runs);
+void search_runs(struct sql *sql, const strings_t *texts, stored_runs_t *runs);

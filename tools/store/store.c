@@ -213,6 +213,12 @@ static bool deliver(struct sql *sql, struct parcel *parcel, struct addition *add
     struct sql_rows rows = sql_query(
         sql, "SELECT id, checksum FROM runs JOIN records ON run_id = id WHERE fingerprint = ?",
         VALUES(TEXT_VALUE(parcel->fingerprint)));
+    /* A record that `get` wrote is not the folder from which it first came. */
+    if (!rows.count && !parcel->digest.ranks_read) {
+        sql_rows_free(&rows);
+        rows = sql_query(sql, "SELECT run_id, checksum FROM records WHERE checksum = ?",
+                         VALUES(TEXT_VALUE(parcel->files.checksum.text)));
+    }
     *addition = (struct addition){.effect = RUN_ADDED};
     if (rows.count) {
         addition->id = cell_integer(&rows.cells.items[0]);
