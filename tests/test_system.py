@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from scripting import start_playing
+from scripting import play, start_playing
 from support import PYTHON, Run, execute, link_flags, perigee, require, wait_until
 from synthetic import Profile
 
@@ -77,3 +77,15 @@ def test_a_killed_program_that_made_no_call_has_its_peak():
     perigee("run", "-o", "run", "--", PYTHON, "-c",
             "import os; held = b'x' * (200 << 20); os.kill(os.getpid(), 9)", status=-9)
     assert 200 < Run().stored("process")[0]["peak_resident_kib"] / 1024 < 240
+
+
+@pytest.mark.parametrize("is_linked", [False, True])
+def test_what_came_before_exec_is_not_charged(compiled, script, is_linked):
+    before = compiled("regions/before_exec.c", "-D_GNU_SOURCE")
+    if is_linked:
+        play(script, "l 1 a", before)
+    else:
+        perigee("run", "-o", "run", "--", before, "sleep", "0.05")
+    usage, process = Run().stored("usage")[0], Run().stored("process")[0]
+    assert usage["cpu_us"] < 200000
+    assert usage["cpu_us"] + usage.get("delay_us", 0) < process["ns"] / 1000 + 200000

@@ -1,8 +1,11 @@
 #include "measure/usage.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 struct page {
@@ -41,38 +44,103 @@ static bool store_labelled(uint64_t *place, const struct page *page, const char 
     return colon != NULL;
 }
 
+/* ---- Readings ---- */
+
+/* clang-format off */
+#define FIGURES(X) \
+    X(cpu_ns, TIMES) X(delay_ns, TIMES) X(voluntary, SWITCHES) X(involuntary, SWITCHES) \
+    X(migrations, MIGRATIONS) X(minor_faults, FAULTS) X(major_faults, FAULTS)
+/* clang-format on */
+
+static void read_times(struct image_usage *reading)
+{
+    struct page page;
+    /* A kernel without scheduler statistics gives zeros. */
+    if (read_page(&page, reading->id, "schedstat") && field(page.text, 2)) {
+        reading->cpu_ns = field(page.text, 0);
+        reading->delay_ns = field(page.text, 1);
+        reading->known |= USAGE_TIMES;
+    }
+}
+
+/* One system call, in place of a file or two. */
+static bool read_own_counts(struct image_usage *reading)
+{
+    struct rusage own;
+    if (reading->id != syscall(SYS_gettid) || getrusage(RUSAGE_THREAD, &own))
+        return false;
+    reading->voluntary = (uint64_t)own.ru_nvcsw;
+    reading->involuntary = (uint64_t)own.ru_nivcsw;
+    reading->minor_faults = (uint64_t)own.ru_minflt;
+    reading->major_faults = (uint64_t)own.ru_majflt;
+    reading->known |= USAGE_SWITCHES | USAGE_FAULTS;
+    return true;
+}
+
+static struct image_usage reading_of(int64_t id)
+{
+    struct image_usage reading = {.id = id};
+    struct page page;
+    read_times(&reading);
+    if (!read_own_counts(&reading) && read_page(&page, id, "stat")) {
+        reading.minor_faults = field(strrchr(page.text, ')'), 8);
+        reading.major_faults = field(strrchr(page.text, ')'), 10);
+        reading.known |= USAGE_FAULTS;
+    }
+    if (read_page(&page, id, "sched") &&
+        store_labelled(&reading.migrations, &page, "\nse.nr_migrations"))
+        reading.known |= USAGE_MIGRATIONS;
+    if (!(reading.known & USAGE_SWITCHES) &&
+        ((store_labelled(&reading.voluntary, &page, "\nnr_voluntary_switches") &&
+          store_labelled(&reading.involuntary, &page, "\nnr_involuntary_switches")) ||
+         (read_page(&page, id, "status") &&
+          store_labelled(&reading.voluntary, &page, "\nvoluntary_ctxt") &&
+          store_labelled(&reading.involuntary, &page, "\nnonvoluntary_ctxt"))))
+        reading.known |= USAGE_SWITCHES;
+    return reading;
+}
+
+/* ---- The baseline ---- */
+
+/* The kernel's account goes on through exec, but the profile starts when the library is loaded. */
+static struct image_usage at_load;
+
+/* The recorder may start before this constructor has its turn. */
+__attribute__((constructor)) static void take_baseline(void)
+{
+    if (at_load.id)
+        return;
+    const int saved_errno = errno;
+    at_load = reading_of(getpid());
+    errno = saved_errno;
+}
+
+/* Other threads, and a forked child, have accounts of their own. */
+static const struct image_usage *baseline_of(int64_t id)
+{
+    static const struct image_usage none;
+    return id == at_load.id ? &at_load : &none;
+}
+
+/* ---- Records ---- */
+
 static void read_thread(struct image_usage *usage)
 {
     const int64_t id = LOAD(usage->id);
-    struct page page;
-    uint64_t known = LOAD(usage->known);
     if (!id)
         return;
-    /* A kernel without scheduler statistics gives zeros. */
-    if (read_page(&page, id, "schedstat") && field(page.text, 2)) {
-        STORE(usage->cpu_ns, field(page.text, 0));
-        STORE(usage->delay_ns, field(page.text, 1));
-        known |= USAGE_TIMES;
-    }
-    if (read_page(&page, id, "stat")) {
-        STORE(usage->minor_faults, field(strrchr(page.text, ')'), 8));
-        STORE(usage->major_faults, field(strrchr(page.text, ')'), 10));
-        known |= USAGE_FAULTS;
-    }
-    if (read_page(&page, id, "sched") &&
-        store_labelled(&usage->migrations, &page, "\nse.nr_migrations"))
-        known |= USAGE_MIGRATIONS;
-    if ((store_labelled(&usage->voluntary, &page, "\nnr_voluntary_switches") &&
-         store_labelled(&usage->involuntary, &page, "\nnr_involuntary_switches")) ||
-        (read_page(&page, id, "status") &&
-         store_labelled(&usage->voluntary, &page, "\nvoluntary_ctxt") &&
-         store_labelled(&usage->involuntary, &page, "\nnonvoluntary_ctxt")))
-        known |= USAGE_SWITCHES;
-    STORE(usage->known, known);
+    const struct image_usage now = reading_of(id), *before = baseline_of(id);
+#define X(figure, part)           \
+    if (now.known & USAGE_##part) \
+        STORE(usage->figure, EXCESS(now.figure, before->figure));
+    FIGURES(X)
+#undef X
+    STORE(usage->known, LOAD(usage->known) | now.known);
 }
 
 void usage_start(struct thread_state *thread, pid_t id)
 {
+    take_baseline();
     thread->usage =
         record_create(&thread->cursor, IMAGE_USAGE, sizeof *thread->usage, FROM_RESERVE);
     if (thread->usage) {
@@ -104,8 +172,9 @@ void usage_update(void)
 
 uint64_t usage_first_delay_ns(void)
 {
-    struct page page;
-    return read_page(&page, getpid(), "schedstat") ? field(page.text, 1) : 0;
+    struct image_usage now = {.id = getpid()};
+    read_times(&now);
+    return EXCESS(now.delay_ns, baseline_of(now.id)->delay_ns);
 }
 
 uint64_t usage_resident_kib(void)

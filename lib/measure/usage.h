@@ -10,7 +10,7 @@ void usage_start(struct thread_state *thread, pid_t id);
 void usage_stop(struct thread_state *thread);
 /* Reads every thread that is running. */
 void usage_update(void);
-/* For how long the first thread has been ready to run, but without a CPU. */
+/* For how long the first thread has been ready to run, but without a CPU, since the loading. */
 uint64_t usage_first_delay_ns(void);
 
 /* The resident size of the process, or 0 if it cannot be read. */
