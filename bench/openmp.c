@@ -3,6 +3,7 @@
 #include "timing.h"
 
 #include <omp.h>
+#include <pthread.h>
 
 static volatile int sink;
 
@@ -57,6 +58,24 @@ static long locks(void)
     return BLOCK;
 }
 
+static void *nothing(void *argument)
+{
+    return argument;
+}
+
+static long short_threads(void)
+{
+    enum {
+        THREADS = 200
+    };
+    for (int i = 0; i < THREADS; i++) {
+        pthread_t thread;
+        if (pthread_create(&thread, NULL, nothing, NULL) || pthread_join(thread, NULL))
+            abort();
+    }
+    return THREADS;
+}
+
 int main(int count, char **words)
 {
     (void)words;
@@ -64,6 +83,7 @@ int main(int count, char **words)
     compare("barrier", barriers, two_clock_reads);
     compare("critical", criticals, two_clock_reads);
     compare("lock", locks, two_clock_reads);
+    compare("thread", short_threads, two_clock_reads);
     /* Only on request, since it takes minutes unless two cores are free. */
     if (count > 1)
         compare("region_of_two", regions_of_two, two_clock_reads);

@@ -83,14 +83,18 @@ $(BUILD)/lib/libperigee-mpi.so.1: wrappers/mpi/libperigee-mpi.map $(MPI_OBJECTS)
 		$(OBJ)/wrappers/mpi/shared_only.o $(BUILD)/lib/libperigee.so.1
 	$(call show,LINK) $(LINK_SHARED) -Wl,--version-script=$^ -Wl,-rpath,'$$ORIGIN' -ldl -o $@
 
-define interposer
-$(BUILD)/lib/libperigee-$(1).so.1: wrappers/$(1)/exports.map $(call objects_of,$(wildcard wrappers/$(1)/*.c)) \
-		$(BUILD)/lib/libperigee.so.1
-	$$(call show,LINK) $$(LINK_SHARED) -Wl,--version-script=$$^ -Wl,-rpath,'$$$$ORIGIN' -ldl -o $$@
-endef
-$(foreach name,$(INTERPOSERS),$(eval $(call interposer,$(name))))
+# A wrapper's flags.mk may add to its objects, or replace some.
+$(foreach name,$(INTERPOSERS),$(eval $(name)_OBJECTS := $(call objects_of,$(wildcard wrappers/$(name)/*.c))))
+MODULE_OBJECTS := $(call objects_of,$(addprefix lib/support/,error.c files.c memory.c modules.c text.c))
+LINK_INTERPOSER = $(LINK_SHARED) -Wl,--version-script=$^ -Wl,-rpath,'$$ORIGIN' -ldl -o $@
 
 -include $(wildcard wrappers/*/flags.mk)
+
+define interposer
+$(BUILD)/lib/libperigee-$(1).so.1: wrappers/$(1)/exports.map $($(1)_OBJECTS) $(BUILD)/lib/libperigee.so.1
+	$$(call show,LINK) $$(LINK_INTERPOSER)
+endef
+$(foreach name,$(INTERPOSERS),$(eval $(call interposer,$(name))))
 
 $(BUILD)/lib/%.so: $(BUILD)/lib/%.so.1
 	@ln -sf $(<F) $@

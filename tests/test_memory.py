@@ -95,6 +95,34 @@ def test_operators_in_a_library_that_a_c_program_loads_privately(compiled):
     assert sums() == OPERATORS
 
 
+@pytest.mark.parametrize("hashes", ["gnu", "sysv"])
+@pytest.mark.parametrize("way", ["by the command", "behind another malloc"])
+def test_a_private_plug_in_keeps_its_own_operators(compiled, hashes, way):
+    command = compiled("memory/host.c"), compiled(
+        "memory/plug_in.cc", "-O2", "-shared", "-fPIC", f"-Wl,--hash-style={hashes}",
+        compiler="g++")
+    if way == "by the command":
+        result = measure(*command)
+        assert any(int(row["bytes"]) >= 1001 + 16 and row["thread"] == "1"
+                   for row in Run().table("allocations"))
+    else:
+        result = execute(*command,
+                         env={"PERIGEE_OUTPUT": "run", "LD_PRELOAD": f"libc.so.6:{WRAPPER}"})
+    assert result.stdout == execute(*command).stdout == "2 0\n"
+
+
+@pytest.mark.parametrize("sanitizer", ["address", "leak"])
+@pytest.mark.parametrize("option", ["--openmp", "--memory", "--all"])
+def test_a_leak_checker_finds_the_programs_leaks_and_no_others(compiled, sanitizer, option):
+    """To open a library that is already there makes the loader allocate, and keep the block."""
+    command = ("setarch", "-R", PERIGEE, "run", option, "--",
+               compiled("memory/host.c", f"-fsanitize={sanitizer}"), "libm.so.6", "libc.so.6")
+    assert "Sanitizer" not in execute(*command).stderr
+    told = execute(*command, env={"LEAK": 1}, status=None).stderr
+    size, count = map(int, re.search(r"Sanitizer: (\d+) byte.* leaked in (\d+)", told).groups())
+    assert size == 7 * count and 90 < count <= 100
+
+
 def test_fortran(compiled):
     measure(compiled("memory/arrays.f90", "-O0", *link_flags(), compiler="gfortran"))
     assert sums() == {"arrays": (2, 8400, 1, 8000)}

@@ -182,3 +182,12 @@ def test_plain_threads_appear(compiled):
 def test_the_threads_of_mpi_and_of_perigee_do_not(compiled):
     measured(*OPEN_MPI.launch(2), compiled("mpi/ring.c", compiler=OPEN_MPI.cc))
     assert len(Run().stored("threads")) == 1
+
+
+def test_a_serial_program_that_looks_for_a_runtime_finds_none(compiled):
+    probe = compiled("openmp/probe.c", "-D_GNU_SOURCE")
+    names = re.findall(r" T ((?:GOMP|omp)_\w+)", execute("nm", "-D", LIBRARY).stdout)
+    assert "GOMP_parallel" in names and measured(probe, *names) == ""
+    shutil.rmtree("run")
+    found = measured(probe, *names, env={"LD_PRELOAD": library_of("gcc", "libgomp.so.1")})
+    assert found.splitlines() == ["weak omp_set_lock", "weak GOMP_barrier", *names]

@@ -63,6 +63,21 @@ bool module_at(uintptr_t address, struct module *module)
     return dl_iterate_phdr(match_address, &(struct search){address, module});
 }
 
+struct extent module_extent(const void *address)
+{
+    struct module module = {0};
+    uintptr_t start = (uintptr_t)address, end = start + 1;
+    module_at(start, &module);
+    for (size_t i = 0; i < module.segment_count; i++) {
+        const ElfW(Phdr) *segment = &module.segments[i];
+        if (segment->p_type == PT_LOAD) {
+            start = LESSER(start, module.bias + segment->p_vaddr);
+            end = GREATER(end, module.bias + segment->p_vaddr + segment->p_memsz);
+        }
+    }
+    return (struct extent){start, end};
+}
+
 static size_t round_up(size_t size, size_t alignment)
 {
     return (size + alignment - 1) / alignment * alignment;

@@ -17,7 +17,12 @@ struct module {
  * `function` must not load one. */
 void modules_visit(void (*function)(const struct module *, void *), void *context);
 
-/* These three do not allocate. */
+struct extent {
+    uintptr_t start, end;
+};
+
+/* These four do not allocate. Code that is in no module has an extent of its own. */
+struct extent module_extent(const void *address);
 bool module_of_executable(struct module *module);
 bool module_at(uintptr_t address, struct module *module);
 /* The next ELF note with this owner and type after `previous` (NULL for the first), or NULL. */

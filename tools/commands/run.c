@@ -153,7 +153,7 @@ static char *preload_wrappers(struct error *error)
     } libraries[] = {
         {"lib/libperigee-memory.so", setting_is_on(SETTING_MEMORY)},
         {"lib/libperigee-io.so", setting_is_on(SETTING_IO)},
-        {"lib/libperigee-openmp.so", setting_is_on(SETTING_OPENMP)},
+        {"lib/libperigee-openmp.so.1", setting_is_on(SETTING_OPENMP)},
         {file_exists(mpi) ? "lib/libperigee-mpi.so" : "lib/libperigee.so", true},
     };
     char *entries = NULL;

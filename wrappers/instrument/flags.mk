@@ -7,8 +7,8 @@ $(OBJ)/hooks.ld: wrappers/instrument/flags.mk $(BUILD)/config.mk
 
 $(BUILD)/lib/libperigee.so.1: $(OBJ)/hooks.ld
 # The recorder is named again, since a library counts as needed only by what comes before it.
-$(patsubst %,$(BUILD)/lib/libperigee-%.so.1,mpi $(INTERPOSERS)): $(OBJ)/wrappers/instrument/relay.o \
-	$(BUILD)/lib/libperigee.so
+$(patsubst %,$(BUILD)/lib/libperigee-%.so.1,mpi $(INTERPOSERS)) $(BUILD)/lib/libperigee-openmp.so: \
+	$(OBJ)/wrappers/instrument/relay.o $(BUILD)/lib/libperigee.so
 # Its calls must be jumps.
 $(OBJ)/wrappers/instrument/relay.o: override EXTRA_CFLAGS += -O2 -fno-lto -fno-sanitize=all
 

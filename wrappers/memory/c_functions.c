@@ -1,6 +1,9 @@
 /* The C library's allocation functions. Each passes its call on to the next definition, whichever
  * allocator's that is. Fortran's allocate calls these too. */
 #include "memory/accounts.h"
+#include "memory/operators.h"
+#include "support/leak_check.h"
+#include "support/modules.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -19,6 +22,7 @@ static struct {
 #undef X
 } next;
 
+static struct extent loader;
 static bool is_resolved;
 static THREAD_LOCAL bool is_resolving;
 
@@ -31,6 +35,9 @@ static NEVER_INLINE bool resolve(void)
 #define X(name) STORE(next.name, (__typeof__(next.name))dlsym(RTLD_NEXT, #name));
     FUNCTIONS(X)
 #undef X
+    const struct extent extent = module_extent((const void *)_r_debug.r_brk);
+    STORE(loader.start, extent.start);
+    STORE(loader.end, extent.end);
     is_resolving = false;
     STORE_RELEASE(is_resolved, true);
     errno = saved_errno;
@@ -72,6 +79,28 @@ static void *move_early(const void *old, size_t size)
     return moved;
 }
 
+/* ---- Calls from the dynamic loader ---- */
+
+/* LeakSanitizer cannot see the loader's pointers, so it excuses a block if malloc's caller was the
+ * loader. That caller is now this library, which has to ask for the same. */
+static NEVER_INLINE void begin_for_loader(void)
+{
+    if (_r_debug.r_state == RT_ADD)
+        operators_review();
+    leak_check_suspend();
+}
+
+static NEVER_INLINE void *end_for_loader(void *pointer)
+{
+    leak_check_resume();
+    return pointer;
+}
+
+#define ON_BEHALF_OF(site, call)                                         \
+    (UNLIKELY((site) < LOAD(loader.end) && (site) >= LOAD(loader.start)) \
+         ? (begin_for_loader(), end_for_loader(call))                    \
+         : (call))
+
 /* ---- Allocating ---- */
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's are reserved */
@@ -90,11 +119,11 @@ ALWAYS_INLINE void *end_call(void *pointer, size_t size, uintptr_t site, uint64_
     return pointer;
 }
 
-#define RETURN_COUNTED(call, size) \
-    if (UNLIKELY(caller.is_busy))  \
-        return call;               \
-    uint64_t start = begin_call(); \
-    void *pointer = call;          \
+#define RETURN_COUNTED(call, size)                 \
+    if (UNLIKELY(caller.is_busy))                  \
+        return ON_BEHALF_OF(CALL_SITE, call);      \
+    uint64_t start = begin_call();                 \
+    void *pointer = ON_BEHALF_OF(CALL_SITE, call); \
     return end_call(pointer, size, CALL_SITE, timing_end(start))
 
 EXPORTED void *malloc(size_t size)
@@ -145,6 +174,11 @@ EXPORTED int posix_memalign(void **result, size_t alignment, size_t size)
 
 /* ---- Resizing and freeing ---- */
 
+ALWAYS_INLINE void *pass_resize_on(void *old, size_t count, size_t size, bool is_array)
+{
+    return is_array ? next.reallocarray(old, count, size) : next.realloc(old, size);
+}
+
 /* Counts as freeing the old block and allocating a new one, even in the same place. */
 ALWAYS_INLINE void *resize(void *old, size_t count, size_t size, bool is_array, uintptr_t site)
 {
@@ -152,12 +186,12 @@ ALWAYS_INLINE void *resize(void *old, size_t count, size_t size, bool is_array, 
     if (UNLIKELY(is_early(old) || !has_allocator()))
         return move_early(old, bytes);
     if (UNLIKELY(caller.is_busy))
-        return is_array ? next.reallocarray(old, count, size) : next.realloc(old, size);
+        return ON_BEHALF_OF(site, pass_resize_on(old, count, size, is_array));
     set_busy(true);
     struct block block;
     bool is_known = old && ledger_take((uintptr_t)old, &block);
     uint64_t start = timing_begin();
-    void *pointer = is_array ? next.reallocarray(old, count, size) : next.realloc(old, size);
+    void *pointer = ON_BEHALF_OF(site, pass_resize_on(old, count, size, is_array));
     uint64_t ticks = timing_end(start);
     if (is_known && (pointer || !bytes))
         note_freed(&block, 0);
@@ -217,7 +251,9 @@ __attribute__((constructor)) static void on_load(void)
 {
     int saved_errno = errno;
     set_busy(true);
-    accounts_start(find_hider());
+    const char *hider = find_hider();
+    operators_start(hider != NULL);
+    accounts_start(hider);
     set_busy(false);
     errno = saved_errno;
 }

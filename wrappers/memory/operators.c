@@ -1,6 +1,10 @@
 /* C++'s operator new and delete, by their names in the Itanium ABI. Each passes its call on, so the
  * new-handler and bad_alloc remain the C++ library's. No state here needs undoing after a throw. */
+#include "memory/operators.h"
+
 #include "memory/accounts.h"
+#include "memory/symbols.h"
+#include "support/files.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -31,7 +35,8 @@ enum {
 };
 
 /* The operators are NULL in a program, such as Python, that loads its C++ library later. The
- * program's malloc and free then do their work, as they would in that library. */
+ * program's malloc and free then do their work, as they would in that library; see also
+ * "Giving way". */
 static struct {
 #define X(name, ...) void *name;
     NEWS(X)
@@ -42,7 +47,7 @@ static struct {
 
 static bool is_resolved;
 
-__attribute__((constructor)) static void resolve(void)
+static void resolve(void)
 {
     if (LIKELY(LOAD_ACQUIRE(is_resolved)))
         return;
@@ -96,6 +101,67 @@ static void *operator_beside(uintptr_t site, const char *name, const void *own)
             return found;
     }
     abort(); /* as an uncaught bad_alloc would: there is no library to throw one */
+}
+
+/* ---- Giving way ---- */
+
+/* A library that is loaded later may bring operators of its own, which those here would hide.
+ * Passing calls on cannot mend that: after a tail call, which is how a destructor calls delete,
+ * nothing tells whose call it is. So the operators that have no next one are withdrawn before such
+ * a library is bound, and the loader binds it as if they had never been there. */
+
+static const struct {
+    const char *name;
+    void *const *next;
+} operators[] = {
+#define X(name, ...) {#name, &next.name},
+    NEWS(X) DELETES(X)
+#undef X
+};
+
+static bool stands_in; /* for some operator that has no next one */
+
+static void withdraw(void)
+{
+    if (!__atomic_exchange_n(&stands_in, false, __ATOMIC_RELAXED))
+        return;
+    struct module own;
+    if (!module_at((uintptr_t)&next, &own))
+        return;
+    for (size_t i = 0; i < COUNT_OF(operators); i++)
+        if (!*operators[i].next)
+            symbol_withdraw(&own, operators[i].name);
+}
+
+static void note_replacement(const struct module *module, void *is_found)
+{
+    const char *file = base_name(module->path);
+    if (text_starts_with(file, "libstdc++") || text_starts_with(file, "libc++") ||
+        text_starts_with(file, "libperigee-memory"))
+        return;
+    for (size_t i = 0; i < COUNT_OF(operators); i++)
+        *(bool *)is_found |= symbol_is_exported(module, operators[i].name);
+}
+
+void operators_review(void)
+{
+    if (!LOAD_ACQUIRE(stands_in) || !modules_have_grown())
+        return;
+    bool is_replaced = false;
+    modules_visit(note_replacement, &is_replaced);
+    if (is_replaced)
+        withdraw();
+}
+
+void operators_start(bool is_blind)
+{
+    resolve();
+    for (size_t i = 0; i < COUNT_OF(operators); i++)
+        if (!*operators[i].next)
+            STORE_RELEASE(stands_in, true);
+    if (is_blind)
+        withdraw();
+    operators_review();
 }
 
 /* ---- new ---- */

@@ -22,14 +22,10 @@ static const char *const entry_names[ENTRY_COUNT] = {
 #undef X
 };
 
-struct span {
-    uintptr_t start, end; /* `end` is stored last */
-};
-
 /* A module that has called. Looking one up takes the loader's lock, which a worker would wait for
  * in vain if its master were in a library's constructor; so each is looked up once. */
 struct caller {
-    struct span span;
+    struct extent extent;
     struct runtime runtime;
 };
 
@@ -111,48 +107,34 @@ static struct runtime look_up(const void *caller, enum entry entry)
     return own.entries[entry] ? own : next;
 }
 
-/* Code that is in no module stands for itself. */
-static struct span span_of_module(const void *address)
+/* An extent's `end` is stored last. */
+static bool is_within(const struct extent *extent, const void *address)
 {
-    struct module module = {0};
-    uintptr_t start = (uintptr_t)address, end = start + 1;
-    module_at(start, &module);
-    for (size_t i = 0; i < module.segment_count; i++) {
-        const ElfW(Phdr) *segment = &module.segments[i];
-        if (segment->p_type == PT_LOAD) {
-            start = LESSER(start, module.bias + segment->p_vaddr);
-            end = GREATER(end, module.bias + segment->p_vaddr + segment->p_memsz);
-        }
-    }
-    return (struct span){start, end};
+    return (uintptr_t)address < LOAD_ACQUIRE(extent->end) &&
+           (uintptr_t)address >= LOAD(extent->start);
 }
 
-static bool is_within(const struct span *span, const void *address)
+/* For an extent that is found once, perhaps before this library's constructor. */
+static bool is_beside(struct extent *extent, const void *landmark, const void *address)
 {
-    return (uintptr_t)address < LOAD_ACQUIRE(span->end) && (uintptr_t)address >= LOAD(span->start);
-}
-
-/* For a span that is found once, perhaps before this library's constructor. */
-static bool is_beside(struct span *span, const void *landmark, const void *address)
-{
-    if (UNLIKELY(!LOAD_ACQUIRE(span->end))) {
-        struct span found = span_of_module(landmark);
-        STORE(span->start, found.start);
-        STORE_RELEASE(span->end, found.end);
+    if (UNLIKELY(!LOAD_ACQUIRE(extent->end))) {
+        struct extent found = module_extent(landmark);
+        STORE(extent->start, found.start);
+        STORE_RELEASE(extent->end, found.end);
     }
-    return is_within(span, address);
+    return is_within(extent, address);
 }
 
 bool is_in_executable(const void *address)
 {
-    static struct span span;
-    return is_beside(&span, LOAD(span.end) ? NULL : (void *)getauxval(AT_ENTRY), address);
+    static struct extent extent;
+    return is_beside(&extent, LOAD(extent.end) ? NULL : (void *)getauxval(AT_ENTRY), address);
 }
 
 static const struct caller *known_caller(const void *address)
 {
     for (uint32_t i = 0; i < LESSER(LOAD(caller_count), MOST_CALLERS); i++)
-        if (is_within(&callers[i].span, address))
+        if (is_within(&callers[i].extent, address))
             return &callers[i];
     return NULL;
 }
@@ -165,10 +147,10 @@ static const struct caller *add_caller(const void *address, const struct runtime
                           : MOST_CALLERS;
     if (number >= MOST_CALLERS)
         return NULL;
-    struct span span = span_of_module(address);
+    struct extent extent = module_extent(address);
     callers[number].runtime = *runtime;
-    callers[number].span.start = span.start;
-    STORE_RELEASE(callers[number].span.end, span.end);
+    callers[number].extent.start = extent.start;
+    STORE_RELEASE(callers[number].extent.end, extent.end);
     return &callers[number];
 }
 
@@ -177,7 +159,7 @@ static const struct caller *add_caller(const void *address, const struct runtime
 static struct runtime any_runtime(enum entry entry)
 {
     for (uint32_t i = 0; i < LESSER(LOAD(caller_count), MOST_CALLERS); i++)
-        if (LOAD_ACQUIRE(callers[i].span.end) && callers[i].runtime.entries[entry])
+        if (LOAD_ACQUIRE(callers[i].extent.end) && callers[i].runtime.entries[entry])
             return callers[i].runtime;
     void *library = dlopen("libgomp.so.1", RTLD_LAZY);
     struct runtime runtime = library ? runtime_in(library) : (struct runtime){0};
@@ -215,7 +197,7 @@ const struct runtime *runtime_for(const void *caller, enum entry entry)
 {
     if (LIKELY(global.entries[entry]))
         return &global;
-    static struct span own;
+    static struct extent own;
     const bool is_tail_call = is_beside(&own, &own, caller);
     const struct caller *known = known_caller(caller);
     const struct runtime *runtime = is_tail_call ? last_runtime : known ? &known->runtime : NULL;
