@@ -45,13 +45,13 @@ ALWAYS_INLINE bool enter_function_quickly(struct thread *thread, uint32_t region
                  !is_plainly_inside(thread->frame, hook)))
         return false;
     struct node *node = node_find(thread, region);
-    if (UNLIKELY(!node || (node->stored.calls >= node->review_at && !node->is_untimed)))
+    if (UNLIKELY(!node || (node->stored.calls >= node->review_at && node->is_plain)))
         return false;
     frame_push(thread, hook, node);
-    if (LIKELY(!node->is_untimed))
+    if (LIKELY(node->is_plain))
         node_enter(thread, node);
     else
-        node_begin(thread, node);
+        enter_known_node(thread, node);
     return true;
 }
 

@@ -47,6 +47,7 @@ void image_describe(const struct image_header *header, struct profile_process *p
         .mpi = (enum mpi_state)header->mpi_state,
         .mpi_from = since(start->tick, header->mpi_from_tick),
         .mpi_to = since(start->tick, header->mpi_to_tick),
+        .trace = header->trace_id,
         .cost_inside = header->cost_inside,
         .cost_outside = header->cost_outside,
         .cost_untimed = header->cost_untimed,

@@ -99,6 +99,7 @@ static void add_tree(struct decoder *decoder, struct thread_records *thread)
         struct profile_node node = convert_node(decoder, stored, now);
         node.thread = thread->row;
         node.parent = parent;
+        node.number = decoder->header->trace_id ? i : 0;
         *ARRAY_ADD(profile->nodes) = node;
     }
     FOR_EACH_RECORD (throttle, thread->others, IMAGE_THROTTLE, image_throttle) {
@@ -116,6 +117,7 @@ static void add_tree(struct decoder *decoder, struct thread_records *thread)
         .start = since(decoder->header->start.tick, record->start_tick),
         .setup = record->setup,
         .peer = record->peer,
+        .number = decoder->header->trace_id ? thread->number : 0,
     };
 }
 

@@ -115,12 +115,14 @@ struct profile_process {
     uint64_t mpi_delay_us;      /* the first thread's `delay_us` between `mpi_from` and `mpi_to` */
     uint64_t peak_resident_kib; /* 0 if it was not measured */
     uint64_t lacks;             /* of enum lack; 0 unless it was imported */
+    uint64_t trace;             /* the id of its trace, which names the file; 0 if it has none */
 };
 
 struct profile_thread {
-    uint64_t start; /* ticks from the start of the process */
-    uint64_t setup; /* ticks of Perigee's own set-up, which are in the root but in no region */
-    int64_t peer;   /* of the MPI call that it is in */
+    uint64_t start;  /* ticks from the start of the process */
+    uint64_t setup;  /* ticks of Perigee's own set-up, which are in the root but in no region */
+    int64_t peer;    /* of the MPI call that it is in */
+    uint64_t number; /* what a trace calls it; 0 without one */
 };
 
 /* Not every kernel tells all of these. */
@@ -177,6 +179,7 @@ struct profile_node {
         outside; /* of `ticks`, on the first thread: those before `mpi_from` or after `mpi_to` */
     /* Inclusive ticks as another tool gave them, if the tree does not add up to that; else 0. */
     uint64_t stated;
+    uint64_t number; /* what a trace calls it, within its thread; 0 without one */
     uint64_t origin; /* in a view of a profile: its row in that. No file has this. */
 };
 

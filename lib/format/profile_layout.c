@@ -37,12 +37,14 @@ static const struct column process_columns[] = {
     OPTIONAL_COLUMN(profile_process, mpi_delay_us, UNSIGNED),
     OPTIONAL_COLUMN(profile_process, peak_resident_kib, UNSIGNED),
     OPTIONAL_COLUMN(profile_process, lacks, UNSIGNED),
+    OPTIONAL_COLUMN(profile_process, trace, UNSIGNED),
 };
 
 static const struct column thread_columns[] = {
     COLUMN(profile_thread, start, UNSIGNED),
     COLUMN(profile_thread, setup, UNSIGNED),
     COLUMN(profile_thread, peer, SIGNED),
+    OPTIONAL_COLUMN(profile_thread, number, UNSIGNED),
 };
 
 static const struct column usage_columns[] = {
@@ -91,6 +93,7 @@ static const struct column node_columns[] = {
     OPTIONAL_COLUMN(profile_node, untimed, UNSIGNED),
     OPTIONAL_COLUMN(profile_node, outside, UNSIGNED),
     OPTIONAL_COLUMN(profile_node, stated, UNSIGNED),
+    OPTIONAL_COLUMN(profile_node, number, UNSIGNED),
 };
 
 static const struct column counter_columns[] = {

@@ -78,6 +78,21 @@ char *image_path(const char *run, const struct profile_process *process)
     return live_path(run, process->rank, name, suffix);
 }
 
+/* As in an image's name, the rank is the launcher's word. */
+uint64_t trace_id_of(const struct profile_process *process)
+{
+    AUTO_FREE char *name = process_name(process);
+    return (uint64_t)process->rank << 32 | (uint32_t)hash_text(name) | 1;
+}
+
+char *trace_path(const char *run, uint64_t id)
+{
+    int64_t rank = (int64_t)(id >> 32);
+    AUTO_FREE char *subfolder = subfolder_of(rank);
+    return text_format("%s/trace%s/rank-%06" PRId64 "-%08" PRIx32 ".trace", run, subfolder, rank,
+                       (uint32_t)id);
+}
+
 char *term_set_path(const char *run, const char *name, int64_t ranks)
 {
     if (ranks > RANKS_PER_FOLDER)

@@ -21,6 +21,9 @@ char *terms_folder(const char *run);
 char *rank_profile_path(const char *run, int64_t rank);
 char *extra_profile_path(const char *run, const struct profile_process *process);
 char *image_path(const char *run, const struct profile_process *process);
+/* A new id for a process's trace, and the file of one. It tells nothing of the host. */
+uint64_t trace_id_of(const struct profile_process *process);
+char *trace_path(const char *run, uint64_t id);
 char *term_set_path(const char *run, const char *name, int64_t ranks);
 /* Terms that the command or the user added, kept until the record is complete. */
 char *added_terms_path(const char *run, enum origin origin);

@@ -7,6 +7,8 @@
 #include "measure/clock.h"
 #include "measure/map.h"
 
+#define DEEPEST_PATH ((1 << 21) - 1)
+
 /* Region numbers. A user's region has its number as its handle. */
 enum {
     REGION_NONE,
@@ -25,9 +27,11 @@ struct node {
     struct node *next;  /* in its bucket */
     const char *name;   /* of a user's region; else NULL */
     uint64_t review_at; /* at this many calls, throttling has a look at it */
-    bool is_untimed, is_in_iteration;
+    bool is_plain;      /* neither untimed nor traced */
+    bool is_untimed;
     uint16_t name_length; /* 0 if it has none, or is too long for this */
-    uint32_t depth : 31, has_children : 1;
+    uint32_t depth : 21, has_children : 1, is_in_iteration : 1, limits_trace : 1;
+    bool is_in_trace;          /* the open call's enter is there, so its leave must follow */
     struct image_sizes *sizes; /* of an MPI function, once it has moved data */
     struct image_counts *counts;
     union {
@@ -60,6 +64,8 @@ struct thread {
     /* For the compiler's hooks: see frames.h. NULL until the first of them. */
     struct frame *frame, *frames;
     uint64_t frames_lacking; /* open calls that there was no room for */
+
+    struct trace *trace; /* see trace.h */
 };
 
 /* Never NULL: a thread that is not recorded points at one that is never fast. */

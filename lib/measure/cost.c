@@ -69,6 +69,7 @@ void cost_measure_once(struct thread_state *thread)
     struct node node = {.key = REGION_FIRST_USER,
                         .parent = thread->core.current,
                         .review_at = UINT64_MAX,
+                        .is_plain = true,
                         .counts = counts_size ? perigee_core_allocate(counts_size) : NULL};
     if (!table)
         return;
@@ -77,12 +78,17 @@ void cost_measure_once(struct thread_state *thread)
     bool is_quick = chosen_clock != CLOCK_KIND_MONOTONIC && !node.counts;
     const struct trial trial = {thread, is_quick ? &stand_in : NULL, &node};
 
+    /* What a trace adds is not part of this cost. */
+    struct trace *trace = thread->core.trace;
+    thread->core.trace = NULL;
     counters_suspend(thread);
     struct cost timed = median_cost(&trial);
     node.is_untimed = true;
+    node.is_plain = false;
     node.review_at = 0;
     struct cost untimed = median_cost(&trial);
     counters_resume(thread);
+    thread->core.trace = trace;
     table->buckets[0] = NULL;
     STORE(image_header->cost_inside, timed.inside);
     STORE(image_header->cost_outside, EXCESS(timed.whole, timed.inside));

@@ -4,6 +4,7 @@
 #include "format/run_record.h"
 #include "format/run_store.h"
 #include "measure/sampling.h"
+#include "measure/trace.h"
 #include "measure/tree.h"
 #include "measure/usage.h"
 #include "measure/warn.h"
@@ -95,6 +96,7 @@ void finish_process(const struct finish *finish)
     setup_begin(&setup, NULL);
     usage_update();
     if (finish->may_lock) {
+        trace_finish();
         counters_warn();
         sampling_check_signal();
         /* After a failure, an open region is news about the failure, not a slip. */

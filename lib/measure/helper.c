@@ -5,6 +5,7 @@
 #include "measure/sampling.h"
 #include "measure/thread.h"
 #include "measure/timeline.h"
+#include "measure/trace.h"
 #include "measure/usage.h"
 #include "measure/wrapping.h"
 #include "support/settings.h"
@@ -18,6 +19,7 @@
 #define HEARTBEAT_NS (200 * NS_PER_MS)
 #define FIRST_COPY_NS NS_PER_SECOND
 #define LONGEST_COPY_INTERVAL_NS (30 * NS_PER_SECOND)
+#define BEATS_BETWEEN_TRACE_WRITES 5
 /* How long an exit waits for a helper that gets nothing done. */
 #define PATIENCE_NS (3 * NS_PER_SECOND)
 #define PATIENCE_IF_UNSAVED_NS (60 * NS_PER_SECOND)
@@ -88,12 +90,15 @@ static void *run_helper(void *unused)
 {
     perigee_core_ignore_thread();
     int64_t interval_ns = FIRST_COPY_NS, next_copy_ns = clock_ns(CLOCK_MONOTONIC) + interval_ns;
-    while (!wait_for(&helper.has_task, HEARTBEAT_NS)) {
+    for (uint64_t beat = 1; !wait_for(&helper.has_task, HEARTBEAT_NS); beat++) {
         struct setup setup;
         setup_begin(&setup, NULL);
         helper_stamp();
         timeline_advance();
         sampling_tend();
+        if (trace_is_asked_for() && beat % BEATS_BETWEEN_TRACE_WRITES == 0 &&
+            !run_with_own_descriptors(trace_catch_up))
+            trace_catch_up();
         int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
         if (now_ns + HEARTBEAT_NS / 2 >= next_copy_ns) {
             interval_ns = LESSER(2 * interval_ns, LONGEST_COPY_INTERVAL_NS);

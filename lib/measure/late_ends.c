@@ -1,5 +1,6 @@
 #include "measure/late_ends.h"
 
+#include "measure/trace.h"
 #include "measure/wrapping.h"
 
 uint64_t perigee_core_ticks(void)
@@ -31,6 +32,8 @@ void perigee_core_lengthen(const struct late_end *end, uint64_t ticks)
 void perigee_core_resume(struct thread *thread, uint32_t region)
 {
     const struct node *around = thread->current;
+    if (thread->trace)
+        trace_note_resumption(thread);
     perigee_core_begin(thread, region);
     struct node *node = thread->current;
     if (node != around && node->stored.calls > 1)

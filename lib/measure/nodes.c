@@ -3,6 +3,7 @@
 #include "measure/regions.h"
 #include "measure/sites.h"
 #include "measure/throttle.h"
+#include "measure/trace.h"
 #include "measure/warn.h"
 #include "support/settings.h"
 
@@ -15,7 +16,7 @@ static uint64_t most_nodes, greatest_depth;
 void nodes_read_limits(void)
 {
     most_nodes = LESSER(setting_size(SETTING_MAX_NODES), UINT32_MAX / 4);
-    greatest_depth = setting_size(SETTING_MAX_DEPTH);
+    greatest_depth = LESSER(setting_size(SETTING_MAX_DEPTH), DEEPEST_PATH - 2);
 }
 
 static void insert(struct node_table *table, struct node *node)
@@ -73,6 +74,9 @@ static struct node *create_node(struct thread_state *thread, struct node *parent
     size_t name_length = is_users ? strlen(node->name) : 0;
     node->name_length = name_length <= UINT16_MAX ? (uint16_t)name_length : 0;
     node->review_at = is_users && !wish.bracket && throttle_is_on() ? 0 : UINT64_MAX;
+    node->is_plain = true;
+    if (thread->core.trace)
+        trace_prepare_node(node);
     record_publish(&thread->cursor, node);
 
     if (parent) {

@@ -9,6 +9,7 @@
 #include "measure/selection.h"
 #include "measure/signals.h"
 #include "measure/throttle.h"
+#include "measure/trace.h"
 #include "measure/usage.h"
 #include "measure/warn.h"
 #include "measure/wrapping.h"
@@ -127,6 +128,7 @@ static bool open_image(const struct profile_process *self)
     header->pid_space = pid_space();
     snprintf(header->host, sizeof header->host, "%s", self->host);
     header->start = header->heartbeats[0] = stamp_of(process.start);
+    trace_read_settings();
     return regions_start() && threads_start();
 }
 
@@ -187,6 +189,7 @@ static void activate(void *argument)
         return;
     STORE(image_header->standing, placement_claim_rank(&process.placement, before == PASSIVE));
     describe_node_if_first(&process.placement);
+    trace_start(&process.placement);
     helper_prepare();
     if (before == UNSTARTED)
         arena_publish();
@@ -338,6 +341,8 @@ static void on_last_exit_handler(int status, void *unused)
     thread = thread || is_in_setup() ? thread : thread_if_unattached_first();
     if (thread)
         counters_read(thread);
+    if (thread && thread->core.trace)
+        trace_review(&thread->core);
     process_note_ending(ENDING_EXIT, status & 0xff);
     flush_standard_output();
     const struct finish finish = {&process.placement, thread, !is_in_setup()};

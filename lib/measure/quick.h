@@ -3,7 +3,7 @@
 #pragma once
 
 #include "measure/regions.h"
-#include "measure/thread.h"
+#include "measure/trace.h"
 
 /* For a thread that is fast, and a child of its current node. */
 ALWAYS_INLINE bool enter_known_node(struct thread *thread, struct node *node)
@@ -12,6 +12,8 @@ ALWAYS_INLINE bool enter_known_node(struct thread *thread, struct node *node)
         node_enter(thread, node);
     else if (node->is_untimed)
         node_begin(thread, node);
+    else if (thread->trace)
+        trace_enter(thread, node);
     else
         return false;
     return true;
@@ -21,10 +23,12 @@ ALWAYS_INLINE bool enter_known_node(struct thread *thread, struct node *node)
 ALWAYS_INLINE void leave_current_node(struct thread *thread)
 {
     struct node *node = thread->current;
-    if (LIKELY(!node->is_untimed))
+    if (LIKELY(node->is_plain))
         node_leave(thread, node);
-    else
+    else if (node->is_untimed)
         node_end(thread, node);
+    else
+        trace_leave(thread, node);
 }
 
 ALWAYS_INLINE bool enter_quickly(struct thread *thread, uint32_t region)

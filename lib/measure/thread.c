@@ -4,6 +4,8 @@
 #include "measure/nodes.h"
 #include "measure/process.h"
 #include "measure/sampling.h"
+#include "measure/throttle.h"
+#include "measure/trace.h"
 #include "measure/tree.h"
 #include "measure/usage.h"
 #include "measure/warn.h"
@@ -113,7 +115,7 @@ void thread_choose_path(struct thread_state *thread)
 {
     bool may_be_fast = chosen_clock != CLOCK_KIND_MONOTONIC && !thread->counters.group_count &&
                        !thread->skipped_count && !is_anything_off() && !in_setup &&
-                       process_is_active();
+                       process_is_active() && !(thread->core.trace && throttle_is_on());
     if (may_be_fast == LOAD(thread->core.is_fast))
         return;
     /* Either this sees a pause that has just begun, or the pausing thread's store comes later. */
@@ -154,6 +156,8 @@ void perigee_core_pause(bool pause)
         slow_all_threads();
     pthread_mutex_unlock(&threads.lock);
     setup_end(&setup);
+    if (self->core.trace)
+        trace_review(&self->core);
 }
 
 /* ---- Beginning and end ---- */
@@ -205,7 +209,7 @@ static struct thread_state *create_thread(uint64_t start_tick, pid_t id)
     thread->core.setup = thread->core.mpi_frame = 0;
     thread->other_peer = NULL;
     thread->exit_rounds = 0;
-    thread->is_live = stored && nodes_plant(thread, start_tick);
+    thread->is_live = stored && trace_prepare_thread(thread) && nodes_plant(thread, start_tick);
     if (thread->is_live) {
         usage_start(thread, id);
         return thread;
@@ -223,6 +227,8 @@ static void end_thread(void *state)
     if (++thread->exit_rounds < 3 && pthread_setspecific(threads.exit_key, thread) == 0)
         return;
     tree_close(thread);
+    if (thread->core.trace)
+        trace_end_thread(&thread->core);
     /* The C library goes on to free what the thread had. */
     was_refused = true;
     perigee_core_thread = &unrecorded.core;

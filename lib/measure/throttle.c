@@ -66,6 +66,7 @@ void throttle_review(struct thread_state *thread, struct node *node)
     struct region *region = region_numbered(node->stored.region);
     uint64_t lacking = add_to_region(region, node);
     STORE(node->is_untimed, LOAD(region->is_throttled) && stop_timing(thread, node));
+    node->is_plain &= !node->is_untimed;
     /* Soon at first, since a region may have its calls spread over thousands of nodes. */
     uint64_t step = LESSER(GREATER(node->stored.calls, FIRST_REVIEW), CALLS_BETWEEN_REVIEWS);
     if (!node->is_untimed)

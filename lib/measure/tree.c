@@ -5,6 +5,7 @@
 #include "measure/regions.h"
 #include "measure/selection.h"
 #include "measure/throttle.h"
+#include "measure/trace.h"
 #include "measure/warn.h"
 
 enum {
@@ -14,25 +15,49 @@ enum {
 
 /* ---- Entering and leaving, with counters ---- */
 
-void perigee_core_enter(struct thread *core, struct node *node)
+ALWAYS_INLINE void enter_timed(struct thread_state *thread, struct node *node)
 {
-    struct thread_state *thread = state_of(core);
-    if (node->counts && !node->is_untimed) {
+    if (node->counts) {
         counters_enter(thread, node);
         return;
     }
-    node_begin(core, node);
-    if (!node->is_untimed)
-        node_start_clock(node, thread_ticks(thread));
+    node_begin(&thread->core, node);
+    node_start_clock(node, thread_ticks(thread));
+}
+
+void perigee_core_enter(struct thread *core, struct node *node)
+{
+    struct thread_state *thread = state_of(core);
+    if (node->is_untimed) {
+        node_begin(core, node);
+    } else if (UNLIKELY(core->trace)) {
+        enter_timed(thread, node);
+        trace_note_enter(core, node);
+    } else {
+        enter_timed(thread, node);
+    }
+}
+
+ALWAYS_INLINE uint64_t leave_timed(struct thread_state *thread, struct node *node)
+{
+    if (node->counts)
+        return counters_leave(thread, node);
+    uint64_t ticks = node_stop_clock(node, thread_ticks(thread));
+    node_end(&thread->core, node);
+    return ticks;
 }
 
 static uint64_t leave_current(struct thread_state *thread)
 {
     struct node *node = thread->core.current;
-    if (node->counts && !node->is_untimed)
-        return counters_leave(thread, node);
-    uint64_t ticks = node->is_untimed ? 0 : node_stop_clock(node, thread_ticks(thread));
-    node_end(&thread->core, node);
+    if (LIKELY(node->is_plain))
+        return leave_timed(thread, node);
+    if (node->is_untimed) {
+        node_end(&thread->core, node);
+        return 0;
+    }
+    uint64_t ticks = leave_timed(thread, node);
+    trace_note_leave(&thread->core, node, ticks);
     return ticks;
 }
 
@@ -104,7 +129,8 @@ static bool admit(struct thread_state *thread, struct region *region, uint32_t n
 static void enter(struct thread_state *thread, uint32_t region, struct node *node)
 {
     if (LIKELY(node && !node_is_other(node))) {
-        if (UNLIKELY(node->stored.calls >= node->review_at && !node->is_untimed))
+        if (UNLIKELY(node->stored.calls >= node->review_at && !node->is_untimed &&
+                     throttle_is_on()))
             throttle_review(thread, node);
         thread_choose_path(thread);
         perigee_core_enter(&thread->core, node);
@@ -254,7 +280,7 @@ static const char outlived_its_parent[] = "was still open when the region around
 void tree_leave(struct thread_state *thread, uint32_t region)
 {
     struct node *current = thread->core.current;
-    if (LIKELY(current->counts && current->key == region && !current->is_untimed &&
+    if (LIKELY(current->counts && current->key == region && current->is_plain &&
                !thread->skipped_count)) {
         counters_leave(thread, current);
         return;
@@ -342,7 +368,7 @@ struct node *tree_enter_function(struct thread_state *thread, uint32_t number)
 static void take_back_call(struct thread_state *thread)
 {
     struct node *node = thread->core.current;
-    if (node->has_children || node->counts) {
+    if (node->has_children || node->counts || thread->core.trace) {
         leave_current(thread);
         return;
     }

@@ -122,11 +122,24 @@ static char *job_identity(const struct launcher *launcher, struct launch *launch
     return job ? job : process_identity(parent);
 }
 
+/* The first that is set speaks, since an MPI launcher may have inherited the scheduler's. */
+static bool spans_nodes(int64_t ranks)
+{
+    int64_t number;
+    if (read_number("OMPI_COMM_WORLD_LOCAL_SIZE", &number) ||
+        read_number("MPI_LOCALNRANKS", &number) || read_number("PALS_LOCAL_SIZE", &number))
+        return number < ranks;
+    return (read_number("FLUX_JOB_NNODES", &number) ||
+            read_number("SLURM_STEP_NUM_NODES", &number)) &&
+           number > 1;
+}
+
 struct launch launch_detect(void)
 {
     struct launch launch = {.ranks = 1};
     const struct launcher *launcher = find_launcher(&launch);
     launch.has_launcher = launcher != NULL;
+    launch.spans_nodes = launcher && spans_nodes(launch.ranks);
 
     const char *given = setting_text(SETTING_LAUNCH);
     launch.is_named = given != NULL;

@@ -2,6 +2,7 @@
 
 #include "support/tau_settings.h"
 
+#include <math.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -33,11 +34,24 @@ static bool is_choice(const char *value, const char *choices)
     return found;
 }
 
+bool parse_span(const char *text, double *from, double *to)
+{
+    const char *colon = text ? strchr(text, ':') : NULL;
+    if (!colon)
+        return false;
+    AUTO_FREE char *first = text_copy_bytes(text, (size_t)(colon - text));
+    *from = 0;
+    *to = INFINITY;
+    return (!*first || parse_number(first, from)) && (!colon[1] || parse_number(colon + 1, to)) &&
+           *from >= 0 && *from < *to;
+}
+
 bool setting_accepts(enum setting setting, const char *value, struct error *error)
 {
     const struct setting_definition *definition = &setting_definitions[setting];
     bool is_on;
     uint64_t size;
+    double from, to;
     switch (definition->kind) {
     case SETTING_IS_SWITCH:
         return parse_switch(value, &is_on) || fail(error, "'%s' is neither on nor off", value);
@@ -47,6 +61,9 @@ bool setting_accepts(enum setting setting, const char *value, struct error *erro
     case SETTING_IS_SIZE:
         return (parse_size(value, &size) && size > 0) ||
                fail(error, "'%s' is not a positive number, such as 500 or 64M", value);
+    case SETTING_IS_SPAN:
+        return parse_span(value, &from, &to) ||
+               fail(error, "'%s' is not a span of seconds, such as 10:12.5, 60: or :5", value);
     default:
         return true;
     }
@@ -61,6 +78,9 @@ const char *setting_text(enum setting setting)
     bool is_among_all =
         setting == SETTING_SAMPLE || setting == SETTING_IO || setting == SETTING_MEMORY;
     if (!value && is_among_all && setting_is_on(SETTING_ALL))
+        return "on";
+    if (!value && setting == SETTING_TRACE &&
+        (setting_text(SETTING_TRACE_REGION) || setting_text(SETTING_TRACE_WINDOW)))
         return "on";
     return value ? value : setting_definitions[setting].fallback;
 }
@@ -92,6 +112,8 @@ static char *complain_about(const char *variable, const char *value)
         struct error error;
         if (!*value || setting_accepts(setting, value, &error))
             return NULL;
+        if (!setting_text(setting))
+            return text_format("%s: %s; it is ignored", variable, error.text);
         return text_format("%s: %s; using %s", variable, error.text, setting_text(setting));
     }
     return text_format("%s is not a setting, and is ignored; perigee(7) lists them", variable);

@@ -15,6 +15,11 @@
     X(IO, "io", SWITCH, "on|off", "off", "measure file I/O")                                       \
     X(MEMORY, "memory", SWITCH, "on|off", "off", "measure allocations")                            \
     X(ALL, "all", SWITCH, "on|off", "off", "the same as --sample --io --memory")                   \
+    X(TRACE, "trace", SWITCH, "on|off", "off", "record each call and message, with its time")      \
+    X(TRACE_REGION, "trace-region", TEXT, "NAME", NULL, "trace only inside this region")           \
+    X(TRACE_WINDOW, "trace-window", SPAN, "FROM:TO", NULL, "trace only between these seconds")     \
+    X(TRACE_BUDGET, "trace-budget", SIZE, "BYTES", "16G", "the largest trace of all ranks")        \
+    X(TRACE_OFFSETS, "trace-offsets", SWITCH, "on|off", "on", "compare nodes' clocks in MPI_Init") \
     X(OPENMP, "openmp", SWITCH, "on|off", "on", "measure parallel regions and threads")            \
     X(METADATA, "metadata", LIST, "KEY=VALUE", NULL, "terms for the record, separated by commas")  \
     X(INPUTS, "inputs", LIST, "FILES", NULL, "input files to record, separated by commas")         \
@@ -49,6 +54,7 @@ enum setting_kind {
     SETTING_IS_SWITCH,
     SETTING_IS_CHOICE,
     SETTING_IS_SIZE,
+    SETTING_IS_SPAN,
 };
 
 struct setting_definition {
@@ -66,6 +72,8 @@ extern const struct setting_definition setting_definitions[SETTING_COUNT];
 #define VARIABLE_RUN_ID "PERIGEE_RUN_ID"
 #define VARIABLE_RUN_PID "PERIGEE_RUN_PID"
 
+/* "FROM:TO", in seconds. Either may be left out, for 0 and infinity. NULL is refused. */
+bool parse_span(const char *text, double *from, double *to);
 bool setting_accepts(enum setting setting, const char *value, struct error *error);
 
 /* The value in the environment. If that is unset or malformed: what TAU's settings say, else the

@@ -120,6 +120,7 @@ static const struct {
     {"TAU_SELECT_FILE", SETTING_FILTER, text_copy},
     {"TAU_DISABLE_INSTRUMENTATION", SETTING_PAUSED, as_switch},
     {"TAU_SAMPLING", SETTING_SAMPLE, as_switch},
+    {"TAU_TRACE", SETTING_TRACE, as_switch},
     {"TAU_THROTTLE", SETTING_THROTTLE, as_switch},
     {"TAU_THROTTLE_NUMCALLS", SETTING_THROTTLE_CALLS, text_copy},
     {"TAU_THROTTLE_PERCALL", SETTING_THROTTLE_NS, microseconds_as_ns},
@@ -130,7 +131,7 @@ static const struct {
     const char *variable, *advice;
 } declined[] = {
     {"TAU_COMPENSATE", "use `perigee report --compensate`"},
-    {"TAU_TRACE", "a profile is written instead"},
+
     {"TAU_TRACK_HEAP", "`perigee report --view timeline` shows resident memory"},
 };
 

@@ -30,6 +30,7 @@ enum kind {
     KIND_COMPLETE,
     KIND_START,
     KIND_RELEASE,
+    KIND_BARRIER,
     /* Moves bytes to no single peer */
     KIND_BCAST,
     KIND_REDUCE,
@@ -64,6 +65,7 @@ enum role {
     ARG_sendcount, ARG_sendcounts, ARG_sendtype, ARG_sendtypes,
     ARG_recvcount, ARG_recvcounts, ARG_recvtype, ARG_recvtypes,
     ARG_partitions, ARG_dest, ARG_source, ARG_root, ARG_comm, ARG_op,
+    ARG_tag, ARG_sendtag, ARG_recvtag,
     ARG_origin_count, ARG_origin_datatype, ARG_result_count, ARG_result_datatype, ARG_target_rank,
     ARG_status, ARG_statuses, ARG_request, ARG_requests, ARG_message,
     ARG_flag, ARG_index, ARG_indices, ARG_outcount,
@@ -84,6 +86,7 @@ struct function {
 struct call {
     const struct function *function;
     enum binding binding;
+    bool is_traced; /* its process is; a hot wrapper's never is */
     word *arguments;
     struct thread *thread;
     struct node *node; /* NULL during a pause, when requests are followed but nothing is counted */

@@ -8,6 +8,7 @@
 struct awaited {
     handle_t handle;
     struct taken_note note;
+    struct traced_request *traced;
 };
 
 enum {

@@ -6,6 +6,7 @@
 BEGIN {
     split("sendbuf recvbuf count datatype sendcount sendcounts sendtype sendtypes " \
           "recvcount recvcounts recvtype recvtypes partitions dest source root comm op " \
+          "tag sendtag recvtag " \
           "origin_count origin_datatype result_count result_datatype target_rank " \
           "status statuses request requests message flag index indices outcount " \
           "newcomm old_comm session level errorcode", names)
@@ -46,7 +47,8 @@ function emit(name, number, is_hot,    i, parameter, roles, strings, is_large, c
     for (i = 3; i <= NF; i++) {
         parameter = $i
         strings += sub(/\$$/, "", parameter)
-        if (parameter in is_role && ($2 != "timed" || parameter ~ /^(request|newcomm)$/))
+        if (parameter in is_role && ($2 != "timed" || parameter ~ /^(request|newcomm)$/ ||
+                                     parameter == "comm" && / newcomm/))
             roles = roles ", AT(" parameter ", " i - 3 ")"
     }
     printf "\nFUNCTION(%s, %d, %s, %d, .is_large = %d, .is_persistent = %d%s)\n", name, number,

@@ -128,6 +128,12 @@ static word measure_nested(const struct invocation *invocation, void *real, stru
     return result;
 }
 
+static NEVER_INLINE word measure_traced(const struct invocation *invocation, void *real,
+                                        struct thread *thread, struct node *node)
+{
+    return measure(invocation, real, thread, node, PASSAGE_TRACED);
+}
+
 word perigee_mpi_intercept(const struct invocation *invocation, const char *symbol,
                            struct target *target)
 {
@@ -151,10 +157,12 @@ word perigee_mpi_intercept(const struct invocation *invocation, const char *symb
                         : MPI_ERR_INTERN;
         }
         thread = perigee_core_attach();
+        if (thread && !thread->trace && !LOAD(target->inlined))
+            STORE_RELEASE(target->inlined, real);
     }
 
     /* An attribute's destructor frees communicators too, so this comes before the test below. */
-    struct call call = {function, invocation->binding, invocation->arguments, thread, NULL, 0};
+    struct call call = call_of(invocation, thread, NULL, thread && thread->trace);
     if (function->kind == KIND_COMM_FREE && thread && pointer_of(&call, ARG_old_comm))
         communicator_freed(HANDLE_AT(Comm, &call, ARG_old_comm, 0));
 
@@ -170,8 +178,10 @@ word perigee_mpi_intercept(const struct invocation *invocation, const char *symb
 
     uint16_t outer_region = is_inside ? fortran_region : 0;
     fortran_region = is_fortran(&call) ? function->region : 0;
-    word result = UNLIKELY(is_inside) ? measure_nested(invocation, real, &call)
-                                      : measure(invocation, real, thread, node, is_fast);
+    enum passage passage = is_fast ? PASSAGE_INLINE : PASSAGE_GENERAL;
+    word result = UNLIKELY(is_inside)        ? measure_nested(invocation, real, &call)
+                  : UNLIKELY(call.is_traced) ? measure_traced(invocation, real, thread, node)
+                                             : measure(invocation, real, thread, node, passage);
     fortran_region = outer_region;
     return result;
 }

@@ -8,12 +8,14 @@
 #include "mpi/completion.h"
 #include "mpi/lifecycle.h"
 #include "mpi/messages.h"
+#include "mpi/tracing.h"
 #include "mpi/traffic.h"
 
-/* Where one symbol's calls go. At most one of these is set, at its first call. */
+/* Where one symbol's calls go. At most one of the first two is set, at its first call. */
 struct target {
     void *measured;
     void *unmeasured;
+    void *inlined; /* as `measured`, once it is known that the process is not traced */
 };
 
 /* The arguments of a wrapper, padded to one of three lengths. The callee ignores the rest. */
@@ -45,13 +47,9 @@ ALWAYS_INLINE word invoke(void *real, const word *a, int padded_count)
 
 /* What a wrapper keeps across the real call. */
 struct kept {
-    union {
-        struct completion completion;
-        struct {
-            MPI_Status status;
-            struct taken_note note;
-        };
-    };
+    struct completion completion;
+    MPI_Status status;
+    struct taken_note note;
     int fortran_error;
 };
 
@@ -92,10 +90,12 @@ ALWAYS_INLINE void before(struct call *call, struct kept *kept)
     }
     bool reads_status =
         kind == KIND_MESSAGE || kind == KIND_MATCH || kind == KIND_MATCHED || kind == KIND_READ;
-    if (reads_status && has(call, ARG_status))
+    if ((reads_status || (kind == KIND_PROBE && call->is_traced)) && has(call, ARG_status))
         lend_status(call, ARG_status, &kept->status);
     if (blocks_on_a_peer(call))
         expect_peer(call);
+    if (call->is_traced)
+        trace_before(COPY_OF(call), &kept->completion);
 }
 
 ALWAYS_INLINE void after_read(const struct call *call)
@@ -150,6 +150,8 @@ ALWAYS_INLINE void after(const struct call *call, struct kept *kept, word result
         STORE(call->thread->stored->peer, PEER_NONE);
     const word *error = fortran_error_argument(call);
     int code = error ? *(const int *)*error : is_fortran(call) ? MPI_SUCCESS : (int)result;
+    if (call->is_traced)
+        trace_after(COPY_OF(call), &kept->completion, code == MPI_SUCCESS);
     if (LIKELY(code == MPI_SUCCESS))
         after_success(call, kept);
     else if (kind == KIND_COMPLETE)
@@ -158,32 +160,55 @@ ALWAYS_INLINE void after(const struct call *call, struct kept *kept, word result
         note_retire(&kept->note); /* in MPICH the handle will come back as a request's */
 }
 
-ALWAYS_INLINE word measure(const struct invocation *invocation, void *real, struct thread *thread,
-                           struct node *node, bool is_fast)
+enum passage {
+    PASSAGE_INLINE, /* for a fast thread, and a known node */
+    PASSAGE_GENERAL,
+    PASSAGE_TRACED,
+};
+
+ALWAYS_INLINE struct call call_of(const struct invocation *invocation, struct thread *thread,
+                                  struct node *node, bool is_traced)
 {
-    struct call call = {
-        invocation->function, invocation->binding, invocation->arguments, thread, node, 0};
+    return (struct call){invocation->function,
+                         invocation->binding,
+                         is_traced,
+                         invocation->arguments,
+                         thread,
+                         node,
+                         0};
+}
+
+ALWAYS_INLINE word measure(const struct invocation *invocation, void *real, struct thread *thread,
+                           struct node *node, enum passage passage)
+{
+    struct call call = call_of(invocation, thread, node, passage == PASSAGE_TRACED);
     const enum kind kind = call.function->kind;
     struct kept kept;
     before(&call, &kept);
 
     thread->mpi_frame = invocation->frame;
-    if (is_fast)
+    if (passage == PASSAGE_INLINE)
         node_enter(thread, node);
+    else if (node && call.is_traced)
+        perigee_core_trace_enter_call(thread, node, is_poll(&call));
     else if (node)
         perigee_core_enter(thread, node);
     if (is_lifecycle(kind))
         before_lifecycle(COPY_OF(&call));
     word result = invoke(real, call.arguments, invocation->padded_count);
-    if (LIKELY(node && LOAD(thread->is_fast) && thread->current == node))
+    if (LIKELY(!call.is_traced && node && LOAD(thread->is_fast) && thread->current == node))
         call.ticks = node_leave(thread, node);
     else if (!thread->stored) /* this is a child that a callback forked */
         return result;
+    else if (node && call.is_traced)
+        call.ticks = perigee_core_trace_leave_call(thread, node);
     else if (node)
         call.ticks = perigee_core_leave(thread, node);
     thread->mpi_frame = 0;
 
     after(&call, &kept, result);
+    if (call.is_traced)
+        perigee_core_trace_end_call(thread);
     return result;
 }
 

@@ -213,10 +213,14 @@ static void identify(void)
     mpi.world = (handle_t)find_variable("ompi_mpi_comm_world");
     mpi.no_comm = (handle_t)find_variable("ompi_mpi_comm_null");
     mpi.no_op = (handle_t)find_variable("ompi_mpi_op_no_op");
+    mpi.no_info = (handle_t)find_variable("ompi_mpi_info_null");
+    mpi.byte = (handle_t)find_variable("ompi_mpi_byte");
 #else
     mpi.world = HANDLE_OF(MPI_COMM_WORLD);
     mpi.no_comm = HANDLE_OF(MPI_COMM_NULL);
     mpi.no_op = HANDLE_OF(MPI_NO_OP);
+    mpi.no_info = HANDLE_OF(MPI_INFO_NULL);
+    mpi.byte = HANDLE_OF(MPI_BYTE);
 #endif
 }
 

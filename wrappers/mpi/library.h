@@ -27,6 +27,12 @@
     X(Comm_size)             \
     X(Comm_remote_size)      \
     X(Comm_test_inter)       \
+    X(Comm_split)            \
+    X(Comm_split_type)       \
+    X(Comm_free)             \
+    X(Send)                  \
+    X(Recv)                  \
+    X(Bcast)                 \
     X(Comm_group)            \
     X(Comm_remote_group)     \
     X(Group_rank)            \
@@ -65,7 +71,7 @@ extern struct mpi_library {
     MPI_SERVICES(X)
     MPI_CONVERSIONS(X)
 #undef X
-    handle_t world, no_comm, no_op;
+    handle_t world, no_comm, no_op, no_info, byte;
     /* Fortran's constants are the addresses of variables. */
     const void *fortran_in_place[2], *fortran_ignore[4];
     bool has_threads; /* MPI_THREAD_MULTIPLE */
@@ -93,7 +99,7 @@ bool library_was_initialized(void);
 /* A status, in C or Fortran, which lay it out alike. MPI_Get_count would cost as much as the rest
  * of a wrapper, so this reads the fields that each family's mpi.h, and its ABI, fix. */
 struct arrival {
-    int source, error;
+    int source, tag, error;
     bool is_cancelled;
     uint64_t bytes;
 };
@@ -105,10 +111,11 @@ ALWAYS_INLINE struct arrival arrival_from(const void *place)
     MPI_Status status;
     memcpy(&status, place, sizeof status);
 #ifdef OPEN_MPI
-    return (struct arrival){status.MPI_SOURCE, status.MPI_ERROR, status._cancelled, status._ucount};
+    return (struct arrival){status.MPI_SOURCE, status.MPI_TAG, status.MPI_ERROR, status._cancelled,
+                            status._ucount};
 #else
     uint32_t high = (uint32_t)status.count_hi_and_cancelled;
-    return (struct arrival){status.MPI_SOURCE, status.MPI_ERROR, high & 1,
+    return (struct arrival){status.MPI_SOURCE, status.MPI_TAG, status.MPI_ERROR, high & 1,
                             (uint64_t)(high >> 1) << 32 | (uint32_t)status.count_lo};
 #endif
 }

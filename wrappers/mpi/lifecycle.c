@@ -1,5 +1,7 @@
 #include "mpi/lifecycle.h"
 
+#include "measure/trace_calls.h"
+#include "mpi/clock_offset.h"
 #include "mpi/peers.h"
 
 #include <stdio.h>
@@ -33,8 +35,10 @@ static void start_instance(MPI_Group world, int thread_level)
     perigee_core_mpi_started(&description);
 }
 
-static void after_init(void)
+static void after_init(const struct call *call)
 {
+    if (perigee_core_trace_spans_nodes())
+        measure_clock_offset(call->thread);
     int level = MPI_THREAD_MULTIPLE;
     mpi.Query_thread(&level);
     if (level == MPI_THREAD_MULTIPLE)
@@ -75,6 +79,8 @@ void before_lifecycle(const struct call *call)
         }
         break;
     case KIND_ABORT:
+        if (call->is_traced)
+            perigee_core_trace_save(call->thread);
         perigee_core_ending(ENDING_ABORT, int_of(call, ARG_errorcode));
         break;
     default:
@@ -90,7 +96,7 @@ void after_lifecycle(const struct call *call)
         if (__atomic_fetch_add(&open_instances, 1, __ATOMIC_RELAXED))
             mpi.has_threads = true;
         else if (call->function->kind == KIND_INIT)
-            after_init();
+            after_init(call);
         else
             after_session_init(call);
         break;

@@ -47,12 +47,32 @@ ALWAYS_INLINE void note_persistent(const struct call *call, enum note_kind kind,
     }
 }
 
-ALWAYS_INLINE void after_send(const struct call *call, handle_t comm, uint64_t ticks)
+ALWAYS_INLINE bool sends_message(const struct call *call)
+{
+    return has(call, ARG_dest) && int_of(call, ARG_dest) != MPI_PROC_NULL;
+}
+
+ALWAYS_INLINE bool receives_message(const struct call *call)
+{
+    return has(call, ARG_source) && int_of(call, ARG_source) != MPI_PROC_NULL;
+}
+
+ALWAYS_INLINE uint64_t bytes_to_send(const struct call *call)
 {
     uint64_t bytes = bytes_in(count_of(call, either(call, ARG_sendcount, ARG_count)),
                               type_of(call, either(call, ARG_sendtype, ARG_datatype)));
-    if (has(call, ARG_partitions))
-        bytes *= (uint64_t)int_of(call, ARG_partitions);
+    return has(call, ARG_partitions) ? bytes * (uint64_t)int_of(call, ARG_partitions) : bytes;
+}
+
+ALWAYS_INLINE uint64_t bytes_asked_for(const struct call *call)
+{
+    return bytes_in(count_of(call, either(call, ARG_recvcount, ARG_count)),
+                    type_of(call, either(call, ARG_recvtype, ARG_datatype)));
+}
+
+ALWAYS_INLINE void after_send(const struct call *call, handle_t comm, uint64_t ticks)
+{
+    uint64_t bytes = bytes_to_send(call);
     struct image_peer *peer = route(call->thread, comm, int_of(call, ARG_dest));
     if (call->function->is_persistent)
         note_persistent(call, NOTE_SEND, peer->peer, (struct traffic){.sent = bytes});
@@ -68,8 +88,7 @@ ALWAYS_INLINE bool status_will_be_unset(const struct call *call)
 
 ALWAYS_INLINE void credit_posted_receive(const struct call *call, handle_t comm)
 {
-    uint64_t bytes = bytes_in(count_of(call, either(call, ARG_recvcount, ARG_count)),
-                              type_of(call, either(call, ARG_recvtype, ARG_datatype)));
+    uint64_t bytes = bytes_asked_for(call);
     int source = int_of(call, ARG_source);
     if (source == MPI_ANY_SOURCE)
         credit(call, (struct traffic){.received = bytes}, 0);
@@ -80,8 +99,7 @@ ALWAYS_INLINE void credit_posted_receive(const struct call *call, handle_t comm)
 ALWAYS_INLINE void after_message(const struct call *call)
 {
     handle_t comm = comm_of(call);
-    bool sends = has(call, ARG_dest) && int_of(call, ARG_dest) != MPI_PROC_NULL;
-    bool receives = has(call, ARG_source) && int_of(call, ARG_source) != MPI_PROC_NULL;
+    bool sends = sends_message(call), receives = receives_message(call);
     uint64_t ticks = sends && receives && has(call, ARG_status) ? call->ticks / 2 : call->ticks;
     if (sends)
         after_send(call, comm, ticks);

@@ -1,5 +1,7 @@
 #include "mpi/peers.h"
 
+#include "mpi/traced_communicators.h"
+
 #include <pthread.h>
 
 uint64_t communicator_epoch;
@@ -48,6 +50,7 @@ void communicator_created(handle_t comm)
 void communicator_freed(handle_t comm)
 {
     set_liveness(comm, false);
+    trace_forget_communicator(comm);
 }
 
 MPI_Group peers_group(handle_t comm)

@@ -36,12 +36,12 @@
     DEFINE(symbol, parameters)                                                                  \
     {                                                                                           \
         struct thread *thread = perigee_core_thread;                                            \
-        void *real = LOAD_ACQUIRE(target_of_##symbol.measured);                                 \
+        void *real = LOAD_ACQUIRE(target_of_##symbol.inlined);                                  \
         struct node *node =                                                                     \
             known_node(thread, &about_##stem, (uintptr_t)__builtin_return_address(0));          \
         if (LIKELY(node && real))                                                               \
             return measure(INVOCATION(stem, BINDING_C, count, __VA_ARGS__), real, thread, node, \
-                           true);                                                               \
+                           PASSAGE_INLINE);                                                     \
         return perigee_mpi_intercept(INVOCATION(stem, BINDING_C, count, __VA_ARGS__), #symbol,  \
                                      &target_of_##symbol);                                      \
     }

@@ -1,0 +1,32 @@
+/* A thread's trace: each enter and leave, with its time. A thread has one, in core.trace, exactly
+ * if its process was asked to trace. The MPI wrappers' part is in trace_calls.h. */
+#pragma once
+
+#include "measure/placement.h"
+#include "measure/thread.h"
+
+/* Set-up work. The first comes before any thread is made; the second once the process is active. */
+void trace_read_settings(void);
+void trace_start(const struct placement *placement);
+bool trace_is_asked_for(void);
+
+/* Set-up work, for a new thread before it has nodes. False if there is no memory. */
+bool trace_prepare_thread(struct thread_state *thread);
+void trace_prepare_node(struct node *node);
+/* On the thread itself: after its last call; and when it has begun or ended a pause. */
+void trace_end_thread(struct thread *thread);
+void trace_review(struct thread *thread);
+
+/* For the general path: just after a timed node was entered, or left. */
+void trace_note_enter(struct thread *thread, struct node *node);
+void trace_note_leave(struct thread *thread, struct node *node, uint64_t ticks);
+/* The next enter is not a new call. */
+void trace_note_resumption(struct thread *thread);
+
+/* For the inline path: node_enter() and node_leave(), with a trace. */
+void trace_enter(struct thread *thread, struct node *node);
+void trace_leave(struct thread *thread, struct node *node);
+
+/* Set-up work, on any thread: brings the file up to date; and ends it. */
+void trace_catch_up(void);
+void trace_finish(void);

@@ -1,0 +1,7 @@
+/* The only messages that Perigee ever sends: inside MPI_Init, and only for a trace across nodes. */
+#pragma once
+
+#include "measure/core.h"
+
+/* Collective over the world. Puts into the trace how far this node's clock is from rank 0's. */
+void measure_clock_offset(struct thread *thread);

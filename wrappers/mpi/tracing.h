@@ -1,0 +1,14 @@
+/* What a traced call did: its messages, requests and collectives. No hot wrapper comes here. */
+#pragma once
+
+#include "measure/trace_calls.h"
+#include "mpi/completion.h"
+
+ALWAYS_INLINE bool is_poll(const struct call *call)
+{
+    return has(call, ARG_flag) || (has(call, ARG_outcount) && call->function->name[4] == 'T');
+}
+
+/* `completion` is that of a call of KIND_COMPLETE; the others keep one request in it. */
+void trace_before(const struct call *call, struct completion *completion);
+void trace_after(const struct call *call, struct completion *completion, bool has_succeeded);
