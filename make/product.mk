@@ -9,8 +9,8 @@ endif
 OBJ := $(BUILD)/obj
 objects_of = $(patsubst %.c,$(OBJ)/%.o,$(1))
 
-# Reading XML means linking libxml2, which only the command does.
-READER_SOURCES := $(addprefix lib/format/,xml_reader.c record_read.c record_schema.c)
+# Only the command reads traces, or XML, which means linking libxml2.
+READER_SOURCES := $(addprefix lib/format/,xml_reader.c record_read.c record_schema.c trace_file.c trace_events.c)
 SHARED_SOURCES := $(filter-out $(READER_SOURCES),$(wildcard lib/support/*.c lib/metadata/*.c lib/format/*.c))
 RECORDER_SOURCES := $(wildcard lib/measure/*.c lib/bindings/*.c)
 TOOL_SOURCES := $(wildcard tools/*/*.c) $(READER_SOURCES)

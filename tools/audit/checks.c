@@ -68,12 +68,7 @@ char *ranks_text(const rank_set_t *ranks)
 
 char *site_text(const struct site_sum *site)
 {
-    /* Its parameters would make a C++ name several lines long. */
-    const char *parameters = *site->function ? strchr(site->function + 1, '(') : NULL;
-    int length = (int)(parameters ? (size_t)(parameters - site->function) : strlen(site->function));
-    return site->line ? text_format("%s in %.*s (%s:%" PRId64 ")", site->name, length,
-                                    site->function, base_name(site->file), site->line)
-                      : text_format("%s in %.*s", site->name, length, site->function);
+    return call_site_text(site->name, site->function, site->file, site->line);
 }
 
 bool compares_ranks(const struct audit *audit)

@@ -131,3 +131,13 @@ void sites_free(struct site_table *table)
     index_free(&table->site_index);
     index_free(&table->binary_index);
 }
+
+char *call_site_text(const char *name, const char *function, const char *file, int64_t line)
+{
+    /* Its parameters would make a C++ name several lines long. */
+    const char *parameters = *function ? strchr(function + 1, '(') : NULL;
+    int length = (int)(parameters ? (size_t)(parameters - function) : strlen(function));
+    return line ? text_format("%s in %.*s (%s:%" PRId64 ")", name, length, function,
+                              base_name(file), line)
+                : text_format("%s in %.*s", name, length, function);
+}

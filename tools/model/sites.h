@@ -43,3 +43,5 @@ char *frame_function(struct site_table *table, const struct profile *profile,
 void sites_resolve_all(struct site_table *table, const struct profile *profile);
 bool sites_store(const struct site_table *table, const char *run, struct error *error);
 void sites_free(struct site_table *table);
+/* "MPI_Wait in exchange (halo.c:31)". The caller frees it. */
+char *call_site_text(const char *name, const char *function, const char *file, int64_t line);

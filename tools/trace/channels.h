@@ -1,0 +1,57 @@
+/* Matching messages. Between two ranks, on one communicator and with one tag, MPI gives the n-th
+ * send to the n-th receive that was posted. */
+#pragma once
+
+#include "trace/keyed.h"
+#include "trace/playback.h"
+
+typedef ARRAY(uint32_t) waiters_t;
+
+struct message {
+    struct channel *channel;
+    struct message *next;
+    uint64_t turn, serial;
+    struct moment sent, posted;
+    bool is_posted;
+    int holders; /* its channel, until it is received; its sender, until the send completes */
+};
+
+struct post {
+    struct channel *channel; /* NULL while it is a wildcard */
+    struct post *next;
+    uint64_t order; /* of posting */
+    uint64_t turn;  /* 0 until it, or one that was posted later, has completed */
+    struct moment posted;
+};
+
+struct channel {
+    struct keyed key;
+    uint64_t sends, receives;
+    struct message *first_message, *last_message;
+    struct post *first_post, *last_post; /* those without a turn */
+    size_t users;
+    waiters_t waiters; /* locations */
+};
+
+/* The caller becomes a user of it; messages and posts take that over. */
+struct channel *channel_open(struct keyed_table *channels, uint32_t communicator, int32_t tag,
+                             int64_t sender, int64_t receiver);
+void channel_close(struct keyed_table *channels, struct channel *channel);
+void channels_free(struct keyed_table *channels);
+
+struct message *channel_send(struct channel *channel, uint64_t omitted, uint64_t serial,
+                             struct moment sent);
+/* Where its receive was posted; NULL if that has not happened, or is not known yet. */
+const struct moment *message_posting(const struct message *message);
+void message_release(struct keyed_table *channels, struct message *message);
+
+void channel_post(struct channel *channel, struct post *post);
+/* Gives a turn to a receive that has completed, and to those that were posted before it. */
+void post_complete(struct keyed_table *channels, struct post *post, uint64_t omitted);
+/* Frees it. If it has a turn, its message is taken out of the channel. */
+void post_release(struct keyed_table *channels, struct post *post);
+
+/* The turn of the message that a probe would find. */
+uint64_t channel_next_turn(const struct channel *channel);
+/* NULL if it is still to come, or is not in the trace. */
+struct message *channel_message(const struct channel *channel, uint64_t turn);

@@ -1,0 +1,234 @@
+#include "trace/matcher.h"
+
+#include <string.h>
+
+struct open_request {
+    struct keyed key;
+    struct pending pending;
+};
+
+static const struct traced_process *process_of(const struct matcher *matcher,
+                                               const struct open_call *call)
+{
+    return process_at(matcher->traces, call->begin.location);
+}
+
+static uint32_t process_number(const struct matcher *matcher, const struct open_call *call)
+{
+    return matcher->traces->locations.items[call->begin.location].process;
+}
+
+/* NULL if the peer has no trace. */
+static struct channel *channel_for(struct matcher *matcher, const struct open_call *call, size_t i)
+{
+    const struct traced_process *process = process_of(matcher, call);
+    const struct trace_operation *operation = &call->event->operations.items[i];
+    int64_t peer = call->links[i].peer;
+    if (peer < 0 || peer >= matcher->traces->ranks || matcher->traces->process_of_rank[peer] < 0 ||
+        operation->tag < 0)
+        return NULL;
+    bool is_send = operation->kind == OPERATION_SEND;
+    return channel_open(&matcher->channels, process->communicators[operation->communicator],
+                        operation->tag, is_send ? process->rank : peer,
+                        is_send ? peer : process->rank);
+}
+
+/* Fills in the link, unless that is NULL. */
+static void conclude(struct matcher *matcher, struct pending *pending, struct link *link)
+{
+    const struct post *post = pending->post;
+    const struct message *found = pending->probed
+                                      ? channel_message(pending->probed, pending->probed_turn)
+                                  : post && post->turn ? channel_message(post->channel, post->turn)
+                                                       : NULL;
+    const struct moment *posted = pending->message ? message_posting(pending->message) : NULL;
+    if (link && (found || posted)) {
+        link->kind = found ? LINK_SENDER : LINK_RECEIVER;
+        link->is_certain = found;
+        link->other = found ? found->sent : *posted;
+        link->message = found && post ? found->serial : link->message;
+        matcher->totals->matches += found && post;
+    }
+    if (pending->probed)
+        channel_close(&matcher->channels, pending->probed);
+    if (pending->post)
+        post_release(&matcher->channels, pending->post);
+    if (pending->message)
+        message_release(&matcher->channels, pending->message);
+    if (pending->attendance.meeting)
+        meeting_leave(&matcher->meetings, &pending->attendance, link);
+}
+
+/* ---- The beginning of a call ---- */
+
+void call_prepare(struct matcher *matcher, struct open_call *call)
+{
+    call->count = call->event->operations.count;
+    call->ready = 0;
+    if (call->count > call->capacity) {
+        call->capacity = 2 * call->count;
+        call->links = reallocate(call->links, call->capacity, sizeof *call->links);
+        call->pending = reallocate(call->pending, call->capacity, sizeof *call->pending);
+    }
+    for (size_t i = 0; i < call->count; i++) {
+        const struct trace_operation *operation = &call->event->operations.items[i];
+        call->links[i] = (struct link){
+            .peer = peer_in_world(process_of(matcher, call), operation),
+            .message = operation->kind == OPERATION_SEND ? ++matcher->totals->sends : 0};
+        call->pending[i] = (struct pending){0};
+    }
+}
+
+static struct post *post_receive(struct matcher *matcher, const struct open_call *call, size_t i)
+{
+    /* A wait for a receive that was posted while the trace was off comes before all that it has. */
+    bool is_posted_here = call->event->operations.items[i].kind == OPERATION_POST ||
+                          region_at(matcher->traces, call->begin.path)->is_receive;
+    struct post *post = reallocate(NULL, 1, sizeof *post);
+    *post = (struct post){.order = is_posted_here ? ++matcher->posts : 0, .posted = call->begin};
+    post->posted.ns = is_posted_here ? post->posted.ns : INT64_MIN;
+    struct channel *channel = channel_for(matcher, call, i);
+    if (channel)
+        channel_post(channel, post);
+    return post;
+}
+
+static void set_going(struct matcher *matcher, const struct open_call *call, size_t i,
+                      struct pending *pending)
+{
+    const struct trace_operation *operation = &call->event->operations.items[i];
+    if (operation->kind == OPERATION_SEND) {
+        struct channel *channel = channel_for(matcher, call, i);
+        if (!channel)
+            return;
+        pending->message =
+            channel_send(channel, operation->omitted, call->links[i].message, call->begin);
+        matcher->wake(&channel->waiters, matcher->context);
+    } else if (operation->kind == OPERATION_COLLECTIVE) {
+        uint64_t *turn = &matcher->turns[process_number(matcher, call)][operation->communicator];
+        *turn += operation->omitted + 1;
+        pending->attendance =
+            meeting_arrive(&matcher->meetings, matcher->traces, operation, *turn, call->begin);
+        struct meeting *meeting = pending->attendance.meeting;
+        if (meeting->has_root || meeting->arrived >= meeting->size)
+            matcher->wake(&meeting->waiters, matcher->context);
+    } else if (operation->kind == OPERATION_PROBE) {
+        pending->probed = channel_for(matcher, call, i);
+        pending->probed_turn = pending->probed ? channel_next_turn(pending->probed) : 0;
+    } else {
+        pending->post = post_receive(matcher, call, i);
+    }
+}
+
+static bool begins_request(const struct trace_operation *operation)
+{
+    return operation->request &&
+           (operation->kind == OPERATION_SEND || operation->kind == OPERATION_POST ||
+            operation->kind == OPERATION_COLLECTIVE);
+}
+
+void call_begin(struct matcher *matcher, struct open_call *call)
+{
+    for (size_t i = 0; i < call->count; i++) {
+        const struct trace_operation *operation = &call->event->operations.items[i];
+        if (begins_request(operation)) {
+            struct open_request *request =
+                keyed_get(&matcher->requests, process_number(matcher, call), operation->request,
+                          sizeof *request);
+            conclude(matcher, &request->pending, NULL); /* only in a damaged trace is there any */
+            request->pending =
+                (struct pending){.begun = *operation, .begun_path = call->begin.path};
+            set_going(matcher, call, i, &request->pending);
+        } else if (!operation->request && operation->kind <= OPERATION_COLLECTIVE) {
+            set_going(matcher, call, i, &call->pending[i]);
+        }
+    }
+}
+
+/* ---- Its end ---- */
+
+static void take_request(struct matcher *matcher, struct open_call *call, size_t i)
+{
+    const struct trace_operation *operation = &call->event->operations.items[i];
+    struct open_request *request =
+        keyed_find(&matcher->requests, process_number(matcher, call), operation->request);
+    if (!request)
+        return;
+    struct pending *pending = &call->pending[i];
+    *pending = request->pending;
+    keyed_remove(&matcher->requests, request);
+    call->links[i].begun = &pending->begun;
+    call->links[i].begun_path = pending->begun_path;
+    if (operation->kind != OPERATION_RECEIVE)
+        call->links[i].peer = peer_in_world(process_of(matcher, call), &pending->begun);
+    struct channel *channel =
+        operation->kind == OPERATION_RECEIVE && pending->post && !pending->post->channel
+            ? channel_for(matcher, call, i)
+            : NULL;
+    if (channel)
+        channel_post(channel, pending->post);
+}
+
+void call_return(struct matcher *matcher, struct open_call *call)
+{
+    const struct trace_operation *operations = call->event->operations.items;
+    for (size_t i = 0; i < call->count; i++)
+        if (operations[i].request && !begins_request(&operations[i]))
+            take_request(matcher, call, i);
+    /* Only now, when all of its wildcards have found their place. */
+    for (size_t i = 0; i < call->count; i++) {
+        struct post *post = call->pending[i].post;
+        matcher->totals->receives += operations[i].kind == OPERATION_RECEIVE;
+        if (operations[i].kind == OPERATION_RECEIVE && post && post->channel)
+            post_complete(&matcher->channels, post, operations[i].omitted);
+    }
+}
+
+waiters_t *call_hindrance(struct open_call *call)
+{
+    for (; call->ready < call->count; call->ready++) {
+        const struct pending *pending = &call->pending[call->ready];
+        const struct post *post = pending->post;
+        if (call->event->operations.items[call->ready].kind > OPERATION_COMPLETE)
+            continue;
+        if (post && post->turn && post->turn > post->channel->sends)
+            return &post->channel->waiters;
+        if (pending->probed && pending->probed_turn > pending->probed->sends)
+            return &pending->probed->waiters;
+        if (pending->attendance.meeting && meeting_lacks_someone(&pending->attendance))
+            return &pending->attendance.meeting->waiters;
+    }
+    return NULL;
+}
+
+void call_end(struct matcher *matcher, struct open_call *call)
+{
+    for (size_t i = 0; i < call->count; i++) {
+        bool is_real_end = call->event->operations.items[i].kind <= OPERATION_COMPLETE;
+        conclude(matcher, &call->pending[i], is_real_end ? &call->links[i] : NULL);
+    }
+}
+
+/* ---- The matcher ---- */
+
+void matcher_start(struct matcher *matcher)
+{
+    const struct traced_run *traces = matcher->traces;
+    matcher->turns = allocate(traces->processes.count, sizeof *matcher->turns);
+    for (size_t i = 0; i < traces->processes.count; i++)
+        matcher->turns[i] =
+            allocate(traces->processes.items[i].file.communicators.count, sizeof **matcher->turns);
+}
+
+void matcher_finish(struct matcher *matcher)
+{
+    for (size_t i = 0; i < matcher->requests.bucket_count; i++)
+        for (struct keyed *request = matcher->requests.buckets[i]; request; request = request->next)
+            conclude(matcher, &((struct open_request *)request)->pending, NULL);
+    keyed_free(&matcher->requests, NULL);
+    channels_free(&matcher->channels);
+    meetings_free(&matcher->meetings);
+    for (size_t i = 0; i < matcher->traces->processes.count; i++)
+        free(matcher->turns[i]);
+    free(matcher->turns);
+}
