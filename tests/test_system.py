@@ -4,7 +4,7 @@ import os
 import pytest
 
 from scripting import play, start_playing
-from support import PYTHON, Run, execute, link_flags, perigee, require, wait_until
+from support import BUILD, PYTHON, Run, execute, link_flags, perigee, require, wait_until
 from synthetic import Profile
 
 
@@ -89,3 +89,35 @@ def test_what_came_before_exec_is_not_charged(compiled, script, is_linked):
     usage, process = Run().stored("usage")[0], Run().stored("process")[0]
     assert usage["cpu_us"] < 200000
     assert usage["cpu_us"] + usage.get("delay_us", 0) < process["ns"] / 1000 + 200000
+    assert process.get("children_cpu_us", 0) < 200000
+
+
+BURN = f"{PYTHON} -Sc 'import time\nwhile time.process_time() < 0.3: pass'"
+
+
+def finding_of_children():
+    return next((finding for finding in Run().json()["findings"]
+                 if finding["kind"] == "unmeasured_children"), None)
+
+
+@pytest.mark.parametrize("shell, ending, status", [
+    ("dash", "exit", 0), ("bash", "exit", 0), ("bash", "kill -9 $$", -9)])
+def test_the_children_of_a_script_are_counted(shell, ending, status):
+    """dash ends by _exit, so that only perigee run can tell."""
+    perigee("run", "-o", "run", "--", shell, "-c", f"{BURN}; {ending}", status=status)
+    assert 0.3 <= Run().stored("process")[0]["children_cpu_us"] / 1e6 < 0.45
+
+
+def test_so_are_those_of_a_program_that_is_measured_without_the_command():
+    execute("bash", "-c", f"{BURN}; exit",
+            env={"PERIGEE_OUTPUT": "run", "LD_PRELOAD": BUILD / "lib" / "libperigee-openmp.so.1"})
+    assert 0.3 <= Run().stored("process")[0]["children_cpu_us"] / 1e6 < 0.45
+
+
+@pytest.mark.parametrize("children_s, cost", [(9, 9), (40, 10), (0.1, None)])
+def test_a_run_whose_children_did_the_work_is_not_healthy(children_s, cost):
+    Profile(10, children_cpu_us=int(children_s * 10**6)).write()
+    assert Run().json()["audit"]["healthy"] == (cost is None)
+    if cost:
+        assert finding_of_children()["cost_s"] == pytest.approx(cost)
+        assert "inside the script" in " ".join(Run().report().split())

@@ -50,6 +50,7 @@ struct image_header {
     uint64_t delay_by_mpi_from_ns, delay_by_mpi_to_ns; /* of the first thread */
     uint64_t peak_resident_kib;
     uint64_t trace_id;
+    uint64_t children_cpu_us, earlier_children_cpu_us;
 };
 
 #define IMAGE_SHARED UINT32_MAX

@@ -52,5 +52,7 @@ void image_describe(const struct image_header *header, struct profile_process *p
         .cost_outside = header->cost_outside,
         .cost_untimed = header->cost_untimed,
         .peak_resident_kib = header->peak_resident_kib,
+        .children_cpu_us = header->children_cpu_us,
+        .earlier_children_cpu_us = header->earlier_children_cpu_us,
     };
 }

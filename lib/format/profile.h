@@ -116,6 +116,9 @@ struct profile_process {
     uint64_t peak_resident_kib; /* 0 if it was not measured */
     uint64_t lacks;             /* of enum lack; 0 unless it was imported */
     uint64_t trace;             /* the id of its trace, which names the file; 0 if it has none */
+    /* Of the child processes that it waited for: since the start, and before it, as before an exec
+     */
+    uint64_t children_cpu_us, earlier_children_cpu_us;
 };
 
 struct profile_thread {
@@ -133,7 +136,7 @@ enum usage_part {
     USAGE_FAULTS = 8,
 };
 
-/* The kernel's account of a thread, from its creation. */
+/* The kernel's account of a thread, from its creation, or for the first from the start. */
 struct profile_usage {
     uint64_t thread;
     uint64_t known;                  /* of enum usage_part */

@@ -38,6 +38,8 @@ static const struct column process_columns[] = {
     OPTIONAL_COLUMN(profile_process, peak_resident_kib, UNSIGNED),
     OPTIONAL_COLUMN(profile_process, lacks, UNSIGNED),
     OPTIONAL_COLUMN(profile_process, trace, UNSIGNED),
+    OPTIONAL_COLUMN(profile_process, children_cpu_us, UNSIGNED),
+    OPTIONAL_COLUMN(profile_process, earlier_children_cpu_us, UNSIGNED),
 };
 
 static const struct column thread_columns[] = {

@@ -1,5 +1,7 @@
 #include "measure/usage.h"
 
+#include "support/system.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -104,6 +106,13 @@ static struct image_usage reading_of(int64_t id)
 
 /* The kernel's account goes on through exec, but the profile starts when the library is loaded. */
 static struct image_usage at_load;
+static uint64_t children_cpu_us_at_load;
+
+static uint64_t children_cpu_us(void)
+{
+    struct rusage children;
+    return getrusage(RUSAGE_CHILDREN, &children) ? 0 : cpu_us_in(&children);
+}
 
 /* The recorder may start before this constructor has its turn. */
 __attribute__((constructor)) static void take_baseline(void)
@@ -112,6 +121,7 @@ __attribute__((constructor)) static void take_baseline(void)
         return;
     const int saved_errno = errno;
     at_load = reading_of(getpid());
+    children_cpu_us_at_load = children_cpu_us();
     errno = saved_errno;
 }
 
@@ -141,6 +151,8 @@ static void read_thread(struct image_usage *usage)
 void usage_start(struct thread_state *thread, pid_t id)
 {
     take_baseline();
+    if (id == at_load.id)
+        STORE(image_header->earlier_children_cpu_us, children_cpu_us_at_load);
     thread->usage =
         record_create(&thread->cursor, IMAGE_USAGE, sizeof *thread->usage, FROM_RESERVE);
     if (thread->usage) {
@@ -168,6 +180,8 @@ void usage_update(void)
 {
     arena_visit(update_record, NULL);
     usage_resident_kib();
+    const uint64_t children = children_cpu_us();
+    STORE(image_header->children_cpu_us, EXCESS(children, image_header->earlier_children_cpu_us));
 }
 
 uint64_t usage_first_delay_ns(void)

@@ -8,7 +8,7 @@
 void usage_start(struct thread_state *thread, pid_t id);
 /* The last reading of a thread that is ending. Set-up work. */
 void usage_stop(struct thread_state *thread);
-/* Reads every thread that is running. */
+/* Reads every thread that is running, and the time of the children that have ended. */
 void usage_update(void);
 /* For how long the first thread has been ready to run, but without a CPU, since the loading. */
 uint64_t usage_first_delay_ns(void);

@@ -14,6 +14,12 @@ int64_t clock_ns(clockid_t clock)
     return ns_from_timespec(now);
 }
 
+uint64_t cpu_us_in(const struct rusage *usage)
+{
+    return (uint64_t)((usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * 1000000 +
+                      usage->ru_utime.tv_usec + usage->ru_stime.tv_usec);
+}
+
 int64_t ns_from_timespec(struct timespec time)
 {
     return time.tv_sec * NS_PER_SECOND + time.tv_nsec;

@@ -3,6 +3,7 @@
 
 #include "support/text.h"
 
+#include <sys/resource.h>
 #include <sys/types.h>
 #include <time.h>
 
@@ -13,6 +14,8 @@
 int64_t clock_ns(clockid_t clock);
 struct timespec timespec_from_ns(int64_t ns);
 int64_t ns_from_timespec(struct timespec time);
+/* User and system time. */
+uint64_t cpu_us_in(const struct rusage *usage);
 /* ISO 8601 in UTC, to the millisecond, of a time since the epoch. */
 char *utc_text(int64_t ns);
 

@@ -25,6 +25,7 @@ void check_step_time(struct audit *audit);
 void check_memory_growth(struct audit *audit);
 void check_optimisation(struct audit *audit);
 void check_overhead(struct audit *audit);
+void check_children(struct audit *audit);
 
 /* A new finding to fill in, valid until the next. NULL if it costs too little; one that still
  * costs something leaves a note. `cost` is NAN if it is not known. */

@@ -83,3 +83,35 @@ void check_overhead(struct audit *audit)
             : "Leave short regions out with --throttle or the --filter that report "
               "--suggest-filter writes, or read the times with report --compensate.");
 }
+
+/* What of the children's time cannot have lain outside the window, had they run one at a time. */
+static double children_in_window(const struct rank_row *row)
+{
+    return row->time.children_cpu - (row->time.whole - row->time.window);
+}
+
+void check_children(struct audit *audit)
+{
+    const struct selection *selection = &audit->overview->request.selection;
+    const struct rank_row *most = NULL;
+    FOR_EACH (row, audit->overview->ranks.rows)
+        if (!most || children_in_window(row) > children_in_window(most))
+            most = row;
+    if (!most || selection->focus || selection->snapshot)
+        return;
+    struct finding *finding =
+        raise_finding(audit, "unmeasured_children", "Work in unmeasured child processes",
+                      children_in_window(most));
+    if (!finding)
+        return;
+    rank_set_add(&finding->ranks, (uint32_t)most->rank);
+    finding->text = text_format("Child processes did %s of work on a CPU, and this report does not "
+                                "cover them: it has only the process that started them.",
+                                seconds_text(most->time.children_cpu).text);
+    add_evidence(finding, "The kernel counted that time for the children of rank %" PRId64 ".",
+                 most->rank);
+    finding->gain = NAN;
+    finding->gain_text = text_copy("Not measured.");
+    finding->advice = text_copy("Put `perigee run --` before the program that does the work, "
+                                "inside the script, or have the script start it with `exec`.");
+}

@@ -348,6 +348,7 @@ static int run_main(const struct arguments *arguments)
         note_circumstances(&job);
     struct recovery recovery = {.child = child.pid, .wait_status = child_wait(&child)};
     recovery.peak_resident_kib = child.peak_resident_kib;
+    recovery.children_cpu_us = child.children_cpu_us;
     recovery.ended_ns = clock_ns(CLOCK_MONOTONIC);
     if (job.run)
         finish(&job, recovery);

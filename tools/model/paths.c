@@ -154,6 +154,7 @@ struct rank_time rank_time_of(const struct profile *profile)
                          profile_seconds(process, window));
     return (struct rank_time){
         .delay = delay,
+        .children_cpu = (double)process->children_cpu_us / 1e6,
         .busy_threads = busy_threads,
         .whole = profile_seconds(process, times->whole),
         .starting_and_ending = profile_seconds(process, times->starting_and_ending),

@@ -62,6 +62,7 @@ struct rank_time {
     bool is_mpi_window;
     uint64_t busy_threads; /* that ran, or waited to, for a tenth of the run; 0 if not measured */
     double delay;          /* of the window: ready to run, but without a CPU; NAN if not measured */
+    double children_cpu;   /* of the child processes that it waited for, over the whole run */
 };
 
 struct rank_time rank_time_of(const struct profile *profile);

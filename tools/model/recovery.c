@@ -54,6 +54,15 @@ static void note_wait_status(struct profile_process *process, int status)
     process->code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
 }
 
+/* With no helper and no clean end, nothing in the process has looked. A shell may end by _exit. */
+static void note_usage(struct profile_process *process, const struct recovery *recovery)
+{
+    if (!process->peak_resident_kib)
+        process->peak_resident_kib = recovery->peak_resident_kib;
+    const uint64_t children = EXCESS(recovery->children_cpu_us, process->earlier_children_cpu_us);
+    process->children_cpu_us = GREATER(process->children_cpu_us, children);
+}
+
 static bool convert(const char *run, const struct member *member, struct recovery *recovery,
                     struct error *error)
 {
@@ -62,11 +71,10 @@ static bool convert(const char *run, const struct member *member, struct recover
     struct profile profile;
     bool has_rank;
     bool is_done = image_file_read(member->path, is_own ? recovery->ended_ns : 0, &profile, error);
-    if (is_done && is_own)
+    if (is_done && is_own) {
         note_wait_status(&profile.process, recovery->wait_status);
-    /* With no helper and no clean end, nothing in the process has looked. */
-    if (is_done && is_own && !profile.process.peak_resident_kib)
-        profile.process.peak_resident_kib = recovery->peak_resident_kib;
+        note_usage(&profile.process, recovery);
+    }
     /* A script that perigee run started, and that made no call, only wrapped the real program. */
     bool was_a_wrapper =
         is_done && member->is_extra && profile.process.standing == STANDING_STARTED;

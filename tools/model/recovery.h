@@ -11,7 +11,7 @@ struct recovery {
     /* What perigee run saw of its child, if it is the caller */
     pid_t child;
     int wait_status;
-    uint64_t peak_resident_kib;
+    uint64_t peak_resident_kib, children_cpu_us;
     int64_t ended_ns;      /* monotonic */
     bool child_is_the_job; /* and not just one rank */
 

@@ -101,16 +101,36 @@ int child_start(struct child *child, char *const *command, void (*prepare)(void 
     return cause;
 }
 
-int child_wait(struct child *child)
+/* Leaves it to be reaped. */
+static bool has_ended(pid_t pid)
 {
+    siginfo_t ending = {0};
+    return waitid(P_PID, (id_t)pid, &ending, WEXITED | WNOHANG | WNOWAIT) || ending.si_pid;
+}
+
+/* wait4 gives the sum of its own time and its children's; until then, its clock has the first. */
+static int reap(struct child *child)
+{
+    clockid_t clock;
+    struct timespec own;
+    const bool knows_own = !clock_getcpuclockid(child->pid, &clock) && !clock_gettime(clock, &own);
     int status = 0;
     struct rusage usage = {0};
-    while (wait4(child->pid, &status, WNOHANG, &usage) == 0) {
+    wait4(child->pid, &status, 0, &usage);
+    child->peak_resident_kib = (uint64_t)usage.ru_maxrss;
+    child->children_cpu_us =
+        knows_own ? EXCESS(cpu_us_in(&usage), (uint64_t)ns_from_timespec(own) / 1000) : 0;
+    return status;
+}
+
+int child_wait(struct child *child)
+{
+    while (!has_ended(child->pid)) {
         int number = sigwaitinfo(&child->relayed, NULL);
         if (number > 0 && number != SIGCHLD && !went_to_child_too(child, number))
             kill(child->pid, number);
     }
-    child->peak_resident_kib = (uint64_t)usage.ru_maxrss;
+    const int status = reap(child);
     close(child->witness);
     if (child->witness_pid > 0 && kill(child->witness_pid, SIGKILL) == 0)
         waitpid(child->witness_pid, NULL, 0);

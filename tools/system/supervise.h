@@ -13,6 +13,7 @@ struct child {
     sigset_t relayed;
     uint64_t
         peak_resident_kib; /* once it has ended: its own, or that of a child that it waited for */
+    uint64_t children_cpu_us; /* likewise: of the children that it waited for; 0 if unknown */
 };
 
 /* `prepare`, if not NULL, runs in the child before exec. From here on, this process blocks the
