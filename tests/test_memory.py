@@ -123,6 +123,15 @@ def test_a_leak_checker_finds_the_programs_leaks_and_no_others(compiled, sanitiz
     assert size == 7 * count and 90 < count <= 100
 
 
+def test_a_leak_checker_passes_over_what_the_recorder_keeps(compiled):
+    """A filter makes it read the program's symbols, and point to them from private memory."""
+    Path("filter").write_text("BEGIN_EXCLUDE_LIST\nplay_with\nEND_EXCLUDE_LIST\n")
+    program = compiled("memory/host.c", "-fsanitize=address", "-finstrument-functions",
+                       *link_flags())
+    result = execute("setarch", "-R", PERIGEE, "run", "--filter", "filter", "--", program)
+    assert "Sanitizer" not in result.stderr
+
+
 def test_fortran(compiled):
     measure(compiled("memory/arrays.f90", "-O0", *link_flags(), compiler="gfortran"))
     assert sums() == {"arrays": (2, 8400, 1, 8000)}

@@ -10,6 +10,7 @@
 #include "measure/usage.h"
 #include "measure/warn.h"
 #include "measure/wrapping.h"
+#include "support/leak_check.h"
 #include "support/settings.h"
 
 #include <errno.h>
@@ -68,6 +69,8 @@ void setup_begin(struct setup *setup, struct thread_state *thread)
         counters_suspend(thread);
     }
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &setup->cancel_state);
+    /* What is kept may be known only to private memory, where a leak checker does not look. */
+    leak_check_suspend();
     feholdexcept(&setup->floating_point);
     /* glibc returns its built-in object for "C", and allocates nothing. */
     setup->locale = uselocale(newlocale(LC_ALL_MASK, "C", NULL));
@@ -78,6 +81,7 @@ void setup_end(struct setup *setup)
     warn_of_trouble();
     uselocale(setup->locale);
     fesetenv(&setup->floating_point);
+    leak_check_resume();
     pthread_setcancelstate(setup->cancel_state, NULL);
     struct thread_state *thread = setup->thread;
     if (thread) {
