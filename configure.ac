@@ -96,6 +96,25 @@ AS_IF([test $has_postgresql = yes], [
         AC_DEFINE_UNQUOTED([LIBPQ_DIRECTORY], ["$pq_folder"], [Where that was found.])])])
 AC_SUBST([PQ_CFLAGS])
 
+# So is OTF2, for an export. Version 3 is the first with intercommunicators.
+AC_ARG_VAR([OTF2_CONFIG], [the otf2-config of the OTF2 to use (default: the PATH's, else pkg-config)])
+: "${OTF2_CONFIG:=otf2-config}"
+OTF2_CFLAGS=$({ $OTF2_CONFIG --cppflags || $PKG_CONFIG --cflags otf2; } 2>/dev/null |
+              sed 's/^-I/-isystem /; s/ -I/ -isystem /g')
+otf2_libs=$(echo $({ { $OTF2_CONFIG --ldflags && $OTF2_CONFIG --libs; } || $PKG_CONFIG --libs otf2 ||
+                     echo -lotf2; } 2>/dev/null))
+saved_CPPFLAGS=$CPPFLAGS CPPFLAGS="$CPPFLAGS $OTF2_CFLAGS"
+PERIGEE_OPTION([otf2], [otf2/otf2.h], [OTF2_GlobalDefWriter_WriteInterComm], [$otf2_libs])
+CPPFLAGS=$saved_CPPFLAGS
+AS_IF([test $has_otf2 = yes], [
+    PERIGEE_FILE_OF([otf2_file], [$CC], [OTF2_Archive_Open], [$otf2_libs])
+    otf2_soname=$(soname_of "$otf2_file") otf2_folder=$(folder_of "$otf2_file")
+    AS_IF([test -z "$otf2_soname"], [has_otf2=no], [
+        AC_DEFINE_UNQUOTED([OTF2_SONAME], ["$otf2_soname"], [What is loaded to export a trace as OTF2.])
+        AC_DEFINE_UNQUOTED([OTF2_DIRECTORY], ["$otf2_folder"], [Where that was found.])])])
+AS_IF([test "$with_otf2$has_otf2" = yesno], [AC_MSG_ERROR([OTF2 must be built with --enable-shared])])
+AC_SUBST([OTF2_CFLAGS])
+
 AC_ARG_VAR([CHART_JS], [chart.min.js of Chart.js 3, to embed in web pages (default: the system's; "no" for none)])
 AC_MSG_CHECKING([for Chart.js 3])
 chart_js=${CHART_JS:-/usr/share/javascript/chart.js/chart.min.js}
@@ -152,5 +171,6 @@ row "Fortran module" "${FC:-no}" gfortran "$FC"
 row "JSON" "$has_jansson" libjansson-dev Jansson
 row "Database in a file" "$has_sqlite" libsqlite3-dev SQLite
 row "Shared database" "$has_postgresql" libpq-dev PostgreSQL
+row "Traces as OTF2" "$has_otf2" "libotf2-trace-dev (a shared OTF2 3)" OTF2
 row "Web pages" "${chart_js:-no}" "libjs-chart.js and libjansson-dev" "$chart_version"
 echo

@@ -1,6 +1,7 @@
 #include "commands/commands.h"
 
 #include "config.h"
+#include "export/trace_exports.h"
 #include "format/record_xml.h"
 #include "render/json.h"
 #include "render/terminal.h"
@@ -72,6 +73,11 @@ static void check_libraries(void)
         conclude(BROKEN, LIBXML2_SONAME " does not load; install libxml2");
     check_option(HAS_LIBDW, "names and lines for call sites", "libdw-dev");
     check_option(HAS_JSON, "JSON output", "libjansson-dev");
+    struct error error;
+    if (HAS_OTF2 && !otf2_load(&error))
+        conclude(OPTIONAL, "no export of traces as OTF2: %s", error.text);
+    else
+        check_option(HAS_OTF2, "export of traces as OTF2", "libotf2-trace-dev");
 
     strings_t complaints = settings_complaints();
     FOR_EACH (complaint, complaints)

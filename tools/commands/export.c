@@ -4,7 +4,10 @@
 #include "export/record_exports.h"
 #include "export/tables.h"
 #include "export/tau.h"
+#include "export/trace_exports.h"
 #include "system/output.h"
+
+#include <unistd.h>
 
 static bool export_tables(struct run *run, FILE *out, bool is_json, const char *table,
                           struct error *error)
@@ -55,10 +58,36 @@ static bool export_to_stream(struct run *run, FILE *out, const struct request *r
     return export_record(run, out, request->format, error);
 }
 
+static bool write_perfetto(struct traced_run *traces, const char *path, struct error *error)
+{
+    struct output output;
+    if (!output_open(&output, path, error))
+        return false;
+    export_perfetto(traces, output.stream);
+    return output_close(&output, true, error);
+}
+
+static bool export_traces(struct run *run, const struct request *request, struct error *error)
+{
+    struct traced_run traces;
+    bool is_done =
+        traced_run_open(run, &traces, error) &&
+        (text_equal(request->format, "otf2") ? export_otf2(run, &traces, request->output, error)
+                                             : write_perfetto(&traces, request->output, error));
+    strings_t caveats = is_done ? traced_run_caveats(&traces) : (strings_t){0};
+    FOR_EACH (caveat, caveats)
+        say("%s", *caveat);
+    strings_free(&caveats);
+    traced_run_close(&traces);
+    return is_done;
+}
+
 static bool export_run(struct run *run, const struct request *request, struct error *error)
 {
     if (!run_record(run)->terms.count && !run_has_ranks(run, error))
         return false;
+    if (text_is_one_of(request->format, "otf2 perfetto"))
+        return export_traces(run, request, error);
     if (text_equal(request->format, "tau"))
         return export_tau_profiles(run, request->output, request->is_by_phase, error);
     struct output output;
@@ -86,9 +115,13 @@ static bool read_request(const struct arguments *arguments, struct request *requ
         if (option_is_set(arguments, limits[i].option) &&
             !text_is_one_of(request->format, limits[i].formats))
             return !usage_error(arguments, "--%s is for %s", limits[i].option, limits[i].in_words);
-    if (text_equal(request->format, "tau") &&
+    if (text_is_one_of(request->format, "tau otf2") &&
         (text_equal(request->output, "-") || !*request->output))
-        return !usage_error(arguments, "--format tau writes many files, so it needs -o FOLDER");
+        return !usage_error(arguments, "--format %s writes many files, so it needs -o FOLDER",
+                            request->format);
+    if (text_equal(request->format, "perfetto") && text_equal(request->output, "-") &&
+        isatty(STDOUT_FILENO))
+        return !usage_error(arguments, "--format perfetto is not text, so it needs -o FILE");
     const char *ranks = option_value(arguments, "rank", NULL);
     if (ranks && !rank_set_parse(ranks, &request->ranks))
         return !usage_error(arguments, "--rank takes ascending ranks such as 0-3,8, not '%s'",
@@ -116,20 +149,20 @@ static int export_main(const struct arguments *arguments)
 }
 
 static const struct command_option options[] = {
-    {"format", 0, "csv|json|tau|tau-xml|folded|peri|tau-metadata",
+    {"format", 0, "csv|json|tau|tau-xml|folded|otf2|perfetto|peri|tau-metadata",
      "the last two are the record alone (default: csv)"},
     {"table", 0, TABLE_NAMES, "(default: regions in CSV, all in JSON)"},
     {"by-phase", 0, NULL, "tau, tau-xml: rows by phase, in place of call paths"},
     {"metric", 0, "NAME", "folded: time (default), calls, samples, a counter..."},
     {"rank", 0, "LIST", "folded: these ranks, such as 0-3,8 (default: all)"},
-    {"output", 'o', "PATH", "write there, not to standard output; a folder for tau"},
+    {"output", 'o', "PATH", "write there; tau and otf2 need a folder"},
     DB_OPTION,
     {0},
 };
 
 const struct command export_command = {
     .name = "export",
-    .summary = "Write a run's numbers or its record for another program",
+    .summary = "Write a run's numbers, trace or record for another program",
     .operands = "[RUN]",
     .most_operands = 1,
     .options = options,

@@ -1,0 +1,136 @@
+/* What the parts of the OTF2 export share. The library tells of every failure through a callback,
+ * which sets `has_failed`, so no call's result needs a check of its own. */
+#pragma once
+
+#include "export/trace_exports.h"
+
+#ifdef OTF2_SONAME
+
+#include "export/trace_steps.h"
+#include "store/engine_library.h"
+#include "support/index.h"
+
+#include <otf2/otf2.h>
+
+#define OTF2_FUNCTIONS(X)                           \
+    X(OTF2_Archive_Close)                           \
+    X(OTF2_Archive_CloseDefFiles)                   \
+    X(OTF2_Archive_CloseDefWriter)                  \
+    X(OTF2_Archive_CloseEvtFiles)                   \
+    X(OTF2_Archive_CloseEvtWriter)                  \
+    X(OTF2_Archive_GetDefWriter)                    \
+    X(OTF2_Archive_GetEvtWriter)                    \
+    X(OTF2_Archive_GetGlobalDefWriter)              \
+    X(OTF2_Archive_Open)                            \
+    X(OTF2_Archive_OpenDefFiles)                    \
+    X(OTF2_Archive_OpenEvtFiles)                    \
+    X(OTF2_Archive_SetCreator)                      \
+    X(OTF2_Archive_SetFlushCallbacks)               \
+    X(OTF2_Archive_SetMemoryCallbacks)              \
+    X(OTF2_Archive_SetSerialCollectiveCallbacks)    \
+    X(OTF2_AttributeList_AddSourceCodeLocationRef)  \
+    X(OTF2_AttributeList_AddStringRef)              \
+    X(OTF2_AttributeList_AddUint64)                 \
+    X(OTF2_AttributeList_Delete)                    \
+    X(OTF2_AttributeList_New)                       \
+    X(OTF2_Error_GetDescription)                    \
+    X(OTF2_Error_RegisterCallback)                  \
+    X(OTF2_EvtWriter_BufferFlush)                   \
+    X(OTF2_EvtWriter_Enter)                         \
+    X(OTF2_EvtWriter_GetNumberOfEvents)             \
+    X(OTF2_EvtWriter_Leave)                         \
+    X(OTF2_EvtWriter_MeasurementOnOff)              \
+    X(OTF2_EvtWriter_Metric)                        \
+    X(OTF2_EvtWriter_MpiCollectiveBegin)            \
+    X(OTF2_EvtWriter_MpiCollectiveEnd)              \
+    X(OTF2_EvtWriter_MpiIrecv)                      \
+    X(OTF2_EvtWriter_MpiIrecvRequest)               \
+    X(OTF2_EvtWriter_MpiIsend)                      \
+    X(OTF2_EvtWriter_MpiIsendComplete)              \
+    X(OTF2_EvtWriter_MpiRecv)                       \
+    X(OTF2_EvtWriter_MpiRequestCancelled)           \
+    X(OTF2_EvtWriter_MpiSend)                       \
+    X(OTF2_EvtWriter_NonBlockingCollectiveComplete) \
+    X(OTF2_EvtWriter_NonBlockingCollectiveRequest)  \
+    X(OTF2_GlobalDefWriter_WriteAttribute)          \
+    X(OTF2_GlobalDefWriter_WriteClockProperties)    \
+    X(OTF2_GlobalDefWriter_WriteComm)               \
+    X(OTF2_GlobalDefWriter_WriteGroup)              \
+    X(OTF2_GlobalDefWriter_WriteInterComm)          \
+    X(OTF2_GlobalDefWriter_WriteLocation)           \
+    X(OTF2_GlobalDefWriter_WriteLocationGroup)      \
+    X(OTF2_GlobalDefWriter_WriteMetricClass)        \
+    X(OTF2_GlobalDefWriter_WriteMetricMember)       \
+    X(OTF2_GlobalDefWriter_WriteParadigm)           \
+    X(OTF2_GlobalDefWriter_WriteRegion)             \
+    X(OTF2_GlobalDefWriter_WriteSourceCodeLocation) \
+    X(OTF2_GlobalDefWriter_WriteString)             \
+    X(OTF2_GlobalDefWriter_WriteSystemTreeNode)     \
+    X(OTF2_GlobalDefWriter_WriteSystemTreeNodeDomain)
+
+extern struct otf2_library {
+    OTF2_FUNCTIONS(FUNCTION_POINTER)
+} otf2;
+
+enum attribute {
+    ATTRIBUTE_SOURCE,
+    ATTRIBUTE_CALLER,
+    ATTRIBUTE_CALLS,
+    ATTRIBUTE_SENT,
+    ATTRIBUTE_RECEIVED,
+};
+
+/* Of a function for which OTF2 has no kind of collective. */
+#define NO_COLLECTIVE OTF2_UNDEFINED_UINT8
+
+struct otf2_site {
+    OTF2_SourceCodeLocationRef source; /* either may be undefined */
+    OTF2_StringRef caller;
+};
+
+struct otf2_location {
+    OTF2_EvtWriter *events; /* only during the playback that writes it */
+    uint64_t event_count;
+    int64_t ns; /* of its latest record */
+};
+
+/* Regions, and counters as metrics, keep the numbers that they have in the run. */
+struct otf2_writer {
+    struct traced_run *traces;
+    OTF2_Archive *archive;
+    OTF2_GlobalDefWriter *definitions;
+    OTF2_AttributeList *attributes; /* for the next record, which empties it */
+    struct index strings;
+    OTF2_CollectiveOp *collectives; /* by region */
+    struct otf2_site *sites;
+    OTF2_CommRef *communicators; /* undefined for one with members in another job */
+    struct otf2_location *locations;
+    int64_t end_ns;
+    uint64_t foreign_operations; /* on such communicators */
+    bool has_failed;
+    struct error failure;
+};
+
+/* A rank's first thread has the rank's own number. */
+static inline OTF2_LocationRef location_reference(const struct traced_run *traces,
+                                                  uint32_t location)
+{
+    const struct traced_process *process = process_at(traces, location);
+    return (uint64_t)(location - process->first_location) << 32 | (uint64_t)process->rank;
+}
+
+/* NULL for a rank with no traced thread. That gets an empty location, for communicators to name. */
+static inline const struct traced_process *process_with_events(const struct traced_run *traces,
+                                                               int64_t rank)
+{
+    int32_t number = traces->process_of_rank[rank];
+    const struct traced_process *process = number < 0 ? NULL : &traces->processes.items[number];
+    return process && process->location_count ? process : NULL;
+}
+
+/* In this order: what events refer to; the events; and what depends on those. */
+void otf2_define_program(struct otf2_writer *writer);
+void otf2_write_events(struct otf2_writer *writer);
+void otf2_define_job(struct otf2_writer *writer, const char *machine);
+
+#endif
