@@ -81,8 +81,8 @@ char *image_path(const char *run, const struct profile_process *process)
 /* As in an image's name, the rank is the launcher's word. */
 uint64_t trace_id_of(const struct profile_process *process)
 {
-    AUTO_FREE char *name = process_name(process);
-    return (uint64_t)process->rank << 32 | (uint32_t)hash_text(name) | 1;
+    const int64_t start[] = {process->start_ns, process->pid};
+    return (uint64_t)process->rank << 32 | (uint32_t)hash_bytes(start, sizeof start) | 1;
 }
 
 char *trace_path(const char *run, uint64_t id)

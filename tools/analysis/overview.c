@@ -81,9 +81,12 @@ struct overview overview_of(struct run *run, const struct request *request)
     for (size_t i = 0; i < TOPIC_COUNT; i++)
         overview.topics[i] = allocate(1, topics[i]->state_size);
     run_visit(run, add_process, &overview);
-    for (size_t i = 0; i < TOPIC_COUNT; i++)
+    for (size_t i = 0; i < TOPIC_COUNT; i++) {
         if (topics[i]->finish)
             topics[i]->finish(overview.topics[i]);
+        if (topics[i]->study)
+            topics[i]->study(overview.topics[i], &overview);
+    }
     overview.summary.is_excerpt =
         selection->rank != SELECT_ALL || selection->thread > 0 ||
         (overview.lacking_focus.count && overview.summary.whole.ranks == 1);

@@ -25,6 +25,7 @@ enum overview_part {
     WITH_TIMELINE = 1 << 6,
     WITH_RANKS = 1 << 7,
     WITH_TOPICS = 1 << 8,
+    WITH_TRACE = 1 << 9, /* which may take minutes; it needs WITH_TOPICS */
 };
 
 struct request {

@@ -27,6 +27,8 @@ struct topic {
     size_t state_size;
     void (*add)(void *state, const struct topic_rank *rank);
     void (*finish)(void *state);
+    /* For what is not in the profiles. */
+    void (*study)(void *state, const struct overview *overview);
     /* Before the audit's own checks of balance and communication, whose causes it may know. */
     void (*judge)(const void *state, struct audit *audit);
     /* If it was not measured, the section gets no table, and a note on what would measure it. */
@@ -39,7 +41,7 @@ struct topic {
 };
 
 /* X(name): there is a name_topic for each. */
-#define TOPICS(X) X(openmp) X(samples) X(files) X(memory) X(system)
+#define TOPICS(X) X(openmp) X(samples) X(files) X(memory) X(system) X(trace)
 
 enum topic_number {
 #define X(name) TOPIC_##name,

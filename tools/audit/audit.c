@@ -11,10 +11,10 @@ static void check_topics(struct audit *audit)
 }
 
 static void (*const checks[])(struct audit *) = {
-    check_ending,     check_children,        check_shared_cores, check_topics,
-    check_slow_nodes, check_serial_sections, check_imbalance,    check_communication,
-    check_step_time,  check_overhead,        check_optimisation, check_memory_growth,
-    check_binding,
+    check_ending,        check_children,        check_shared_cores, check_topics,
+    check_slow_nodes,    check_serial_sections, check_imbalance,    check_waiting,
+    check_communication, check_step_time,       check_overhead,     check_optimisation,
+    check_memory_growth, check_binding,
 };
 
 static const char *window_text(const struct audit *audit)

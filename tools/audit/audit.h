@@ -5,7 +5,8 @@
 #include "analysis/overview.h"
 
 /* What the overview must have been gathered with. */
-#define AUDIT_PARTS (WITH_RANKS | WITH_TRAFFIC | WITH_PHASES | WITH_TIMELINE | WITH_TOPICS)
+#define AUDIT_PARTS \
+    (WITH_RANKS | WITH_TRAFFIC | WITH_PHASES | WITH_TIMELINE | WITH_TOPICS | WITH_TRACE)
 
 struct finding {
     const char *kind, *title; /* scripts rely on the kind */
@@ -39,10 +40,11 @@ struct audit {
     bool is_healthy;
     bool is_stalled; /* so that its times say nothing of how it would run */
     ARRAY(struct fact) background;
-    struct efficiency efficiency; /* of MPI, by which ranks are judged */
-    struct efficiency openmp;     /* NAN unless teams of several threads were measured */
-    struct efficiency whole;      /* the product of those two that are known */
-    const char *model;            /* such as "MPI x OpenMP"; NULL if neither is known */
+    struct efficiency efficiency;   /* of MPI, by which ranks are judged */
+    struct efficiency openmp;       /* NAN unless teams of several threads were measured */
+    struct efficiency whole;        /* the product of those two that are known */
+    double serialisation, transfer; /* the factors of MPI's communication; NAN without a trace */
+    const char *model;              /* such as "MPI x OpenMP"; NULL if neither is known */
     ARRAY(struct measure) tree, metrics;
     ARRAY(struct finding) findings; /* by cost; those without one come last */
     strings_t notes;                /* on what is too small, or too unsure, to be a finding */
@@ -52,6 +54,7 @@ struct audit {
         double useful;
         double part_of_mpi;
     } * ranks;
+    double busiest_waits[ROLE_COUNT]; /* of that rank's time in MPI, what a trace has explained */
 };
 
 struct audit audit_of(const struct overview *overview);

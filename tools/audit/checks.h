@@ -20,6 +20,7 @@ void check_binding(struct audit *audit);
 void check_slow_nodes(struct audit *audit);
 void check_serial_sections(struct audit *audit);
 void check_imbalance(struct audit *audit);
+void check_waiting(struct audit *audit);
 void check_communication(struct audit *audit);
 void check_step_time(struct audit *audit);
 void check_memory_growth(struct audit *audit);

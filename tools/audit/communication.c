@@ -60,6 +60,14 @@ void check_communication(struct audit *audit)
         return;
     struct rank_row busiest = *busiest_rank(audit);
     const double part = audit->ranks[row_number(audit, busiest_rank(audit))].part_of_mpi;
+    double waited = 0;
+    for (size_t role = 0; role < ROLE_COUNT; role++) {
+        busiest.in_role[role] -= audit->busiest_waits[role];
+        waited += audit->busiest_waits[role];
+    }
+    /* A trace does not tell small messages from others. */
+    busiest.in_role[ROLE_SMALL_MESSAGES] += fmin(busiest.in_role[ROLE_POINT_TO_POINT], 0);
+    busiest.in_role[ROLE_POINT_TO_POINT] = fmax(busiest.in_role[ROLE_POINT_TO_POINT], 0);
     if (busiest.small_calls < MANY_CALLS) {
         busiest.in_role[ROLE_POINT_TO_POINT] += busiest.in_role[ROLE_SMALL_MESSAGES];
         busiest.in_role[ROLE_SMALL_MESSAGES] = 0;
@@ -72,7 +80,9 @@ void check_communication(struct audit *audit)
             continue;
         finding->text = text_format("Even rank %" PRId64 ", the busiest, spends %s %s%s.",
                                     busiest.rank, seconds_text(part * time).text, kind->activity,
-                                    part < 1 ? ", besides what the lack of CPUs explains" : "");
+                                    part < 1     ? ", besides what the lack of CPUs explains"
+                                    : waited > 0 ? ", besides waiting for others"
+                                                 : "");
         finding->advice = text_copy(kind->advice);
         rank_set_add(&finding->ranks, (uint32_t)busiest.rank);
         add_sites(audit, finding, kind->role);

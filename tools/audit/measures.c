@@ -2,6 +2,7 @@
 #include "audit/checks.h"
 
 #include "topics/openmp.h"
+#include "topics/trace.h"
 
 #include <string.h>
 
@@ -52,6 +53,7 @@ static void choose_model(struct audit *audit)
         !summary->has_mpi && !summary->lacks_mpi_calls && !summary->is_excerpt;
     audit->whole = audit->efficiency;
     audit->openmp = NO_EFFICIENCY;
+    audit->serialisation = audit->transfer = NAN;
     if (!openmp->lacks_calls && use->useful.ranks > use->window.ranks &&
         (knows_mpi || is_without_mpi)) {
         audit->whole = hybrid_efficiency(use);
@@ -67,7 +69,10 @@ static void list_ranks(struct audit *audit, const char *label, int depth)
 {
     const struct efficiency *e = &audit->efficiency;
     const char *why = why_no_efficiency(&audit->overview->summary);
-    const char *needs_trace = "needs a trace";
+    const struct communication_factors factors =
+        communication_factors_of(audit->overview, e->communication);
+    audit->serialisation = factors.serialisation;
+    audit->transfer = factors.transfer;
     const struct measure tree[] = {
         {label,
          text_equal(audit->model, "MPI only") ? "MPI only: no OpenMP was measured"
@@ -77,8 +82,9 @@ static void list_ranks(struct audit *audit, const char *label, int depth)
         {"between nodes", "mean work over the busiest node's", NULL, 2, e->between_nodes, why},
         {"within nodes", "that node's over the busiest rank's", NULL, 2, e->within_nodes, why},
         {"communication", "the busiest rank's time outside MPI", NULL, 1, e->communication, why},
-        {"serialisation", "what ranks lose by taking turns", NULL, 2, NAN, needs_trace},
-        {"transfer", "what they lose to the network", NULL, 2, NAN, needs_trace},
+        {"serialisation", "what ranks lose by taking turns", NULL, 2, factors.serialisation,
+         factors.why_not},
+        {"transfer", "what they lose to the network", NULL, 2, factors.transfer, factors.why_not},
     };
     for (size_t i = 0; i < (isnan(e->parallel) ? 1 : COUNT_OF(tree)); i++) {
         *ARRAY_ADD(audit->tree) = tree[i];

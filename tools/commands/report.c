@@ -60,24 +60,25 @@ TOPICS(X)
 #undef X
 
 /* Its name, how it is printed, what it needs gathered, and the rows of its tables. */
-#define VIEWS(FIRST, NEXT)                                                   \
-    FIRST("audit", print_audit, AUDIT_PARTS, AUDIT_ROWS)                     \
-    NEXT("summary", print_summary, 0, SUMMARY_ROWS)                          \
-    NEXT("tree", print_tree_view, 0, VIEW_ROWS)                              \
-    NEXT("flat", print_flat_view, 0, VIEW_ROWS)                              \
-    NEXT("mpi", print_mpi, WITH_TRAFFIC, VIEW_ROWS)                          \
-    NEXT("counters", print_counter_view, 0, VIEW_ROWS)                       \
-    NEXT("openmp", print_openmp_view, WITH_TOPICS | WITH_RANKS, VIEW_ROWS)   \
-    NEXT("samples", print_samples_view, WITH_TOPICS | WITH_RANKS, VIEW_ROWS) \
-    NEXT("files", print_files_view, WITH_TOPICS | WITH_RANKS, VIEW_ROWS)     \
-    NEXT("memory", print_memory_view, WITH_TOPICS | WITH_RANKS, VIEW_ROWS)   \
-    NEXT("system", print_system_view, WITH_TOPICS | WITH_RANKS, VIEW_ROWS)   \
-    NEXT("callers", print_callers, WITH_CALLERS, SUMMARY_ROWS)               \
-    NEXT("groups", print_groups, WITH_GROUPS, VIEW_ROWS)                     \
-    NEXT("phases", print_phases, WITH_PHASES, 10)                            \
-    NEXT("events", print_events, WITH_EVENTS, VIEW_ROWS)                     \
-    NEXT("snapshots", print_snapshots, WITH_STAGES, VIEW_ROWS)               \
-    NEXT("timeline", print_timeline, WITH_TIMELINE, VIEW_ROWS)               \
+#define VIEWS(FIRST, NEXT)                                                     \
+    FIRST("audit", print_audit, AUDIT_PARTS, AUDIT_ROWS)                       \
+    NEXT("summary", print_summary, 0, SUMMARY_ROWS)                            \
+    NEXT("tree", print_tree_view, 0, VIEW_ROWS)                                \
+    NEXT("flat", print_flat_view, 0, VIEW_ROWS)                                \
+    NEXT("mpi", print_mpi, WITH_TRAFFIC, VIEW_ROWS)                            \
+    NEXT("counters", print_counter_view, 0, VIEW_ROWS)                         \
+    NEXT("openmp", print_openmp_view, WITH_TOPICS | WITH_RANKS, VIEW_ROWS)     \
+    NEXT("samples", print_samples_view, WITH_TOPICS | WITH_RANKS, VIEW_ROWS)   \
+    NEXT("files", print_files_view, WITH_TOPICS | WITH_RANKS, VIEW_ROWS)       \
+    NEXT("memory", print_memory_view, WITH_TOPICS | WITH_RANKS, VIEW_ROWS)     \
+    NEXT("system", print_system_view, WITH_TOPICS | WITH_RANKS, VIEW_ROWS)     \
+    NEXT("trace", print_trace_view, WITH_TOPICS | WITH_RANKS | WITH_TRACE, 10) \
+    NEXT("callers", print_callers, WITH_CALLERS, SUMMARY_ROWS)                 \
+    NEXT("groups", print_groups, WITH_GROUPS, VIEW_ROWS)                       \
+    NEXT("phases", print_phases, WITH_PHASES, 10)                              \
+    NEXT("events", print_events, WITH_EVENTS, VIEW_ROWS)                       \
+    NEXT("snapshots", print_snapshots, WITH_STAGES, VIEW_ROWS)                 \
+    NEXT("timeline", print_timeline, WITH_TIMELINE, VIEW_ROWS)                 \
     NEXT("clusters", print_clusters, WITH_RANKS, SUMMARY_ROWS)
 #define VIEW_ROW(...) {__VA_ARGS__},
 #define FIRST_CHOICE(name, ...) name

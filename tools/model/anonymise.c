@@ -4,6 +4,7 @@
 #include "format/run_store.h"
 #include "metadata/collect.h"
 #include "model/scrubber.h"
+#include "model/trace_copy.h"
 
 #include <errno.h>
 #include <ftw.h>
@@ -115,6 +116,7 @@ static void copy_process(const struct profile *original, const struct member *me
     bool has_rank;
     if (!anonymiser->has_failed)
         anonymiser->has_failed =
+            !copy_trace(process, anonymiser->run->path, anonymiser->target, anonymiser->error) ||
             !run_store(anonymiser->target, profile, &has_rank, anonymiser->error);
 }
 

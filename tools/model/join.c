@@ -2,6 +2,7 @@
 
 #include "format/run_store.h"
 #include "model/run.h"
+#include "model/trace_copy.h"
 
 static bool copy_set(const char *run, const char *other, const char *name, int64_t ranks,
                      struct error *error)
@@ -49,6 +50,7 @@ static bool join_members(struct run *run, struct run *other, bool is_trial, stru
             is_good =
                 copy_set(run->path, other->path, process->job_terms, process->ranks, error) &&
                 copy_set(run->path, other->path, process->node_terms, process->ranks, error) &&
+                copy_trace(process, other->path, run->path, error) &&
                 run_store(run->path, &profile, &has_rank, error);
         profile_free(&profile);
     }

@@ -38,11 +38,12 @@ static json_t *efficiency_json(const struct audit *audit)
     FOR_EACH (measure, audit->metrics)
         json_array_append_new(metrics, measure_json(measure));
     json_t *whole = factors_json(&audit->whole);
-    json_t *rest = json_pack("{sn sn so so so so so so so}", "serialisation", "transfer",
-                             "load_balance_between_nodes", json_measure(e->between_nodes),
-                             "load_balance_within_nodes", json_measure(e->within_nodes), "tree",
-                             tree, "metrics", metrics, "model", json_text(audit->model), "mpi",
-                             factors_json(e), "openmp", factors_json(&audit->openmp));
+    json_t *rest = json_pack(
+        "{so so so so so so so so so}", "serialisation", json_measure(audit->serialisation),
+        "transfer", json_measure(audit->transfer), "load_balance_between_nodes",
+        json_measure(e->between_nodes), "load_balance_within_nodes", json_measure(e->within_nodes),
+        "tree", tree, "metrics", metrics, "model", json_text(audit->model), "mpi", factors_json(e),
+        "openmp", factors_json(&audit->openmp));
     json_object_update(whole, rest);
     json_decref(rest);
     return whole;

@@ -10,6 +10,9 @@
 #define ENDLESS_PATIENCE_NS (INT64_C(1) << 60)
 /* A thread that was moved forward falls back by this share of the time that passes. */
 #define SHIFT_DECAY 0.01
+/* Polls with less than this between them, on average, are a spin. It outlasts being preempted. */
+#define LONGEST_SPIN_GAP_NS 500
+#define LONGEST_SPIN_BREAK_NS (20 * NS_PER_MS)
 
 enum stage {
     BETWEEN_CALLS,
@@ -24,7 +27,8 @@ struct player {
     const struct traced_process *process;
     uint32_t number;
     enum stage stage;
-    int64_t ns, shift_ns; /* of its latest step */
+    int64_t ns, shift_ns;             /* of its latest step */
+    int64_t spin_from_ns, spin_to_ns; /* the second is 0 unless it is spinning */
     int64_t due_ns;
     size_t place; /* in the queue */
     struct open_call call;
@@ -104,9 +108,36 @@ ALWAYS_INLINE int64_t move_to(struct player *player, uint64_t tick)
 static struct step call_step(const struct player *player, enum step_kind kind)
 {
     const struct open_call *call = &player->call;
-    return (struct step){kind,           player->number, call->begin.path,
-                         call->begin.ns, player->ns,     player->shift_ns,
-                         call->event,    call->links,    0};
+    return (struct step){.kind = kind,
+                         .location = player->number,
+                         .path = call->begin.path,
+                         .ns = call->begin.ns,
+                         .end_ns = player->ns,
+                         .shift_ns = player->shift_ns,
+                         .spin_from_ns = player->spin_from_ns,
+                         .event = call->event,
+                         .links = call->links};
+}
+
+static bool is_spin(const struct player *player, const struct trace_event *event)
+{
+    double calls = 0, between = (double)(event->end - event->tick);
+    for (size_t i = 0; i < event->poll_count; i++) {
+        calls += (double)event->polls[i].calls;
+        between -= (double)event->polls[i].ticks;
+    }
+    return between * player->process->ns_per_tick < LONGEST_SPIN_GAP_NS * (calls - 1);
+}
+
+/* Runs of polls are cut at a length, so a long spin is several that follow each other closely. */
+static void follow_spin(struct player *player, struct step *step)
+{
+    const struct trace_event *event = step->event;
+    if (step->ns - player->spin_to_ns > LONGEST_SPIN_BREAK_NS || !player->spin_to_ns)
+        player->spin_from_ns = step->ns;
+    step->is_spin = event->kind == EVENT_POLLS && is_spin(player, event);
+    bool goes_on = step->is_spin || (event->kind == EVENT_FLUSH && player->spin_to_ns);
+    player->spin_to_ns = goes_on ? step->end_ns : 0;
 }
 
 static void play_to_next_call(struct playback *playback, struct player *player)
@@ -125,6 +156,7 @@ static void play_to_next_call(struct playback *playback, struct player *player)
         if (event->kind == EVENT_CALL) {
             player->call.begin =
                 (struct moment){player->number, step.path, step.ns, player->shift_ns, 0};
+            follow_spin(player, &step);
             player->stage = AT_BEGINNING;
             reschedule(playback, player, step.ns);
             return;
@@ -132,6 +164,8 @@ static void play_to_next_call(struct playback *playback, struct player *player)
         step.kind = kinds[event->kind];
         step.end_ns = event->end == event->tick ? step.ns : move_to(player, event->end);
         step.shift_ns = player->shift_ns;
+        if (UNLIKELY(event->kind == EVENT_POLLS || player->spin_to_ns))
+            follow_spin(player, &step);
         playback->visit(&step, playback->context);
     }
     player->stage = BETWEEN_CALLS;

@@ -45,6 +45,7 @@ static void describe_function(struct traced_region *region)
     region->is_uneven = has_part(region->name, "gatherv alltoallv alltoallw");
     region->is_barrier = has_part(region->name, "barrier");
     region->is_receive = has_part(region->name, "recv");
+    region->is_lifecycle = has_part(region->name, "MPI_Init finalize");
     /* Only the call that made a persistent request knows which collective it is. */
     if (text_starts_with(region->name, "MPI_Start"))
         region->pattern = PATTERN_NONE;
@@ -56,9 +57,11 @@ static uint32_t region_number(struct loader *loader, const struct profile_region
     struct traced_run *traces = loader->traces;
     struct traced_region *region = INDEXED_BY_TEXT(traces->regions, loader->regions, key);
     if (!region->name) {
-        *region = (struct traced_region){.name = text_copy(wanted->name),
-                                         .group = text_copy(wanted->group),
-                                         .kind = wanted->kind};
+        *region =
+            (struct traced_region){.name = text_copy(wanted->name),
+                                   .group = text_copy(wanted->group),
+                                   .series = wanted->series ? text_copy(wanted->series) : NULL,
+                                   .kind = wanted->kind};
         if (region->kind == REGION_KIND_MPI)
             describe_function(region);
     }
@@ -246,6 +249,7 @@ void traced_run_close(struct traced_run *traces)
     FOR_EACH (region, traces->regions) {
         free(region->name);
         free(region->group);
+        free(region->series);
     }
     FOR_EACH (site, traces->sites) {
         free(site->function);

@@ -15,11 +15,12 @@ enum pattern {
 
 struct traced_region {
     char *name, *group;
+    char *series; /* as in a profile; or NULL */
     enum region_kind kind;
     /* Of an MPI function */
     enum pattern pattern;
     bool is_uneven; /* so it may need nothing from some members */
-    bool is_barrier, is_receive;
+    bool is_barrier, is_receive, is_lifecycle;
 };
 
 /* A region; and for an MPI function, where it is called from. */

@@ -1,0 +1,147 @@
+/* Who waited for whom, from a trace. Waiting is how an imbalance shows, so where an earlier finding
+ * explains it, this one only says where. */
+#include "audit/checks.h"
+
+#include "topics/trace.h"
+
+/* If the imbalance is this much of all waiting, it is the cause. */
+#define MOSTLY 0.8
+#define WORTH_NAMING 0.1
+
+static const struct wait_finding {
+    const char *kind, *title, *activity, *advice;
+} wait_findings[WAIT_KIND_COUNT] = {
+    {"late_sender", "Late sender", "for messages that have not been sent yet",
+     "Send as soon as the data is ready, take work off the late rank before that call, or give the "
+     "receivers something to compute meanwhile."},
+    {"late_receiver", "Late receiver", "to send messages for which no receive is posted yet",
+     "Post the receives earlier with MPI_Irecv, or send with MPI_Isend and wait later."},
+    {"wait_at_collective", "Waiting at collectives", "in collectives, for the last rank to come",
+     "Even out the work between one collective and the next, drop barriers that nothing needs, or "
+     "use non-blocking collectives."},
+};
+
+static int64_t sum_of(const int64_t *ns, size_t count)
+{
+    int64_t sum = 0;
+    while (count--)
+        sum += ns[count];
+    return sum;
+}
+
+static double mean_wait(const struct trace_topic *topic, enum wait_kind kind)
+{
+    int64_t ns = 0;
+    for (size_t i = 0; i < topic->traces.processes.count; i++)
+        ns += sum_of(topic->study.waits.processes[i].ns[kind], ROLE_COUNT);
+    return seconds_of(ns) / (double)topic->traces.processes.count;
+}
+
+static void add_culprits(const struct trace_topic *topic, enum wait_kind kind,
+                         struct finding *finding)
+{
+    const struct traced_run *traces = &topic->traces;
+    const struct wait_sums *sums = &topic->study.waits;
+    int64_t most_ns = 0;
+    for (size_t i = 0; i < traces->processes.count; i++)
+        most_ns = GREATER(most_ns, sums->processes[i].caused_ns[kind]);
+    for (size_t i = 0; i < traces->processes.count; i++)
+        if (sums->processes[i].caused_ns[kind] > most_ns / 2)
+            rank_set_add(&finding->ranks, (uint32_t)traces->processes.items[i].rank);
+
+    FOR_EACH (blame, sums->blames) {
+        bool is_minor =
+            finding->evidence.count && (double)blame->ns < WORTH_NAMING * (double)sums->ns[kind];
+        if (blame->key.kind != kind || is_minor || finding->evidence.count == MOST_EVIDENCE)
+            continue;
+        const struct traced_path *late = &traces->paths.items[blame->key.late_path];
+        AUTO_FREE char *late_site = traced_site_text(traces, late->site);
+        AUTO_FREE char *site = traced_site_text(traces, blame->key.site);
+        AUTO_FREE char *culprit = culprit_text(traces, blame);
+        add_evidence(finding, "%s of it is in %s, and goes back to %s.",
+                     share_text((double)blame->ns, (double)sums->ns[kind]).text, site, culprit);
+        strings_add_once(&finding->sites, late_site);
+        strings_add_once(&finding->sites, site);
+        if (late->parent != PATH_OUTSIDE)
+            strings_add_once(&finding->regions, region_at(traces, late->parent)->name);
+    }
+}
+
+/* What the critical path has more of than the mean rank is where the lateness arises. */
+static void add_path(const struct trace_topic *topic, struct finding *finding)
+{
+    const double ranks = (double)topic->traces.processes.count;
+    const struct path_time *worst = NULL;
+    uint32_t worst_part = 0;
+    double most = WORTH_NAMING * finding->cost;
+    for (uint32_t part = 0; !topic->study.why_no_path && part < 2 * topic->traces.sites.count;
+         part++) {
+        const struct site_times *times = &topic->study.path.sites[part / 2];
+        const struct path_time *time = part % 2 ? &times->before : &times->in;
+        double excess = seconds_of(time->on_path_ns) - seconds_of(time->everywhere_ns) / ranks;
+        if (excess > most) {
+            most = excess;
+            worst = time;
+            worst_part = part;
+        }
+    }
+    if (!worst)
+        return;
+    AUTO_FREE char *text = path_part_text(&topic->traces, worst_part / 2, worst_part % 2);
+    add_evidence(finding, "The critical path has %s of '%s', against %s on the mean rank.",
+                 seconds_text(seconds_of(worst->on_path_ns)).text, text,
+                 seconds_text(seconds_of(worst->everywhere_ns) / ranks).text);
+}
+
+/* The finding so far that costs most, if ranks mostly wait because some have more to do. */
+static double cost_of_cause(const struct audit *audit, double waiting)
+{
+    const struct spread *useful = &audit->overview->summary.useful;
+    double cost = 0;
+    FOR_EACH (finding, audit->findings)
+        cost = fmax(cost, finding->cost);
+    return useful->max - spread_mean(useful) >= MOSTLY * waiting ? cost : 0;
+}
+
+static void explain_busiest(struct audit *audit, const struct trace_topic *topic,
+                            enum wait_kind kind)
+{
+    int64_t rank = busiest_rank(audit)->rank;
+    int32_t process = rank < topic->traces.ranks ? topic->traces.process_of_rank[rank] : -1;
+    for (size_t role = 0; process >= 0 && role < ROLE_COUNT; role++)
+        audit->busiest_waits[role] +=
+            seconds_of(topic->study.waits.processes[process].ns[kind][role]);
+}
+
+void check_waiting(struct audit *audit)
+{
+    const struct trace_topic *topic = audit->overview->topics[TOPIC_trace];
+    FOR_EACH (caveat, topic->caveats)
+        add_note(audit, "Incomplete: %s.", *caveat);
+    if (topic->why_not)
+        add_note(audit, "The trace is not used: %s.", topic->why_not);
+    if (!topic->is_studied || !compares_ranks(audit) || audit->overview->request.selection.snapshot)
+        return;
+    double waiting = 0;
+    for (enum wait_kind kind = 0; kind < WAIT_KIND_COUNT; kind++)
+        waiting += mean_wait(topic, kind);
+    const double of_cause = cost_of_cause(audit, waiting);
+
+    for (enum wait_kind kind = 0; kind < WAIT_KIND_COUNT; kind++) {
+        const struct wait_finding *about = &wait_findings[kind];
+        double time = mean_wait(topic, kind);
+        struct finding *finding =
+            raise_finding(audit, about->kind, about->title, of_cause ? fmin(time, of_cause) : time);
+        if (!finding)
+            continue;
+        finding->text =
+            text_format("The mean rank waits %s %s.", seconds_text(time).text, about->activity);
+        finding->advice = text_copy(about->advice);
+        if (of_cause)
+            finding->gain_text =
+                text_copy("None of its own: this is where the uneven work is felt.");
+        add_culprits(topic, kind, finding);
+        add_path(topic, finding);
+        explain_busiest(audit, topic, kind);
+    }
+}

@@ -1,0 +1,79 @@
+#include "trace/spill.h"
+
+#include "support/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    ITEMS_PER_PAGE = 1024,
+    ITEMS_PER_TAIL = 64 * ITEMS_PER_PAGE,
+};
+
+static const char *temporary_folder(void)
+{
+    const char *given = getenv("TMPDIR");
+    return given && *given ? given : "/tmp";
+}
+
+static void note_failure(struct spill *spill)
+{
+    if (spill->failure)
+        return;
+    const char *cause = strerror(errno);
+    spill->failure = allocate(1, sizeof *spill->failure);
+    fail(spill->failure, "cannot use a temporary file in %s: %s", temporary_folder(), cause);
+}
+
+static void store_tail(struct spill *spill)
+{
+    if (!spill->stored) {
+        AUTO_FREE char *path = text_format("%s/perigee-XXXXXX", temporary_folder());
+        spill->descriptor = mkostemp(path, O_CLOEXEC);
+        if (spill->descriptor < 0 || unlink(path))
+            note_failure(spill);
+    }
+    if (!spill->failure && !write_all(spill->descriptor, spill->tail.bytes, spill->tail.length))
+        note_failure(spill);
+    spill->stored = spill->count;
+    spill->tail.length = 0;
+}
+
+void spill_add(struct spill *spill, const void *item)
+{
+    if (spill->count - spill->stored == ITEMS_PER_TAIL)
+        store_tail(spill);
+    buffer_add_bytes(&spill->tail, item, spill->item_size);
+    spill->count++;
+}
+
+const void *spill_item(struct spill *spill, size_t number)
+{
+    if (number >= spill->stored)
+        return spill->tail.bytes + (number - spill->stored) * spill->item_size;
+    const size_t wanted = number / ITEMS_PER_PAGE, size = ITEMS_PER_PAGE * spill->item_size;
+    struct spill_page *page = &spill->pages[wanted % SPILL_PAGES];
+    if (page->number != wanted + 1) {
+        page->number = wanted + 1;
+        page->bytes = page->bytes ? page->bytes : allocate(1, size);
+        if (spill->failure ||
+            pread(spill->descriptor, page->bytes, size, (off_t)(wanted * size)) != (ssize_t)size) {
+            note_failure(spill);
+            memset(page->bytes, 0, size);
+        }
+    }
+    return page->bytes + number % ITEMS_PER_PAGE * spill->item_size;
+}
+
+void spill_free(struct spill *spill)
+{
+    if (spill->stored && spill->descriptor >= 0)
+        close(spill->descriptor);
+    for (size_t i = 0; i < SPILL_PAGES; i++)
+        free(spill->pages[i].bytes);
+    free(spill->tail.bytes);
+    free(spill->failure);
+    *spill = (struct spill){0};
+}

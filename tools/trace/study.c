@@ -1,0 +1,113 @@
+#include "trace/study.h"
+
+struct account {
+    struct position position;
+    int64_t useful_ns, ideal_ns;
+};
+
+struct student {
+    struct trace_study *study;
+    const struct traced_run *traces;
+    struct scope scope;
+    int64_t rank;
+    struct account *accounts;
+    struct moment end; /* the last in scope, on a first thread */
+};
+
+/* `share` of it is useful. */
+ALWAYS_INLINE void spend(struct student *student, uint32_t location, struct span_ns span,
+                         double share)
+{
+    const int64_t ns = span.to - span.from,
+                  useful_ns = share == 1 ? ns : (int64_t)(share * (double)ns);
+    student->accounts[location].useful_ns += useful_ns;
+    student->accounts[location].ideal_ns += useful_ns;
+    if (student->traces->locations.items[location].thread != 0 || !ns)
+        return;
+    student->study->traced_ns += ns;
+    if (span.to > student->end.ns)
+        student->end = (struct moment){.location = location, .ns = span.to};
+}
+
+/* On an ideal network a call ends as soon as those that it needs have begun. Whether a send needs
+ * its receive is MPI's choice, so only one that did wait is taken to. */
+static void end_call(struct student *student, const struct step *step)
+{
+    struct account *account = &student->accounts[step->location];
+    const struct span_ns span =
+        in_scope(&student->scope, step->location, step->path, step->ns, step->end_ns);
+    spend(student, step->location, span, 0);
+    account->position.ns = step->end_ns;
+    if (!step->event->operations.count || !student->scope.has_path[step->path])
+        return;
+    for (size_t i = 0; i < step->event->operations.count; i++) {
+        const struct link *link = &step->links[i];
+        if (link->kind != LINK_NONE &&
+            (link->kind != LINK_RECEIVER || link->other.ns > step->spin_from_ns))
+            account->ideal_ns = GREATER(account->ideal_ns, link->other.mark);
+    }
+    const struct wait wait = wait_of(step);
+    if (!wait.cause)
+        return;
+    int64_t rank = process_at(student->traces, step->location)->rank;
+    wait_sums_add(&student->study->waits, step, &wait, student->rank < 0 || student->rank == rank);
+    critical_path_note(&student->study->path, step, &wait);
+}
+
+static double share_between_polls(const struct trace_event *event)
+{
+    uint64_t ticks = 0;
+    for (size_t i = 0; i < event->poll_count; i++)
+        ticks += event->polls[i].ticks;
+    return ticks ? 1 - (double)ticks / (double)(event->end - event->tick) : 1;
+}
+
+static void visit(struct step *step, void *context)
+{
+    struct student *student = context;
+    struct account *account = &student->accounts[step->location];
+    if (step->kind == STEP_CALL_ENDS) {
+        end_call(student, step);
+        return;
+    }
+    spend(student, step->location,
+          move_past(&account->position, &student->scope, student->traces, step), 1);
+    step->mark = account->ideal_ns;
+    if (step->kind != STEP_POLLS && step->kind != STEP_FLUSH)
+        return;
+    const struct span_ns span =
+        in_scope(&student->scope, step->location, account->position.path, step->ns, step->end_ns);
+    spend(student, step->location, span,
+          step->kind == STEP_POLLS ? share_between_polls(step->event) : 0);
+    if (step->kind == STEP_FLUSH && student->traces->locations.items[step->location].thread == 0)
+        student->study->flush_ns += span.to - span.from;
+}
+
+struct trace_study study_trace(struct traced_run *traces, int64_t rank, const char *focus)
+{
+    struct trace_study study = {.waits = wait_sums_start(traces), .path = critical_path_start()};
+    AUTO_FREE struct account *accounts = allocate(traces->locations.count, sizeof *accounts);
+    struct student student = {&study, traces, scope_of(traces, focus), rank, accounts, {0}};
+    study.totals = play(traces, visit, &student);
+    wait_sums_finish(&study.waits);
+    FOR_EACH (location, traces->locations) {
+        const struct account *account = &accounts[location - traces->locations.items];
+        if (location->thread == 0) {
+            study.most_useful_ns = GREATER(study.most_useful_ns, account->useful_ns);
+            study.ideal_ns = GREATER(study.ideal_ns, account->ideal_ns);
+        }
+    }
+    struct error error = {"nothing of this part of the run was traced"};
+    if (!study.traced_ns ||
+        !critical_path_find(&study.path, traces, &student.scope, student.end, &error))
+        study.why_no_path = text_copy(error.text);
+    scope_free(&student.scope);
+    return study;
+}
+
+void trace_study_free(struct trace_study *study)
+{
+    wait_sums_free(&study->waits);
+    critical_path_free(&study->path);
+    free(study->why_no_path);
+}

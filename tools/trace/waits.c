@@ -1,0 +1,133 @@
+#include "trace/waits.h"
+
+enum {
+    REMEMBERED_WAITS = 16
+};
+
+/* A thread's latest, each with the call that was most to blame for it. */
+struct recent_waits {
+    size_t count;
+    struct recent_wait {
+        int64_t from_ns, to_ns;
+        uint32_t late_process, late_path;
+    } waits[REMEMBERED_WAITS];
+};
+
+struct wait wait_of(const struct step *step)
+{
+    static const enum wait_kind kinds[] = {[LINK_SENDER] = WAIT_FOR_SENDER,
+                                           [LINK_RECEIVER] = WAIT_FOR_RECEIVER,
+                                           [LINK_COLLECTIVE] = WAIT_AT_COLLECTIVE};
+    struct wait wait = {.from_ns = step->spin_from_ns, .to_ns = step->spin_from_ns};
+    for (size_t i = 0; i < step->event->operations.count; i++) {
+        const struct link *link = &step->links[i];
+        if (link->kind == LINK_NONE || link->other.location == step->location ||
+            link->other.ns > step->end_ns)
+            continue;
+        /* In an exchange, one late call is both sender and receiver. */
+        if (link->other.ns > wait.to_ns ||
+            (wait.cause && link->other.ns == wait.to_ns && link->kind == LINK_SENDER))
+            wait = (struct wait){kinds[link->kind], wait.from_ns, link->other.ns, &link->other};
+    }
+    return wait;
+}
+
+struct wait_sums wait_sums_start(const struct traced_run *traces)
+{
+    struct wait_sums sums = {
+        .traces = traces,
+        .sites = allocate(traces->sites.count, sizeof *sums.sites),
+        .processes = allocate(traces->processes.count, sizeof *sums.processes),
+        .recent = allocate(traces->locations.count, sizeof *sums.recent),
+        .roles = allocate(traces->regions.count, sizeof *sums.roles),
+    };
+    FOR_EACH (region, traces->regions)
+        if (region->kind == REGION_KIND_MPI)
+            sums.roles[region - traces->regions.items] = role_of(region->name);
+    return sums;
+}
+
+static void blame(struct wait_sums *sums, struct blame_key key, int64_t ns)
+{
+    struct blame *blame = INDEXED(sums->blames, sums->blame_index, key);
+    blame->key = key;
+    blame->ns += ns;
+    sums->processes[key.late_process].caused_ns[key.kind] += ns;
+}
+
+/* Returns the wait as the thread is to remember it. */
+static struct recent_wait share_blame(struct wait_sums *sums, const struct wait *wait,
+                                      uint32_t site, bool counts)
+{
+    const struct recent_waits *of_cause = &sums->recent[wait->cause->location];
+    const uint32_t process = sums->traces->locations.items[wait->cause->location].process;
+    struct recent_wait most = {wait->from_ns, wait->to_ns, process, wait->cause->path};
+    int64_t own_ns = wait->to_ns - wait->from_ns, most_ns = 0;
+    for (size_t age = 1; age <= LESSER(of_cause->count, REMEMBERED_WAITS); age++) {
+        const struct recent_wait *earlier =
+            &of_cause->waits[(of_cause->count - age) % REMEMBERED_WAITS];
+        if (earlier->to_ns <= wait->from_ns)
+            break;
+        int64_t ns = LESSER(earlier->to_ns, wait->to_ns) - GREATER(earlier->from_ns, wait->from_ns);
+        if (ns <= 0)
+            continue;
+        own_ns -= ns;
+        if (counts)
+            blame(sums,
+                  (struct blame_key){wait->kind, site, earlier->late_process, earlier->late_path},
+                  ns);
+        if (ns > most_ns) {
+            most_ns = ns;
+            most.late_process = earlier->late_process;
+            most.late_path = earlier->late_path;
+        }
+    }
+    if (counts && own_ns > 0)
+        blame(sums, (struct blame_key){wait->kind, site, process, wait->cause->path}, own_ns);
+    return most_ns > own_ns
+               ? most
+               : (struct recent_wait){wait->from_ns, wait->to_ns, process, wait->cause->path};
+}
+
+void wait_sums_add(struct wait_sums *sums, const struct step *step, const struct wait *wait,
+                   bool counts)
+{
+    const struct traced_path *path = &sums->traces->paths.items[step->path];
+    const struct location *location = &sums->traces->locations.items[step->location];
+    struct recent_wait remembered = share_blame(sums, wait, path->site, counts);
+    struct recent_waits *recent = &sums->recent[step->location];
+    recent->waits[recent->count++ % REMEMBERED_WAITS] = remembered;
+    if (!counts)
+        return;
+    int64_t ns = wait->to_ns - wait->from_ns;
+    struct site_waits *site = &sums->sites[path->site][wait->kind];
+    site->count++;
+    site->ns += ns;
+    site->longest_ns = GREATER(site->longest_ns, ns);
+    sums->ns[wait->kind] += ns;
+    if (location->thread == 0)
+        sums->processes[location->process].ns[wait->kind][sums->roles[path->region]] += ns;
+}
+
+static int compare_blames(const void *left, const void *right)
+{
+    const struct blame *a = left, *b = right;
+    return a->ns != b->ns ? ORDER_OF(b->ns, a->ns)
+                          : ORDER_OF(a->key.late_process, b->key.late_process);
+}
+
+void wait_sums_finish(struct wait_sums *sums)
+{
+    index_free(&sums->blame_index);
+    ARRAY_SORT(sums->blames, compare_blames);
+}
+
+void wait_sums_free(struct wait_sums *sums)
+{
+    free(sums->sites);
+    free(sums->processes);
+    free(sums->recent);
+    free(sums->roles);
+    ARRAY_FREE(sums->blames);
+    index_free(&sums->blame_index);
+}
