@@ -166,8 +166,8 @@ class Run:
     def report(self, *options):
         return perigee("report", self.path, *options).stdout
 
-    def json(self):
-        return json.loads(self.report("--format", "json"))
+    def json(self, *options):
+        return json.loads(self.report("--format", "json", *options))
 
     def profiles(self):
         return sorted(self.path.rglob("*.prof.gz"))

@@ -10,7 +10,7 @@ enum {
     MOST_ROWS = 2000
 };
 
-/* A trace that lacks more than this, of the time or of the messages, cannot be replayed. */
+/* A trace that cannot account for more than this much of the time cannot be replayed. */
 #define TOLERABLE_GAP 0.03
 
 const char *const wait_names[WAIT_KIND_COUNT] = {"late sender", "late receiver", "at a collective"};
@@ -66,7 +66,7 @@ struct communication_factors communication_factors_of(const struct overview *ove
     else if (!(coverage_of(overview) >= 1 - TOLERABLE_GAP) || !study->ideal_ns ||
              (int64_t)topic->traces.processes.count < topic->traces.ranks)
         why_not = "the trace covers only a part";
-    else if ((double)study->totals.matches < (1 - TOLERABLE_GAP) * (double)study->totals.receives)
+    else if ((double)study->unmatched_ns > TOLERABLE_GAP * (double)study->traced_ns)
         why_not = "messages are missing from the trace";
     if (why_not || isnan(communication))
         return (struct communication_factors){NAN, NAN, why_not};

@@ -40,12 +40,16 @@ static void end_call(struct student *student, const struct step *step)
     account->position.ns = step->end_ns;
     if (!step->event->operations.count || !student->scope.has_path[step->path])
         return;
+    bool lacks_sender = false;
     for (size_t i = 0; i < step->event->operations.count; i++) {
         const struct link *link = &step->links[i];
+        lacks_sender |=
+            link->kind == LINK_NONE && step->event->operations.items[i].kind == OPERATION_RECEIVE;
         if (link->kind != LINK_NONE &&
             (link->kind != LINK_RECEIVER || link->other.ns > step->spin_from_ns))
             account->ideal_ns = GREATER(account->ideal_ns, link->other.mark);
     }
+    student->study->unmatched_ns += lacks_sender ? span.to - span.from : 0;
     const struct wait wait = wait_of(step);
     if (!wait.cause)
         return;

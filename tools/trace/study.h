@@ -13,6 +13,7 @@ struct trace_study {
     int64_t traced_ns;      /* their sum */
     int64_t most_useful_ns; /* of any one, outside MPI */
     int64_t ideal_ns;       /* the longest chain of useful time, from call to needed call */
+    int64_t unmatched_ns;   /* in calls that received what the trace lacks the send of */
     int64_t flush_ns;       /* their sum */
 };
 

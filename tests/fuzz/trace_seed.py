@@ -1,0 +1,24 @@
+"""Prints the streams of a traced run of two ranks, as the fuzz target takes them."""
+import struct
+import sys
+import zlib
+from pathlib import Path
+
+BLOCK = struct.Struct("<IHHIII")
+
+
+def streams(data):
+    found = [b"", b"", b""]
+    [at] = struct.unpack_from("<I", data, 20)
+    while at < len(data):
+        _, kind, is_deflated, thread, stored_size, _ = BLOCK.unpack_from(data, at)
+        at += BLOCK.size + stored_size
+        stored = data[at - stored_size:at]
+        if kind != 3:
+            found[kind == 1 and 1 + thread] += zlib.decompress(stored, -15) if is_deflated else stored
+    return found
+
+
+sys.stdout.buffer.write(b"\n--\n".join(
+    stream for path in sorted(Path(sys.argv[1]).rglob("*.trace"))
+    for stream in streams(path.read_bytes())))
