@@ -19,18 +19,18 @@ bool otf2_load(struct error *error)
 
 /* ---- Callbacks ---- */
 
-/* The first error is the cause, and the rest are its way up through the library. */
-static OTF2_ErrorCode note_error(void *context, const char *file, uint64_t line,
-                                 const char *function, OTF2_ErrorCode code, const char *pattern,
-                                 va_list arguments)
+/* Leaves the library for good at its first error, and leaks what it holds: after a failed write,
+ * OTF2 3.0 goes on to use a buffer that it has freed. */
+static OTF2_ErrorCode escape_at_error(void *context, const char *file, uint64_t line,
+                                      const char *function, OTF2_ErrorCode code,
+                                      const char *pattern, va_list arguments)
 {
     (void)file, (void)line, (void)function, (void)pattern, (void)arguments;
     struct otf2_writer *writer = context;
-    if (code != OTF2_WARNING && code != OTF2_DEPRECATED && !writer->has_failed) {
-        writer->has_failed = true;
-        fail(&writer->failure, "%s", otf2.OTF2_Error_GetDescription(code));
-    }
-    return code;
+    if (code == OTF2_WARNING || code == OTF2_DEPRECATED)
+        return code;
+    fail(&writer->failure, "%s", otf2.OTF2_Error_GetDescription(code));
+    longjmp(writer->escape, 1);
 }
 
 static OTF2_FlushType always_flush(void *context, OTF2_FileType type, OTF2_LocationRef location,
@@ -73,8 +73,7 @@ static void open_archive(struct otf2_writer *writer, const char *folder)
     otf2.OTF2_Archive_SetMemoryCallbacks(writer->archive, &memory, NULL);
     otf2.OTF2_Archive_SetSerialCollectiveCallbacks(writer->archive);
     otf2.OTF2_Archive_SetCreator(writer->archive, PACKAGE_STRING);
-    if (!writer->has_failed)
-        writer->definitions = otf2.OTF2_Archive_GetGlobalDefWriter(writer->archive);
+    writer->definitions = otf2.OTF2_Archive_GetGlobalDefWriter(writer->archive);
 }
 
 /* Readers look for each location's own definitions, though all are global here. */
@@ -83,7 +82,7 @@ static void write_local_definitions(struct otf2_writer *writer)
     const struct traced_run *traces = writer->traces;
     OTF2_Archive *archive = writer->archive;
     otf2.OTF2_Archive_OpenDefFiles(archive);
-    for (int64_t rank = 0; rank < traces->ranks && !writer->has_failed; rank++) {
+    for (int64_t rank = 0; rank < traces->ranks; rank++) {
         const struct traced_process *process = process_with_events(traces, rank);
         for (uint32_t i = 0; i < (process ? process->location_count : 1); i++) {
             OTF2_LocationRef location =
@@ -95,18 +94,17 @@ static void write_local_definitions(struct otf2_writer *writer)
     otf2.OTF2_Archive_CloseDefFiles(archive);
 }
 
-static void write_archive(struct otf2_writer *writer, const char *folder, const char *machine)
+static bool write_archive(struct otf2_writer *writer, const char *folder)
 {
+    if (setjmp(writer->escape))
+        return false;
     open_archive(writer, folder);
-    if (!writer->has_failed)
-        otf2_define_program(writer);
-    if (!writer->has_failed)
-        otf2_write_events(writer);
-    if (!writer->has_failed)
-        write_local_definitions(writer);
-    if (!writer->has_failed)
-        otf2_define_job(writer, machine);
+    otf2_define_program(writer);
+    otf2_write_events(writer);
+    write_local_definitions(writer);
+    otf2_define_job(writer);
     otf2.OTF2_Archive_Close(writer->archive);
+    return true;
 }
 
 bool export_otf2(struct run *run, struct traced_run *traces, const char *path, struct error *error)
@@ -115,6 +113,7 @@ bool export_otf2(struct run *run, struct traced_run *traces, const char *path, s
     if (!otf2_load(error) || !output_folder_open(&folder, path, error))
         return false;
     struct otf2_writer writer = {
+        .run = run,
         .traces = traces,
         .attributes = otf2.OTF2_AttributeList_New(),
         .collectives = allocate(traces->regions.count, sizeof *writer.collectives),
@@ -122,9 +121,8 @@ bool export_otf2(struct run *run, struct traced_run *traces, const char *path, s
         .communicators = allocate(traces->communicators.count, sizeof *writer.communicators),
         .locations = allocate(traces->locations.count, sizeof *writer.locations),
     };
-    const char *machine = run_term(run, "system.machine");
-    otf2.OTF2_Error_RegisterCallback(note_error, &writer);
-    write_archive(&writer, folder.temporary, machine ? machine : "machine");
+    otf2.OTF2_Error_RegisterCallback(escape_at_error, &writer);
+    bool is_written = write_archive(&writer, folder.temporary);
     otf2.OTF2_Error_RegisterCallback(NULL, NULL);
     otf2.OTF2_AttributeList_Delete(writer.attributes);
     index_free(&writer.strings);
@@ -133,13 +131,13 @@ bool export_otf2(struct run *run, struct traced_run *traces, const char *path, s
     free(writer.communicators);
     free(writer.locations);
 
-    if (writer.has_failed)
+    if (!is_written)
         fail(error, "cannot write %s: %s", folder.path, writer.failure.text);
     else if (writer.foreign_operations)
         say("%" PRIu64 " messages and collectives have no record of their own, since their "
             "communicators reach into another job",
             writer.foreign_operations);
-    return output_folder_close(&folder, !writer.has_failed, error);
+    return output_folder_close(&folder, is_written, error);
 }
 
 #else

@@ -12,7 +12,7 @@
 /* A record must fit in a chunk, even if each of its bytes is escaped. */
 #define LONGEST_STRING (OTF2_CHUNK_SIZE_MIN / 8)
 
-static OTF2_StringRef string(struct otf2_writer *writer, const char *raw)
+OTF2_StringRef otf2_string(struct otf2_writer *writer, const char *raw)
 {
     size_t known = writer->strings.keys.count, number = index_add_text(&writer->strings, raw);
     if (number == known) {
@@ -26,126 +26,22 @@ static OTF2_StringRef string(struct otf2_writer *writer, const char *raw)
 static OTF2_StringRef numbered(struct otf2_writer *writer, const char *noun, uint64_t number)
 {
     AUTO_FREE char *text = text_format("%s %" PRIu64, noun, number);
-    return string(writer, text);
+    return otf2_string(writer, text);
 }
 
-/* ---- Regions ---- */
-
-static const struct collective {
-    const char *name;
-    OTF2_CollectiveOp operation;
-    OTF2_RegionRole role;
-} collectives[] = {
-    /* A name comes before any that it begins with. */
-    {"barrier", OTF2_COLLECTIVE_OP_BARRIER, OTF2_REGION_ROLE_BARRIER},
-    {"bcast", OTF2_COLLECTIVE_OP_BCAST, OTF2_REGION_ROLE_COLL_ONE2ALL},
-    {"scatterv", OTF2_COLLECTIVE_OP_SCATTERV, OTF2_REGION_ROLE_COLL_ONE2ALL},
-    {"scatter", OTF2_COLLECTIVE_OP_SCATTER, OTF2_REGION_ROLE_COLL_ONE2ALL},
-    {"gatherv", OTF2_COLLECTIVE_OP_GATHERV, OTF2_REGION_ROLE_COLL_ALL2ONE},
-    {"gather", OTF2_COLLECTIVE_OP_GATHER, OTF2_REGION_ROLE_COLL_ALL2ONE},
-    {"allgatherv", OTF2_COLLECTIVE_OP_ALLGATHERV, OTF2_REGION_ROLE_COLL_ALL2ALL},
-    {"allgather", OTF2_COLLECTIVE_OP_ALLGATHER, OTF2_REGION_ROLE_COLL_ALL2ALL},
-    {"alltoallv", OTF2_COLLECTIVE_OP_ALLTOALLV, OTF2_REGION_ROLE_COLL_ALL2ALL},
-    {"alltoallw", OTF2_COLLECTIVE_OP_ALLTOALLW, OTF2_REGION_ROLE_COLL_ALL2ALL},
-    {"alltoall", OTF2_COLLECTIVE_OP_ALLTOALL, OTF2_REGION_ROLE_COLL_ALL2ALL},
-    {"allreduce", OTF2_COLLECTIVE_OP_ALLREDUCE, OTF2_REGION_ROLE_COLL_ALL2ALL},
-    {"reduce_scatter_block", OTF2_COLLECTIVE_OP_REDUCE_SCATTER_BLOCK,
-     OTF2_REGION_ROLE_COLL_ALL2ALL},
-    {"reduce_scatter", OTF2_COLLECTIVE_OP_REDUCE_SCATTER, OTF2_REGION_ROLE_COLL_ALL2ALL},
-    {"reduce_local", NO_COLLECTIVE, OTF2_REGION_ROLE_FUNCTION},
-    {"reduce", OTF2_COLLECTIVE_OP_REDUCE, OTF2_REGION_ROLE_COLL_ALL2ONE},
-    {"scan", OTF2_COLLECTIVE_OP_SCAN, OTF2_REGION_ROLE_COLL_OTHER},
-    {"exscan", OTF2_COLLECTIVE_OP_EXSCAN, OTF2_REGION_ROLE_COLL_OTHER},
-    {"neighbor", NO_COLLECTIVE, OTF2_REGION_ROLE_COLL_OTHER},
-    /* The trace does not say which collective a persistent request is. */
-    {"start", NO_COLLECTIVE, OTF2_REGION_ROLE_FUNCTION},
-};
-
-/* For the blocking form, the non-blocking one, and any suffix; or NULL. */
-static const struct collective *collective_called(const char *function)
-{
-    const char *name = function + (text_starts_with(function, "MPI_") ? strlen("MPI_") : 0);
-    name += *name == 'I';
-    for (size_t i = 0; i < COUNT_OF(collectives); i++)
-        if (strncasecmp(name, collectives[i].name, strlen(collectives[i].name)) == 0)
-            return &collectives[i];
-    return NULL;
-}
-
-static OTF2_RegionRole role_of_function(const char *name)
-{
-    const struct collective *collective = collective_called(name);
-    if (collective)
-        return collective->role;
-    if (text_starts_with(name, "MPI_File_"))
-        return strstr(name, "read") || strstr(name, "write") ? OTF2_REGION_ROLE_FILE_IO
-                                                             : OTF2_REGION_ROLE_FILE_IO_METADATA;
-    if (strcasestr(name, "send") || strcasestr(name, "recv") || strcasestr(name, "probe"))
-        return OTF2_REGION_ROLE_POINT2POINT;
-    if (strcasestr(name, "accumulate") ||
-        text_is_one_of(name, "MPI_Put MPI_Get MPI_Rput MPI_Rget MPI_Put_c MPI_Get_c MPI_Rput_c "
-                             "MPI_Rget_c MPI_Fetch_and_op MPI_Compare_and_swap"))
-        return OTF2_REGION_ROLE_RMA;
-    return OTF2_REGION_ROLE_FUNCTION;
-}
-
-static OTF2_RegionRole role_of(const struct traced_region *region)
-{
-    switch (region->kind) {
-    case REGION_KIND_THREAD:
-        return OTF2_REGION_ROLE_ARTIFICIAL;
-    case REGION_KIND_MPI:
-        return role_of_function(region->name);
-    case REGION_KIND_FUNCTION:
-        return OTF2_REGION_ROLE_FUNCTION;
-    case REGION_KIND_OPENMP:
-        return OTF2_REGION_ROLE_PARALLEL;
-    case REGION_KIND_OPENMP_WAIT:
-        return strstr(region->name, "barrier") ? OTF2_REGION_ROLE_BARRIER
-               : strstr(region->name, "task")  ? OTF2_REGION_ROLE_TASK_WAIT
-                                               : OTF2_REGION_ROLE_CRITICAL;
-    case REGION_KIND_IO:
-        return OTF2_REGION_ROLE_FILE_IO;
-    default:
-        return OTF2_REGION_ROLE_CODE;
-    }
-}
-
-static void define_region(struct otf2_writer *writer, uint32_t number)
-{
-    static const OTF2_Paradigm paradigms[REGION_KIND_COUNT] = {
-        [REGION_KIND_THREAD] = OTF2_PARADIGM_MEASUREMENT_SYSTEM,
-        [REGION_KIND_USER] = OTF2_PARADIGM_USER,
-        [REGION_KIND_MPI] = OTF2_PARADIGM_MPI,
-        [REGION_KIND_PHASE] = OTF2_PARADIGM_USER,
-        [REGION_KIND_FUNCTION] = OTF2_PARADIGM_COMPILER,
-        [REGION_KIND_OPENMP] = OTF2_PARADIGM_OPENMP,
-        [REGION_KIND_OPENMP_WAIT] = OTF2_PARADIGM_OPENMP,
-        [REGION_KIND_IO] = OTF2_PARADIGM_NONE,
-    };
-    const struct traced_region *region = &writer->traces->regions.items[number];
-    const struct collective *collective = collective_called(region->name);
-    /* The other collectives in a trace are the calls that make a communicator. */
-    writer->collectives[number] =
-        collective ? collective->operation : OTF2_COLLECTIVE_OP_CREATE_HANDLE;
-    OTF2_StringRef name = string(writer, region->name), group = string(writer, region->group);
-    OTF2_StringRef file = string(writer, region->kind == REGION_KIND_MPI ? "MPI" : "");
-    otf2.OTF2_GlobalDefWriter_WriteRegion(
-        writer->definitions, number, name, name, group, role_of(region), paradigms[region->kind],
-        region->kind == REGION_KIND_PHASE ? OTF2_REGION_FLAG_PHASE : OTF2_REGION_FLAG_NONE, file, 0,
-        0);
-}
+/* ---- Call sites, attributes and counters ---- */
 
 static void define_sites(struct otf2_writer *writer)
 {
     OTF2_SourceCodeLocationRef count = 0;
     FOR_EACH (site, writer->traces->sites) {
         struct otf2_site *own = &writer->sites[site - writer->traces->sites.items];
-        own->caller = *site->function ? string(writer, site->function) : OTF2_UNDEFINED_STRING;
+        own->caller = *site->function ? otf2_string(writer, site->function) : OTF2_UNDEFINED_STRING;
         own->source = *site->file ? count++ : OTF2_UNDEFINED_SOURCE_CODE_LOCATION;
         if (*site->file)
-            otf2.OTF2_GlobalDefWriter_WriteSourceCodeLocation(
-                writer->definitions, own->source, string(writer, site->file), (uint32_t)site->line);
+            otf2.OTF2_GlobalDefWriter_WriteSourceCodeLocation(writer->definitions, own->source,
+                                                              otf2_string(writer, site->file),
+                                                              (uint32_t)site->line);
     }
 }
 
@@ -164,9 +60,9 @@ static void define_attributes(struct otf2_writer *writer)
                                 OTF2_TYPE_UINT64},
     };
     for (uint32_t i = 0; i < COUNT_OF(attributes); i++) {
-        OTF2_StringRef name = string(writer, attributes[i].name);
+        OTF2_StringRef name = otf2_string(writer, attributes[i].name);
         otf2.OTF2_GlobalDefWriter_WriteAttribute(writer->definitions, i, name,
-                                                 string(writer, attributes[i].meaning),
+                                                 otf2_string(writer, attributes[i].meaning),
                                                  attributes[i].type);
     }
 }
@@ -175,10 +71,10 @@ static void define_attributes(struct otf2_writer *writer)
 static void define_metrics(struct otf2_writer *writer)
 {
     const strings_t *counters = &writer->traces->counters;
-    OTF2_StringRef nothing = string(writer, ""), unit = string(writer, "#");
+    OTF2_StringRef nothing = otf2_string(writer, ""), unit = otf2_string(writer, "#");
     for (uint32_t i = 0; i < counters->count; i++) {
         otf2.OTF2_GlobalDefWriter_WriteMetricMember(
-            writer->definitions, i, string(writer, counters->items[i]), nothing,
+            writer->definitions, i, otf2_string(writer, counters->items[i]), nothing,
             OTF2_METRIC_TYPE_PAPI, OTF2_METRIC_ACCUMULATED_START, OTF2_TYPE_UINT64,
             OTF2_BASE_DECIMAL, 0, unit);
         otf2.OTF2_GlobalDefWriter_WriteMetricClass(writer->definitions, i, 1, &i,
@@ -219,7 +115,7 @@ static void write_group(struct otf2_writer *writer, OTF2_GroupRef number, OTF2_G
     AUTO_FREE uint64_t *members = allocate((size_t)group->size, sizeof *members);
     for (int64_t i = 0; i < group->size; i++)
         members[i] = (uint64_t)member_of_group(group, i);
-    otf2.OTF2_GlobalDefWriter_WriteGroup(writer->definitions, number, string(writer, ""), type,
+    otf2.OTF2_GlobalDefWriter_WriteGroup(writer->definitions, number, otf2_string(writer, ""), type,
                                          OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE,
                                          (uint32_t)group->size, members);
 }
@@ -251,8 +147,8 @@ static void define_communicators(struct otf2_writer *writer)
         /* A trace defines a communicator before those that are made from it. */
         bool is_world = !has_world && communicator->group->size == traces->ranks;
         has_world |= is_world;
-        OTF2_StringRef name =
-            is_world ? string(writer, "MPI_COMM_WORLD") : numbered(writer, "communicator", number);
+        OTF2_StringRef name = is_world ? otf2_string(writer, "MPI_COMM_WORLD")
+                                       : numbered(writer, "communicator", number);
         OTF2_GroupRef group = define_group(writer, &groups, communicator->group);
         if (communicator->remote)
             otf2.OTF2_GlobalDefWriter_WriteInterComm(
@@ -269,13 +165,14 @@ static void define_communicators(struct otf2_writer *writer)
 /* ---- The machine ---- */
 
 /* Node 0 is the machine, and the hosts follow. */
-static void define_system_tree(struct otf2_writer *writer, const char *machine)
+static void define_system_tree(struct otf2_writer *writer)
 {
+    const char *machine = run_term(writer->run, "system.machine");
     const strings_t *hosts = &writer->traces->hosts;
     for (uint32_t i = 0; i <= hosts->count; i++) {
-        OTF2_StringRef name = string(writer, i ? hosts->items[i - 1] : machine);
+        OTF2_StringRef name = otf2_string(writer, i ? hosts->items[i - 1] : machine ? machine : "");
         otf2.OTF2_GlobalDefWriter_WriteSystemTreeNode(writer->definitions, i, name,
-                                                      string(writer, i ? "node" : "machine"),
+                                                      otf2_string(writer, i ? "node" : "machine"),
                                                       i ? 0 : OTF2_UNDEFINED_SYSTEM_TREE_NODE);
         otf2.OTF2_GlobalDefWriter_WriteSystemTreeNodeDomain(
             writer->definitions, i,
@@ -292,7 +189,7 @@ static void define_rank(struct otf2_writer *writer, uint32_t rank)
         process ? process->host + 1 : 0, OTF2_UNDEFINED_LOCATION_GROUP);
     if (!process)
         otf2.OTF2_GlobalDefWriter_WriteLocation(writer->definitions, rank,
-                                                string(writer, "not traced"),
+                                                otf2_string(writer, "not traced"),
                                                 OTF2_LOCATION_TYPE_CPU_THREAD, 0, rank);
     for (uint32_t i = 0; process && i < process->location_count; i++) {
         uint32_t location = process->first_location + i;
@@ -307,24 +204,24 @@ static void define_rank(struct otf2_writer *writer, uint32_t rank)
 
 void otf2_define_program(struct otf2_writer *writer)
 {
-    string(writer, "");
+    otf2_string(writer, "");
     otf2.OTF2_GlobalDefWriter_WriteParadigm(writer->definitions, OTF2_PARADIGM_MPI,
-                                            string(writer, "MPI"), OTF2_PARADIGM_CLASS_PROCESS);
-    for (uint32_t i = 0; i < writer->traces->regions.count; i++)
-        define_region(writer, i);
+                                            otf2_string(writer, "MPI"),
+                                            OTF2_PARADIGM_CLASS_PROCESS);
+    otf2_define_regions(writer);
     define_sites(writer);
     define_attributes(writer);
     define_metrics(writer);
     number_communicators(writer);
 }
 
-void otf2_define_job(struct otf2_writer *writer, const char *machine)
+void otf2_define_job(struct otf2_writer *writer)
 {
     const struct traced_run *traces = writer->traces;
     otf2.OTF2_GlobalDefWriter_WriteClockProperties(writer->definitions, NS_PER_SECOND, 0,
                                                    (uint64_t)writer->end_ns,
                                                    (uint64_t)traces->start_wall_ns);
-    define_system_tree(writer, machine);
+    define_system_tree(writer);
     for (uint32_t rank = 0; rank < traces->ranks; rank++)
         define_rank(writer, rank);
     define_communicators(writer);

@@ -195,7 +195,7 @@ static void write_step(struct step *step, void *context)
 {
     struct otf2_writer *writer = context;
     struct otf2_location *location = &writer->locations[step->location];
-    if (!location->events || writer->has_failed)
+    if (!location->events)
         return;
     struct pen pen = {writer, process_at(writer->traces, step->location), location,
                       location->events, 0};
@@ -240,7 +240,7 @@ static void write_locations(struct otf2_writer *writer, uint32_t first, uint32_t
         writer->locations[i].events =
             otf2.OTF2_Archive_GetEvtWriter(writer->archive, location_reference(writer->traces, i));
     play(writer->traces, write_step, writer);
-    for (uint32_t i = first; i < end && !writer->has_failed; i++) {
+    for (uint32_t i = first; i < end; i++) {
         struct otf2_location *location = &writer->locations[i];
         otf2.OTF2_EvtWriter_GetNumberOfEvents(location->events, &location->event_count);
         otf2.OTF2_Archive_CloseEvtWriter(writer->archive, location->events);
@@ -255,14 +255,13 @@ void otf2_write_events(struct otf2_writer *writer)
     const uint32_t count = (uint32_t)traces->locations.count;
     OTF2_Archive *archive = writer->archive;
     otf2.OTF2_Archive_OpenEvtFiles(archive);
-    for (uint32_t first = 0; first < count && !writer->has_failed; first += LOCATIONS_AT_ONCE)
+    for (uint32_t first = 0; first < count; first += LOCATIONS_AT_ONCE)
         write_locations(writer, first, LESSER(first + LOCATIONS_AT_ONCE, count));
-    for (int64_t rank = 0; rank < traces->ranks && !writer->has_failed; rank++)
+    for (int64_t rank = 0; rank < traces->ranks; rank++)
         if (!process_with_events(traces, rank))
             otf2.OTF2_Archive_CloseEvtWriter(
                 archive, otf2.OTF2_Archive_GetEvtWriter(archive, (OTF2_LocationRef)rank));
-    if (!writer->has_failed)
-        otf2.OTF2_Archive_CloseEvtFiles(archive);
+    otf2.OTF2_Archive_CloseEvtFiles(archive);
 }
 
 #endif

@@ -1,5 +1,5 @@
 /* What the parts of the OTF2 export share. The library tells of every failure through a callback,
- * which sets `has_failed`, so no call's result needs a check of its own. */
+ * which does not return, so no call's result needs a check of its own. */
 #pragma once
 
 #include "export/trace_exports.h"
@@ -11,6 +11,7 @@
 #include "support/index.h"
 
 #include <otf2/otf2.h>
+#include <setjmp.h>
 
 #define OTF2_FUNCTIONS(X)                           \
     X(OTF2_Archive_Close)                           \
@@ -96,6 +97,7 @@ struct otf2_location {
 
 /* Regions, and counters as metrics, keep the numbers that they have in the run. */
 struct otf2_writer {
+    struct run *run;
     struct traced_run *traces;
     OTF2_Archive *archive;
     OTF2_GlobalDefWriter *definitions;
@@ -107,7 +109,7 @@ struct otf2_writer {
     struct otf2_location *locations;
     int64_t end_ns;
     uint64_t foreign_operations; /* on such communicators */
-    bool has_failed;
+    jmp_buf escape;
     struct error failure;
 };
 
@@ -128,9 +130,14 @@ static inline const struct traced_process *process_with_events(const struct trac
     return process && process->location_count ? process : NULL;
 }
 
+/* Defines the text, made printable, unless it is defined already. */
+OTF2_StringRef otf2_string(struct otf2_writer *writer, const char *raw);
+/* Also fills in `collectives`. */
+void otf2_define_regions(struct otf2_writer *writer);
+
 /* In this order: what events refer to; the events; and what depends on those. */
 void otf2_define_program(struct otf2_writer *writer);
 void otf2_write_events(struct otf2_writer *writer);
-void otf2_define_job(struct otf2_writer *writer, const char *machine);
+void otf2_define_job(struct otf2_writer *writer);
 
 #endif
