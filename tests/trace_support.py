@@ -9,6 +9,8 @@ from pathlib import Path
 
 from support import Run
 
+TRACED = {"PERIGEE_TRACE": "on"}
+
 HEADER = struct.Struct("<16sIIQQqq")
 BLOCK = struct.Struct("<IHHIII")
 MARK = struct.Struct("<QQ")
@@ -199,6 +201,12 @@ class TraceFile:
         return begun.keys() - ended.keys()
 
 
+def name_of(region):
+    """A piece of code goes by its address, since only the command knows its name."""
+    return f"{region['name']}@{region['address']:x}" if region.get("address") else str(
+        region["name"])
+
+
 class Trace(TraceFile):
     """The trace of a run's rank, with the names from its profile."""
 
@@ -214,7 +222,7 @@ class Trace(TraceFile):
         self.nodes = run.stored("nodes", at)
         self.names = {}
         for node in self.nodes:
-            node.update(thread=numbers[node["thread"]], name=str(regions[node["region"]]["name"]))
+            node.update(thread=numbers[node["thread"]], name=name_of(regions[node["region"]]))
             self.names[node["thread"], node.get("number", 0)] = node["name"]
 
     def seconds(self, ticks):

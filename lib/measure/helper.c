@@ -96,8 +96,7 @@ static void *run_helper(void *unused)
         helper_stamp();
         timeline_advance();
         sampling_tend();
-        if (trace_is_asked_for() && beat % BEATS_BETWEEN_TRACE_WRITES == 0 &&
-            !run_with_own_descriptors(trace_catch_up))
+        if (beat % BEATS_BETWEEN_TRACE_WRITES == 0)
             trace_catch_up();
         int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
         if (now_ns + HEARTBEAT_NS / 2 >= next_copy_ns) {

@@ -8,7 +8,6 @@
 /* Set-up work. The first comes before any thread is made; the second once the process is active. */
 void trace_read_settings(void);
 void trace_start(const struct placement *placement);
-bool trace_is_asked_for(void);
 
 /* Set-up work, for a new thread before it has nodes. False if there is no memory. */
 bool trace_prepare_thread(struct thread_state *thread);
@@ -17,16 +16,19 @@ void trace_prepare_node(struct node *node);
 void trace_end_thread(struct thread *thread);
 void trace_review(struct thread *thread);
 
-/* For the general path: just after a timed node was entered, or left. */
-void trace_note_enter(struct thread *thread, struct node *node);
-void trace_note_leave(struct thread *thread, struct node *node, uint64_t ticks);
-/* The next enter is not a new call. */
+/* For the general path: just before a timed node is entered or left, and just after. Meanwhile the
+ * trace is held, so that a signal handler's regions never land in the wrong place in it. */
+bool trace_hold_for_enter(struct thread *thread, const struct node *node);
+void trace_note_enter(struct thread *thread, struct node *node, bool is_held);
+bool trace_hold_for_leave(struct thread *thread, const struct node *node);
+void trace_note_leave(struct thread *thread, struct node *node, uint64_t ticks, bool is_held);
+/* The next enter, if it is one of OpenMP's, goes on with its node's last call. */
 void trace_note_resumption(struct thread *thread);
 
 /* For the inline path: node_enter() and node_leave(), with a trace. */
 void trace_enter(struct thread *thread, struct node *node);
 void trace_leave(struct thread *thread, struct node *node);
 
-/* Set-up work, on any thread: brings the file up to date; and ends it. */
+/* Set-up work: the helper brings the file up to date; and any thread ends it. */
 void trace_catch_up(void);
 void trace_finish(void);

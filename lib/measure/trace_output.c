@@ -18,6 +18,8 @@ enum {
      * fast have short steps, and take two bytes or so anyway. */
     DEFLATION_SHARE = 10,
     LEAST_TO_DEFLATE = 128,
+    LEAST_GIVEN_BACK = 1 << 20,
+    OVER_BUDGET = -1,
     ROOM_FOR_END = sizeof(struct trace_block) + sizeof(struct trace_mark),
 };
 
@@ -34,6 +36,8 @@ static struct {
     pthread_mutex_t lock; /* taken after any stream's */
     char *path;
     bool is_open;
+    /* Why it ended early: ENOSPC and the like, or OVER_BUDGET. 0 once that has been told. */
+    int trouble;
     uint64_t size, budget, marked_tick;
     struct stream *streams, *definitions;
     struct packer *idle_packers;
@@ -48,12 +52,18 @@ bool output_is_open(void)
 
 /* ---- The file. These need the lock. ---- */
 
-static void give_up(const char *cause)
+static void give_up(int trouble)
 {
-    struct error error;
-    fail(&error, "cannot write a trace: %s", cause);
     STORE(output.is_open, false);
-    warn_of_disk(error.text, "it ends there");
+    STORE(output.trouble, trouble);
+}
+
+/* The profile and the program need room more than the trace does. */
+static void give_back_room(void)
+{
+    uint64_t kept = EXCESS(output.size, GREATER(output.size / 8, LEAST_GIVEN_BACK));
+    if (truncate(output.path, (off_t)GREATER(kept, sizeof(struct trace_header))) == 0)
+        output.size = kept;
 }
 
 /* No descriptor stays open, since programs close them. */
@@ -66,9 +76,13 @@ static void append(const void *bytes, size_t length)
         cause = errno;
         is_written = false;
     }
-    output.size += length;
-    if (!is_written)
-        give_up(strerror(cause));
+    if (is_written) {
+        output.size += length;
+        return;
+    }
+    if (cause == ENOSPC || cause == EDQUOT)
+        give_back_room();
+    give_up(cause);
 }
 
 static void append_mark(enum trace_ending ending)
@@ -92,8 +106,7 @@ static bool has_room_for(size_t length)
 {
     if (output.is_open && output.size + length + ROOM_FOR_END > output.budget) {
         append_mark(TRACE_OVER_BUDGET);
-        warn("a rank's trace has used up its share of PERIGEE_TRACE_BUDGET, and ends there; the "
-             "profile goes on");
+        give_up(OVER_BUDGET);
     }
     return output.is_open;
 }
@@ -123,7 +136,7 @@ static struct packer *take_packer(void)
         packer->can_deflate = deflateInit2(&packer->deflater, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS,
                                            7, Z_DEFAULT_STRATEGY) == Z_OK;
     } else {
-        give_up("out of memory");
+        give_up(ENOMEM);
     }
     pthread_mutex_unlock(&output.lock);
     return packer;
@@ -213,6 +226,18 @@ void stream_start(struct stream *stream, enum trace_block_kind kind, uint32_t th
 void stream_empty(struct stream *stream)
 {
     write_out(stream, true);
+    output_warn();
+}
+
+/* Not warn_of_disk(): if the profile cannot be written either, that must be told too. */
+void output_warn(void)
+{
+    int trouble = __atomic_exchange_n(&output.trouble, 0, __ATOMIC_RELAXED);
+    if (trouble == OVER_BUDGET)
+        warn("a rank's trace has used up its share of PERIGEE_TRACE_BUDGET, and ends there; the "
+             "profile goes on");
+    else if (trouble)
+        warn("cannot write a trace: %s; it ends there", strerror(trouble));
 }
 
 void output_catch_up(enum trace_ending ending)
@@ -224,7 +249,7 @@ void output_catch_up(enum trace_ending ending)
         write_out(stream, false);
     pthread_mutex_lock(&output.lock);
     if (has_room_for(ending == TRACE_UNENDED ? ROOM_FOR_END : 0)) {
-        output.marked_tick = tick;
+        output.marked_tick = GREATER(output.marked_tick, tick);
         append_mark(ending);
     }
     pthread_mutex_unlock(&output.lock);

@@ -35,6 +35,9 @@ void stream_start(struct stream *stream, enum trace_block_kind kind, uint32_t th
 void stream_empty(struct stream *stream);
 /* Writes out all streams as far as they go, and a mark. TRACE_WHOLE ends the trace. */
 void output_catch_up(enum trace_ending ending);
+/* Says why the trace has ended, if that is news. The above does not, since it may run on a thread
+ * that has no standard error. */
+void output_warn(void);
 void output_define(enum trace_definition kind, const int64_t numbers[3]);
 
 static inline bool stream_is_full(const struct stream *stream)

@@ -31,8 +31,9 @@ void perigee_core_enter(struct thread *core, struct node *node)
     if (node->is_untimed) {
         node_begin(core, node);
     } else if (UNLIKELY(core->trace)) {
+        bool is_held = trace_hold_for_enter(core, node);
         enter_timed(thread, node);
-        trace_note_enter(core, node);
+        trace_note_enter(core, node, is_held);
     } else {
         enter_timed(thread, node);
     }
@@ -56,8 +57,9 @@ static uint64_t leave_current(struct thread_state *thread)
         node_end(&thread->core, node);
         return 0;
     }
+    bool is_held = trace_hold_for_leave(&thread->core, node);
     uint64_t ticks = leave_timed(thread, node);
-    trace_note_leave(&thread->core, node, ticks);
+    trace_note_leave(&thread->core, node, ticks, is_held);
     return ticks;
 }
 

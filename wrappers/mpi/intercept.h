@@ -151,7 +151,7 @@ ALWAYS_INLINE void after(const struct call *call, struct kept *kept, word result
     const word *error = fortran_error_argument(call);
     int code = error ? *(const int *)*error : is_fortran(call) ? MPI_SUCCESS : (int)result;
     if (call->is_traced)
-        trace_after(COPY_OF(call), &kept->completion, code == MPI_SUCCESS);
+        trace_after(COPY_OF(call), &kept->completion, code);
     if (LIKELY(code == MPI_SUCCESS))
         after_success(call, kept);
     else if (kind == KIND_COMPLETE)

@@ -157,8 +157,12 @@ handle_t trace_new_communicator(const struct call *call)
     uint64_t lineage = parent ? mix(parent->identity, ++parent->children) | 1 : 0;
     /* That of MPI_Comm_idup may not be looked at yet. */
     bool is_copy = parent && strstr(call->function->name, "dup");
-    if (comm != mpi.no_comm)
-        define(thread, comm, is_copy ? *parent : groups_of(thread, comm), lineage);
+    if (comm != mpi.no_comm) {
+        struct communicator groups = is_copy ? *parent : groups_of(thread, comm);
+        /* The two ends of a port have a parent each. */
+        bool joins_strangers = parent && parent->remote.number < 0 && groups.remote.number >= 0;
+        define(thread, comm, groups, joins_strangers ? 0 : lineage);
+    }
     pthread_mutex_unlock(&known.lock);
     return parent ? comm_of(call) : comm;
 }

@@ -9,6 +9,7 @@ enum {
 };
 
 static struct map counts;
+static bool is_full, has_warned;
 
 static bool is_counted(const struct trace_operation *operation)
 {
@@ -30,7 +31,6 @@ static struct channel channel_of(const struct trace_operation *operation)
 static uint64_t *add_count(struct channel channel)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static bool is_full;
     if (LOAD(is_full))
         return NULL;
     pthread_mutex_lock(&lock);
@@ -39,9 +39,8 @@ static uint64_t *add_count(struct channel channel)
         !perigee_core_map_add(&counts, channel.first, channel.second, count))
         count = NULL;
     pthread_mutex_unlock(&lock);
-    if (!count && !__atomic_exchange_n(&is_full, true, __ATOMIC_RELAXED))
-        perigee_core_warn("too many tags were used while the trace was off; some of its messages "
-                          "may be matched wrongly");
+    if (!count)
+        STORE(is_full, true);
     return count;
 }
 
@@ -62,5 +61,8 @@ uint64_t omissions_take(const struct trace_operation *operation)
         return 0;
     struct channel channel = channel_of(operation);
     uint64_t *count = map_find(&counts, channel.first, channel.second);
+    if (!count && LOAD(is_full) && !__atomic_exchange_n(&has_warned, true, __ATOMIC_RELAXED))
+        perigee_core_warn("too many tags or communicators were used while the trace was off; some "
+                          "of its messages may be matched wrongly");
     return count && LOAD(*count) ? __atomic_exchange_n(count, 0, __ATOMIC_RELAXED) : 0;
 }

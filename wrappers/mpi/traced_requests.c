@@ -19,7 +19,7 @@ static struct {
     pthread_mutex_t lock;
     struct map queues;
     struct traced_request *free, *abandoned;
-    size_t count;
+    size_t open_count;
     uint64_t last_serial;
 } requests = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -42,6 +42,12 @@ static void push(struct traced_request **list, struct traced_request *request)
     STORE(*list, request);
 }
 
+static void release(struct traced_request *request)
+{
+    requests.open_count--;
+    push(&requests.free, request);
+}
+
 static struct queue *queue_for(handle_t handle)
 {
     struct queue *queue = map_find(&requests.queues, handle, 0);
@@ -60,14 +66,16 @@ uint64_t request_serial(void)
 struct traced_request *request_add(handle_t handle, const struct trace_operation *begun)
 {
     LOCKED;
-    struct queue *queue = queue_for(handle);
+    bool is_followed = begun->kind == OPERATION_POST || requests.open_count < MOST_REQUESTS;
+    struct queue *queue = is_followed ? queue_for(handle) : NULL;
     struct traced_request *request = queue ? requests.free : NULL;
     if (request)
         requests.free = request->next;
-    else if (queue && requests.count++ < MOST_REQUESTS)
+    else if (queue)
         request = perigee_core_allocate(sizeof *request);
     if (!request)
         return NULL;
+    requests.open_count++;
     *request = (struct traced_request){.begun = *begun};
     *(queue->oldest ? &queue->newest->next : &queue->oldest) = request;
     return queue->newest = request;
@@ -92,16 +100,27 @@ void request_put_back(handle_t handle, struct traced_request *request)
     push(queue ? &queue->oldest : &requests.abandoned, request);
 }
 
+void request_note_cancellation(handle_t handle)
+{
+    LOCKED;
+    struct queue *queue = map_find(&requests.queues, handle, 0);
+    if (queue && queue->oldest)
+        queue->oldest->is_cancelled = true;
+}
+
 void request_end(struct traced_request *request)
 {
     LOCKED;
-    push(&requests.free, request);
+    release(request);
 }
 
 void request_abandon(struct traced_request *request)
 {
     LOCKED;
-    push(request->begun.request ? &requests.abandoned : &requests.free, request);
+    if (request->begun.request)
+        push(&requests.abandoned, request);
+    else
+        release(request);
 }
 
 uint64_t request_next_abandoned(void)
@@ -113,7 +132,7 @@ uint64_t request_next_abandoned(void)
     if (!request)
         return 0;
     STORE(requests.abandoned, request->next);
-    push(&requests.free, request);
+    release(request);
     return request->begun.request;
 }
 

@@ -8,16 +8,18 @@
 struct traced_request {
     struct trace_operation begun; /* its `request` is 0 if the trace left that call out */
     bool has_no_status;           /* so what was asked for stands for what came */
+    bool is_cancelled;            /* or at least, the program has asked for that */
     struct traced_request *next;
 };
 
 /* A number for a new request in the trace. */
 uint64_t request_serial(void);
-/* NULL if there is no memory. */
+/* NULL if there is no memory, or if it is not a receive and very many are open. */
 struct traced_request *request_add(handle_t handle, const struct trace_operation *begun);
 /* The oldest with this handle, or NULL. It must be put back, given another handle, or ended. */
 struct traced_request *request_take(handle_t handle);
 void request_put_back(handle_t handle, struct traced_request *request);
+void request_note_cancellation(handle_t handle);
 void request_end(struct traced_request *request);
 /* Ends one of which the trace has the beginning, but not the end. */
 void request_abandon(struct traced_request *request);

@@ -9,6 +9,7 @@
 /* A call that has returned. */
 struct traced {
     const struct call *call;
+    int error;
     bool is_kept; /* in the trace; else what it did is only counted */
 };
 
@@ -87,15 +88,35 @@ static void end_request(const struct traced *traced, struct traced_request *requ
     (traced->is_kept ? request_end : request_abandon)(request);
 }
 
-/* A receive that nobody waits for still takes a message. */
+/* A receive that is truncated, or that nobody waits for, still takes a message. */
+static void lose_request(struct traced_request *request, struct arrival arrival)
+{
+    if (request->begun.kind == OPERATION_POST && arrival.source >= 0 && arrival.tag >= 0) {
+        struct trace_operation receive = arrived(request->begun, arrival);
+        omission_add(&receive);
+    }
+    request_abandon(request);
+}
+
+/* With no status to go by, a cancellation is taken to have worked. */
 static void drop_request(struct traced_request *request)
 {
-    struct trace_operation receive = request->begun;
-    receive.kind = OPERATION_RECEIVE;
-    if (request->begun.kind == OPERATION_POST && receive.peer != PEER_ANY &&
-        receive.tag != PEER_ANY)
-        omission_add(&receive);
-    request_abandon(request);
+    lose_request(request,
+                 (struct arrival){.source = request->is_cancelled ? PEER_NONE : request->begun.peer,
+                                  .tag = request->begun.tag});
+}
+
+/* Also false if the statuses cannot be read: Open MPI's Fortran bindings copy none back. */
+static bool has_failed_with(const struct traced *traced, int error_class)
+{
+    int found = MPI_ERR_OTHER;
+    mpi.Error_class(traced->error, &found);
+    return found == error_class && !(IS_OPEN_MPI && is_fortran(traced->call));
+}
+
+static bool was_truncated(const struct traced *traced)
+{
+    return has(traced->call, ARG_status) && has_failed_with(traced, MPI_ERR_TRUNCATE);
 }
 
 static struct traced_request *take(struct awaited *awaited)
@@ -113,16 +134,34 @@ static bool has_found_nothing(const struct call *call)
     return has(call, ARG_outcount) && int_at(call, ARG_outcount, 0) == 0;
 }
 
-static void complete(const struct traced *traced, struct completion *completion, bool has_succeeded)
+/* Ends the requests that the statuses are about. */
+static void read_statuses(const struct traced *traced, struct completion *completion)
 {
     const struct call *call = traced->call;
-    bool has_any = has_succeeded && completion->count && !has_found_nothing(call);
-    for (int i = 0, count = has_any ? completed_count(call, completion) : 0; i < count; i++) {
+    bool has_failed = traced->error != MPI_SUCCESS;
+    bool has_verdicts =
+        has_failed && has(call, ARG_statuses) && has_failed_with(traced, MPI_ERR_IN_STATUS);
+    if (has_failed ? !has_verdicts && !was_truncated(traced) : has_found_nothing(call))
+        return;
+    for (int i = 0, count = completed_count(call, completion); i < count; i++) {
         struct awaited *awaited = completed_request(call, completion, i);
-        struct traced_request *request = awaited ? take(awaited) : NULL;
-        if (request)
-            end_request(traced, request, arrival_at(call, (size_t)i));
+        struct arrival arrival = arrival_at(call, (size_t)i);
+        int verdict = has_verdicts ? arrival.error : traced->error;
+        struct traced_request *request =
+            awaited && verdict != MPI_ERR_PENDING ? take(awaited) : NULL;
+        if (request && verdict == MPI_SUCCESS)
+            end_request(traced, request, arrival);
+        else if (request)
+            lose_request(request, arrival);
     }
+}
+
+static void complete(const struct traced *traced, struct completion *completion)
+{
+    const struct call *call = traced->call;
+    bool has_succeeded = traced->error == MPI_SUCCESS;
+    if (completion->count)
+        read_statuses(traced, completion);
     for (int i = completion->count; (mpi.has_threads || !has_succeeded) && i-- > 0;) {
         struct awaited *awaited = &completion->requests[i];
         struct traced_request *request = take(awaited);
@@ -176,6 +215,17 @@ static void receive_message(const struct traced *traced)
         request->has_no_status = true;
         request->begun.received = bytes_asked_for(call);
     }
+}
+
+static void after_truncation(const struct traced *traced)
+{
+    const struct call *call = traced->call;
+    /* The profile has no bytes for a call that failed, so neither half of MPI_Sendrecv is kept. */
+    if (sends_message(call))
+        send_message(&(struct traced){call, traced->error, .is_kept = false});
+    struct trace_operation receive =
+        arrived(on_communicator(call, OPERATION_POST, comm_of(call)), arrival_at(call, 0));
+    omission_add(&receive);
 }
 
 /* A matched probe takes the message, as a posted receive would. */
@@ -241,11 +291,22 @@ static bool takes_one_request(const struct call *call)
     return call->function->kind == KIND_MATCHED || call->function->kind == KIND_RELEASE;
 }
 
+static void before_cancel(const struct call *call)
+{
+    const void *request = (const void *)call->arguments[0];
+    if (request)
+        request_note_cancellation(is_fortran(call)
+                                      ? FROM_FORTRAN(Request, *(const int *)request)
+                                      : HANDLE_OF((word)(*(const MPI_Request *)request)));
+}
+
 void trace_before(const struct call *call, struct completion *completion)
 {
     enum kind kind = call->function->kind;
     for (int i = 0; kind == KIND_COMPLETE && mpi.has_threads && i < completion->count; i++)
         completion->requests[i].traced = request_take(completion->requests[i].handle);
+    if (kind == KIND_TIMED && strcmp(call->function->name, "MPI_Cancel") == 0)
+        before_cancel(call);
     if (!takes_one_request(call))
         return;
     struct awaited *one = completion->few_requests;
@@ -281,21 +342,24 @@ static void after_any_success(const struct traced *traced)
         collective(traced, trace_new_communicator(call), (struct traffic){0});
 }
 
-void trace_after(const struct call *call, struct completion *completion, bool has_succeeded)
+void trace_after(const struct call *call, struct completion *completion, int error)
 {
+    bool has_succeeded = error == MPI_SUCCESS;
     bool was_idle = has_succeeded && is_poll(call) && has_found_nothing(call);
     const struct traced traced = {
-        call, perigee_core_trace_keep_call(call->thread, call->node, call->ticks, was_idle)};
+        call, error, perigee_core_trace_keep_call(call->thread, call->node, call->ticks, was_idle)};
     for (uint64_t request; traced.is_kept && (request = request_next_abandoned());)
         record(&traced, (struct trace_operation){.kind = OPERATION_FORGET, .request = request});
 
     struct traced_request *one = takes_one_request(call) ? completion->few_requests->traced : NULL;
     if (call->function->kind == KIND_COMPLETE)
-        complete(&traced, completion, has_succeeded);
+        complete(&traced, completion);
     else if (one && has_succeeded && call->function->kind == KIND_MATCHED)
         receive_matched(&traced, one);
     else if (one)
         drop_request(one);
     else if (has_succeeded)
         after_any_success(&traced);
+    else if (call->function->kind == KIND_MESSAGE && was_truncated(&traced))
+        after_truncation(&traced);
 }

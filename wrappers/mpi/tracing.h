@@ -11,4 +11,4 @@ ALWAYS_INLINE bool is_poll(const struct call *call)
 
 /* `completion` is that of a call of KIND_COMPLETE; the others keep one request in it. */
 void trace_before(const struct call *call, struct completion *completion);
-void trace_after(const struct call *call, struct completion *completion, bool has_succeeded);
+void trace_after(const struct call *call, struct completion *completion, int error);

@@ -1,0 +1,135 @@
+#include "measure/trace_calls.h"
+
+#include "measure/trace_limits.h"
+#include "measure/trace_records.h"
+#include "support/settings.h"
+
+/* A run of polls ends at a longer gap, and at this length, so that it shows where the time went. */
+#define LONGEST_POLL_GAP_NS 100000
+#define LONGEST_POLL_RUN_NS 10000000
+
+static struct {
+    bool spans_nodes;
+    uint64_t longest_poll_gap, longest_poll_run;
+} tracing;
+
+void trace_calls_start(const struct placement *placement)
+{
+    tracing.spans_nodes = placement->launch.spans_nodes && setting_is_on(SETTING_TRACE_OFFSETS);
+    double ns_per_tick = GREATER(clock_ns_per_tick(&image_header->start), 1e-3);
+    tracing.longest_poll_gap = (uint64_t)(LONGEST_POLL_GAP_NS / ns_per_tick);
+    tracing.longest_poll_run = (uint64_t)(LONGEST_POLL_RUN_NS / ns_per_tick);
+}
+
+void perigee_core_trace_enter_call(struct thread *thread, struct node *node, bool is_poll)
+{
+    struct trace *trace = thread->trace;
+    /* A signal handler may have jumped out of the last call's wrapper. */
+    if (UNLIKELY(trace->is_leaving_call))
+        perigee_core_trace_end_call(thread);
+    if (UNLIKELY(!trace_hold_outside_calls(thread, NULL))) {
+        perigee_core_enter(thread, node);
+        return;
+    }
+    if (UNLIKELY(!trace->is_on || trace_has_limits() || !output_is_open()))
+        trace_is_on_at(thread, thread->current, clock_ticks());
+    if (!is_poll)
+        put_polls(trace);
+    trace->call = node;
+    trace->is_poll = is_poll;
+    trace->quick_limit = NULL;
+    perigee_core_enter(thread, node);
+    trace->call_tick = node->stored.entered + thread->setup;
+    if (trace->is_on && !is_poll) {
+        put_counters(trace, thread);
+        put_enter(trace, TAG_CALL, node, trace->call_tick);
+    }
+    trace_release(trace);
+}
+
+uint64_t perigee_core_trace_leave_call(struct thread *thread, struct node *node)
+{
+    thread->trace->is_leaving_call = thread->trace->call == node;
+    return perigee_core_leave(thread, node);
+}
+
+static void fold_poll(struct trace *trace, uint32_t node, uint64_t ticks)
+{
+    uint64_t from = trace->call_tick;
+    size_t i = 0;
+    while (i < trace->poll_count && trace->polls[i].node != node)
+        i++;
+    if (i == TRACE_MOST_POLLS || from - trace->polls_to > tracing.longest_poll_gap ||
+        from - trace->polls_from > tracing.longest_poll_run) {
+        put_polls(trace);
+        i = 0;
+    }
+    if (!trace->poll_count)
+        trace->polls_from = from;
+    if (i == trace->poll_count)
+        trace->polls[trace->poll_count++] = (struct trace_poll){.node = node};
+    trace->polls[i].calls++;
+    trace->polls[i].ticks += ticks;
+    trace->polls_to = from + ticks;
+}
+
+bool perigee_core_trace_keep_call(struct thread *thread, struct node *node, uint64_t ticks,
+                                  bool was_idle)
+{
+    struct trace *trace = thread->trace;
+    if (!node || trace->call != node || !trace->is_on)
+        return false;
+    if (trace->is_poll && was_idle) {
+        fold_poll(trace, node->stored.number, ticks);
+        return false;
+    }
+    if (trace->is_poll) {
+        put_poll_as_call(thread, node);
+        put_counters(trace, thread);
+        put_leave(trace, node, trace->call_tick + ticks);
+    }
+    return true;
+}
+
+void perigee_core_trace_operation(struct thread *thread, const struct trace_operation *operation)
+{
+    struct trace *trace = thread->trace;
+    trace_flush_if_full(thread);
+    STORE_RELEASE(trace->stream.at,
+                  put_operation(trace->stream.at, operation, &trace->last_request));
+}
+
+void perigee_core_trace_end_call(struct thread *thread)
+{
+    struct trace *trace = thread->trace;
+    if (!trace->is_leaving_call || !trace_hold(thread))
+        return;
+    trace->call = NULL;
+    trace->is_leaving_call = false;
+    if (UNLIKELY(is_paused()))
+        trace_is_on_at(thread, thread->current, clock_ticks());
+    trace_settle(thread);
+}
+
+void perigee_core_trace_define(struct thread *thread, enum trace_definition kind, int64_t first,
+                               int64_t second, int64_t third)
+{
+    struct setup setup;
+    setup_begin(&setup, state_of(thread));
+    output_define(kind, (const int64_t[]){first, second, third});
+    setup_end(&setup);
+}
+
+void perigee_core_trace_save(struct thread *thread)
+{
+    struct setup setup;
+    setup_begin(&setup, state_of(thread));
+    output_catch_up(TRACE_UNENDED);
+    output_warn();
+    setup_end(&setup);
+}
+
+bool perigee_core_trace_spans_nodes(void)
+{
+    return tracing.spans_nodes;
+}
