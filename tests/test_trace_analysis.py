@@ -1,4 +1,5 @@
 """What the report makes of a trace. Each late rank sleeps for LATE, so the waits are known."""
+import json
 import re
 import shutil
 from pathlib import Path
@@ -160,3 +161,13 @@ def test_the_trace_goes_where_its_run_goes(traced):
     perigee("recover", "run", "--join", "part")
     for run in "shared", "stored", "run":
         assert Study(run=run).rows("Who was waited for")[0][3] == about(LATE)
+
+
+def test_a_scaling_study_of_traced_runs_splits_communication(compiled):
+    for ranks in 2, 4:
+        OPEN_MPI.profile(ranks, "PERIGEE_TRACE=on", compiled("mpi/pop.c", compiler=OPEN_MPI.cc),
+                         "token", 100, output=f"on{ranks}")
+    study = json.loads(perigee("scaling", "on2", "on4", "--format", "json").stdout)
+    factors = {row["key"]: row["values"] for row in study["efficiencies"]}
+    assert factors["serialisation"] + factors["transfer"] == pytest.approx([0.5, 0.25, 1, 1],
+                                                                           abs=0.03)

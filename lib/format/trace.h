@@ -137,6 +137,17 @@ ALWAYS_INLINE uint8_t *put_number(uint8_t *at, uint64_t number)
     return at;
 }
 
+/* For a number that comes from the clock. It takes two bytes even if one would do: whether it does
+ * is a toss-up, and neither a branch nor the next record's place should have to wait for that. */
+ALWAYS_INLINE uint8_t *put_timed_number(uint8_t *at, uint64_t number)
+{
+    if (UNLIKELY(number >= 1 << 14))
+        return put_number(at, number);
+    at[0] = (uint8_t)(number | 0x80);
+    at[1] = (uint8_t)(number >> 7);
+    return at + 2;
+}
+
 /* Signed numbers are stored as 0, -1, 1, -2, ... so that small ones are short. */
 static inline uint64_t fold_sign(int64_t number)
 {

@@ -16,7 +16,7 @@ enum {
     /* Deflating an event costs more than recording it. So a thread that has deflated a block stores
      * the next ones as they are, until it has run for this many times as long. Events that come so
      * fast have short steps, and take two bytes or so anyway. */
-    DEFLATION_SHARE = 10,
+    DEFLATION_SHARE = 20,
     LEAST_TO_DEFLATE = 128,
     LEAST_GIVEN_BACK = 1 << 20,
     OVER_BUDGET = -1,

@@ -5,6 +5,7 @@ import zlib
 from pathlib import Path
 
 BLOCK = struct.Struct("<IHHIII")
+EVENTS, MARK = 1, 3
 
 
 def streams(data):
@@ -14,8 +15,9 @@ def streams(data):
         _, kind, is_deflated, thread, stored_size, _ = BLOCK.unpack_from(data, at)
         at += BLOCK.size + stored_size
         stored = data[at - stored_size:at]
-        if kind != 3:
-            found[kind == 1 and 1 + thread] += zlib.decompress(stored, -15) if is_deflated else stored
+        if kind != MARK:
+            stream = 1 + thread if kind == EVENTS else 0
+            found[stream] += zlib.decompress(stored, -15) if is_deflated else stored
     return found
 
 

@@ -1,6 +1,7 @@
 #include "analysis/digest.h"
 
 #include "audit/audit.h"
+#include "topics/trace.h"
 
 static struct digest_figures figures_of(const struct region_totals *totals, double ranks)
 {
@@ -109,6 +110,7 @@ bool digest_of(struct run *run, const char *focus, struct digest *digest, struct
     bool is_good = overview_check(&overview, error);
     if (is_good)
         add_measurements(digest, &overview);
+    digest->has_trace = ((const struct trace_topic *)overview.topics[TOPIC_trace])->was_recorded;
     overview_free(&overview);
     take_record(run, digest);
     return is_good;

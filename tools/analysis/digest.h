@@ -36,7 +36,8 @@ struct digest {
     double useful, in_mpi; /* of that, on the mean rank's first thread */
     double parallel, load_balance, communication;
     double instructions, cycles; /* of all ranks, outside MPI */
-    double peak_resident;        /* bytes, of the largest rank */
+    bool has_trace;
+    double peak_resident; /* bytes, of the largest rank */
     ARRAY(struct digest_region) regions;
     ARRAY(struct digest_path) paths;
 };

@@ -2,6 +2,7 @@
 
 #include "support/units.h"
 #include "topics/openmp.h"
+#include "topics/trace.h"
 
 #include <string.h>
 
@@ -10,15 +11,16 @@ static const char *term_of(const struct digest *digest, const char *key)
     return terms_value(&digest->record.terms, key);
 }
 
-/* The digest counts all threads, and a library's helper threads are no part of a run's size. */
-static bool count_team_threads(struct study_run *counted, const char *focus, struct error *error)
+/* For what a digest lacks. It counts all threads, and a library's helper threads are no part of a
+ * run's size; and it knows nothing of a trace. */
+static bool look_closer(struct study_run *counted, const char *focus, struct error *error)
 {
     struct run run;
     if (!run_open(counted->digest.name, &run, error))
         return false;
     const struct request request = {
         .selection = {.rank = SELECT_ALL, .thread = SELECT_ALL, .focus = focus},
-        .parts = WITH_RANKS | WITH_TOPICS,
+        .parts = WITH_RANKS | WITH_TOPICS | WITH_TRACE,
         .depth = SIZE_MAX,
         .most_cells = 1};
     struct overview overview = overview_of(&run, &request);
@@ -26,6 +28,9 @@ static bool count_team_threads(struct study_run *counted, const char *focus, str
     counted->has_teams = use->useful.ranks > use->window.ranks;
     if (counted->has_teams)
         counted->workers = use->useful.ranks;
+    else
+        counted->transfer =
+            communication_factors_of(&overview, counted->digest.communication).transfer;
     overview_free(&overview);
     run_close(&run);
     return true;
@@ -78,8 +83,8 @@ static bool add_run(struct study_runs *runs, const char *name, const char *focus
         return true;
     }
     struct study_run *run = ARRAY_ADD(runs->used);
-    *run = (struct study_run){digest, digest.ranks, false};
-    return digest.threads <= digest.ranks || count_team_threads(run, focus, error);
+    *run = (struct study_run){digest, digest.ranks, false, NAN};
+    return (digest.threads <= digest.ranks && !digest.has_trace) || look_closer(run, focus, error);
 }
 
 static bool has_one_size(const struct study_runs *runs)

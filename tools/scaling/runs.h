@@ -7,6 +7,7 @@ struct study_run {
     struct digest digest;
     int64_t workers; /* its size: ranks, or threads where those share the work */
     bool has_teams;  /* of OpenMP */
+    double transfer; /* its efficiency; NAN without a trace, or with teams */
 };
 
 struct study_runs {

@@ -12,6 +12,8 @@ const struct study_row factor_rows[FACTOR_COUNT] = {
     [FACTOR_PARALLEL] = {"parallel", "parallel efficiency", 1},
     [FACTOR_LOAD_BALANCE] = {"load_balance", "load balance", 2},
     [FACTOR_COMMUNICATION] = {"communication", "communication", 2},
+    [FACTOR_SERIALISATION] = {"serialisation", "serialisation", 3},
+    [FACTOR_TRANSFER] = {"transfer", "transfer", 3},
     [FACTOR_MPI] = {"mpi", "or: MPI", 2},
     [FACTOR_OPENMP] = {"openmp", "and OpenMP", 2},
     [FACTOR_COMPUTATION] = {"computation", "computation scalability", 1},
@@ -41,6 +43,7 @@ static void add_to_size(struct study_size *size, const struct study_run *run)
     const double weight = 1 / (double)size->elapsed.count;
     size->useful += weight * (useful - size->useful);
     size->most_useful += weight * (most_useful - size->most_useful);
+    size->on_ideal_network += weight * (run->transfer * digest->elapsed - size->on_ideal_network);
     size->outside_mpi += weight * (digest->useful - size->outside_mpi);
     size->instructions += weight * (digest->instructions - size->instructions);
     size->cycles += weight * (digest->cycles - size->cycles);
@@ -120,6 +123,8 @@ static void set_factors(struct study_size *size, const struct study_size *base, 
     factors[FACTOR_PARALLEL] = size->useful / elapsed;
     factors[FACTOR_LOAD_BALANCE] = size->useful / size->most_useful;
     factors[FACTOR_COMMUNICATION] = size->most_useful / elapsed;
+    factors[FACTOR_SERIALISATION] = size->most_useful / size->on_ideal_network;
+    factors[FACTOR_TRANSFER] = size->on_ideal_network / elapsed;
     factors[FACTOR_MPI] = size->outside_mpi / elapsed;
     factors[FACTOR_OPENMP] = size->useful / size->outside_mpi;
     factors[FACTOR_COMPUTATION] = size->ideal * base->useful / size->useful;
@@ -195,7 +200,12 @@ bool study_has_factor(const struct study *study, enum factor factor)
 {
     if (factor == FACTOR_MPI || factor == FACTOR_OPENMP)
         return study->has_teams;
-    return factor < FACTOR_INSTRUCTIONS || isfinite(study->sizes.items->factors[factor]);
+    bool needs_trace = factor == FACTOR_SERIALISATION || factor == FACTOR_TRANSFER;
+    FOR_EACH (size, study->sizes)
+        if (needs_trace && isfinite(size->factors[factor]))
+            return true;
+    return (factor < FACTOR_INSTRUCTIONS && !needs_trace) ||
+           isfinite(study->sizes.items->factors[factor]);
 }
 
 struct figure size_label(const struct study *study, const struct study_size *size)

@@ -20,6 +20,8 @@ enum factor {
     FACTOR_PARALLEL,
     FACTOR_LOAD_BALANCE,
     FACTOR_COMMUNICATION,
+    FACTOR_SERIALISATION,
+    FACTOR_TRANSFER,
     FACTOR_MPI,
     FACTOR_OPENMP,
     FACTOR_COMPUTATION,
@@ -52,7 +54,8 @@ struct study_size {
     int64_t ranks, workers;
     struct moments elapsed;
     double useful, most_useful; /* of the mean worker, and of the busiest */
-    double outside_mpi;         /* of the mean rank's first thread */
+    double on_ideal_network;
+    double outside_mpi; /* of the mean rank's first thread */
     double instructions, cycles;
     double ideal; /* the part of the smallest size's time that perfect scaling would take */
     double speed_up, ideal_speed_up;
