@@ -31,7 +31,8 @@ def exported_flights():
                      for kind in ("MPI_SEND", "MPI_RECV")))
 
 
-@pytest.mark.parametrize("offset, drift, wobble", [(3, 0.01, 0), (0, -0.002, 0), (0.5, 0.001, 5e-4)])
+@pytest.mark.parametrize("offset, drift, wobble",
+                         [(3, 0.01, 0), (0, -0.002, 0), (0.5, 0.001, 5e-4)])
 def test_no_message_goes_backwards(compiled, offset, drift, wobble):
     require(shutil.which("otf2-print"), "otf2-tools")
     clock = compiled("mpi/wrong_clock.c", "-shared", "-fPIC", "-lm")
