@@ -72,6 +72,19 @@ void __cyg_profile_func_enter(void *function, void *site)
         enter_function(hook.function, hook.site, hook.stack, hook.from, region);
 }
 
+ALWAYS_INLINE void leave_frame(struct thread *thread, struct frame *top)
+{
+    leave_current_node(thread);
+    IN_ORDER();
+    thread->frame = top - 1;
+}
+
+/* Apart from the hook, so that a plain node saves no registers. */
+static NEVER_INLINE void leave_special_frame(struct thread *thread, struct frame *top)
+{
+    leave_frame(thread, top);
+}
+
 void __cyg_profile_func_exit(void *function, void *site)
 {
     const struct hook hook = THIS_HOOK(function, site);
@@ -79,9 +92,10 @@ void __cyg_profile_func_exit(void *function, void *site)
     struct frame *top = thread->frame;
     if (LIKELY(top && is_ended_by(top, hook) && LOAD(thread->is_fast) &&
                top->node == thread->current)) {
-        leave_current_node(thread);
-        IN_ORDER();
-        thread->frame = top - 1;
+        if (LIKELY(top->node->is_plain))
+            leave_frame(thread, top);
+        else
+            leave_special_frame(thread, top);
     } else if (function_region(hook.function) != FUNCTION_EXCLUDED) {
         perigee_functions_leave(hook.function, hook.site, hook.stack, hook.from);
     }
