@@ -60,7 +60,7 @@ ALWAYS_INLINE uint64_t step_to(struct trace *trace, uint64_t tick)
 ALWAYS_INLINE void put_enter(struct trace *trace, enum trace_tag tag, struct node *node,
                              uint64_t tick)
 {
-    uint8_t *at = put_number(trace->stream.at, step_to(trace, tick) << TAG_BITS | tag);
+    uint8_t *at = put_timed_number(trace->stream.at, step_to(trace, tick) << TAG_BITS | tag);
     STORE_RELEASE(trace->stream.at, put_number(at, node->stored.number));
     node->is_in_trace = true;
 }
@@ -68,7 +68,7 @@ ALWAYS_INLINE void put_enter(struct trace *trace, enum trace_tag tag, struct nod
 ALWAYS_INLINE void put_leave(struct trace *trace, struct node *node, uint64_t tick)
 {
     uint64_t number = step_to(trace, tick) << TAG_BITS | TAG_LEAVE;
-    STORE_RELEASE(trace->stream.at, put_number(trace->stream.at, number));
+    STORE_RELEASE(trace->stream.at, put_timed_number(trace->stream.at, number));
     node->is_in_trace = false;
 }
 
