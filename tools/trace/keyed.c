@@ -1,5 +1,7 @@
 #include "trace/keyed.h"
 
+#include <string.h>
+
 static struct keyed **bucket_of(const struct keyed_table *table, uint64_t first, uint64_t second)
 {
     uint64_t hash = first * 0x9e3779b97f4a7c15;
@@ -43,7 +45,9 @@ void *keyed_get(struct keyed_table *table, uint64_t first, uint64_t second, size
         return thing;
     if (table->count++ == table->bucket_count)
         grow(table);
-    thing = allocate(1, size);
+    thing = table->spare ? table->spare : allocate(1, size);
+    table->spare = thing->next;
+    memset(thing, 0, size);
     *thing = (struct keyed){first, second, NULL};
     insert(table, thing);
     return thing;
@@ -56,7 +60,8 @@ void keyed_remove(struct keyed_table *table, void *thing)
         link = &(*link)->next;
     *link = gone->next;
     table->count--;
-    free(gone);
+    gone->next = table->spare;
+    table->spare = gone;
 }
 
 void keyed_free(struct keyed_table *table, void (*release)(void *thing))
@@ -68,6 +73,10 @@ void keyed_free(struct keyed_table *table, void (*release)(void *thing))
                 release(thing);
             free(thing);
         }
+    }
+    for (struct keyed *thing = table->spare, *next; thing; thing = next) {
+        next = thing->next;
+        free(thing);
     }
     free(table->buckets);
     *table = (struct keyed_table){0};

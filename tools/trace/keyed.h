@@ -8,10 +8,11 @@ struct keyed {
     struct keyed *next;
 };
 
-/* All zeros is an empty one. */
+/* All zeros is an empty one. Its things have one size. */
 struct keyed_table {
     struct keyed **buckets;
     size_t bucket_count, count;
+    struct keyed *spare; /* removed, and kept for the next */
 };
 
 /* NULL if there is none. */
@@ -19,7 +20,7 @@ void *keyed_find(const struct keyed_table *table, uint64_t first, uint64_t secon
 /* Adds a zeroed thing of this size, if there is none. */
 void *keyed_get(struct keyed_table *table, uint64_t first, uint64_t second, size_t size)
     __attribute__((returns_nonnull));
-/* Frees it too. */
+
 void keyed_remove(struct keyed_table *table, void *thing);
 /* Frees all, each after `release`, unless that is NULL. */
 void keyed_free(struct keyed_table *table, void (*release)(void *thing));
