@@ -80,6 +80,12 @@ def test_fortran(mpi, compiled, binding):
     assert_complete(traces())
 
 
+@only(OPEN_MPI)
+def test_an_empty_read_through_romio_brings_nothing(mpi, compiled):
+    case_runner("collectives.c", mpi, compiled)(2, "files", env={**TRACED, "OMPI_MCA_io": "^ompio"})
+    assert traces()[0].rebuilt()[0, "MPI_File_read_at_all"] == (1, 0, 0)
+
+
 def test_an_exception_out_of_a_call(mpi, compiled):
     profiled(mpi, 1, compiled("mpi/throws.cc", compiler=f"mpicxx.{mpi.name}"), env=TRACED)
     assert_complete(traces())

@@ -66,6 +66,13 @@ def test_openmp(compiled, compiler):
     assert len(complete_trace().threads) >= 3
 
 
+def test_a_wait_that_tasks_interrupt_is_one_call(compiled):
+    perigee("run", "--trace", "-o", "run", "--", compiled("openmp/constructs.c", "-fopenmp"),
+            "tasks", env={"OMP_NUM_THREADS": 3, "OMP_WAIT_POLICY": "passive"})
+    assert any(not visit.is_new for thread in complete_trace().threads.values()
+               for visit in thread.visits)
+
+
 def test_counters(compiled):
     require('PAPI_SONAME "' in (BUILD / "config.h").read_text(), "PAPI")
     program = compiled("regions/counters.c", *link_flags(), "-lsde", "-Wl,-z,now")

@@ -94,6 +94,9 @@ ALWAYS_INLINE void before(struct call *call, struct kept *kept)
         lend_status(call, ARG_status, &kept->status);
     if (blocks_on_a_peer(call))
         expect_peer(call);
+    /* ROMIO leaves the status of an empty collective read as it was. */
+    if (call->is_traced && kind == KIND_READ)
+        kept->status = (MPI_Status){0};
     if (call->is_traced)
         trace_before(COPY_OF(call), &kept->completion);
 }

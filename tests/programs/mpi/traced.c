@@ -136,10 +136,12 @@ static void tags(void)
 static void unawaited(void)
 {
     MPI_Request request;
+    MPI_Pcontrol(0);
     for (int i = 0; i < 270000; i++) {
         MPI_Isend(out, 0, MPI_BYTE, 0, 0, WORLD, &request);
         PMPI_Recv(in, 0, MPI_BYTE, 0, 0, WORLD, MPI_STATUS_IGNORE);
     }
+    MPI_Pcontrol(1);
     MPI_Irecv(in, 7, MPI_BYTE, 0, 1, WORLD, &request);
     MPI_Send(out, 7, MPI_BYTE, 0, 1, WORLD);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
