@@ -2,6 +2,7 @@
 
 #include "render/json_views.h"
 #include "render/page.h"
+#include "render/page_lanes.h"
 
 #ifdef HAVE_CHART_JS
 
@@ -239,6 +240,7 @@ bool print_page_report(FILE *out, const struct overview *overview, struct error 
     json_t *report = report_json(overview);
     cut_report(report);
     json_object_set_new(report, "thread_time_s", json_real(overview->summary.thread_time));
+    json_object_set_new(report, "lanes", lanes_json(overview));
     write_page(out, (const char *const[]){"report/", NULL}, report);
     json_decref(report);
     return true;

@@ -135,6 +135,7 @@ interface Report {
     events: UserEvent[]; events_left_out?: number;
     snapshots: Snapshot[]; snapshots_left_out?: number;
     timeline: Timeline | null;
+    lanes: PackedLanes | null;
     /** Only those that did not complete. */
     ranks: {
         rank: number; host: string; ending: string; elapsed_s: number;
