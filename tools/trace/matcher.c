@@ -107,9 +107,10 @@ static void set_going(struct matcher *matcher, const struct open_call *call, siz
     } else if (operation->kind == OPERATION_COLLECTIVE) {
         uint64_t *turn = &matcher->turns[process_number(matcher, call)][operation->communicator];
         *turn += operation->omitted + 1;
-        pending->attendance =
+        const struct attendance attendance =
             meeting_arrive(&matcher->meetings, matcher->traces, operation, *turn, call->begin);
-        struct meeting *meeting = pending->attendance.meeting;
+        struct meeting *meeting = attendance.meeting;
+        pending->attendance = attendance;
         if (meeting->has_root || meeting->arrived >= meeting->size)
             matcher->wake(&meeting->waiters, matcher->context);
     } else if (operation->kind == OPERATION_PROBE) {

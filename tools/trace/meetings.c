@@ -60,18 +60,18 @@ static void release_meeting(void *meeting)
     ARRAY_FREE(((struct meeting *)meeting)->waiters);
 }
 
-static const struct moment *needed_by(const struct attendance *attendance)
+static bool has_needed_one(const struct attendance *attendance)
 {
     const struct meeting *meeting = attendance->meeting;
     switch (meeting_lacks_someone(attendance) ? PATTERN_NONE : attendance->pattern) {
     case PATTERN_NONE:
-        return NULL;
+        return false;
     case PATTERN_FROM_ROOT:
-        return meeting->has_root ? &meeting->root : NULL;
+        return meeting->has_root;
     case PATTERN_PREFIX:
-        return meeting->last_rank < attendance->rank ? &meeting->last : NULL;
+        return meeting->last_rank < attendance->rank;
     default:
-        return &meeting->last;
+        return true;
     }
 }
 
@@ -79,11 +79,10 @@ void meeting_leave(struct keyed_table *meetings, const struct attendance *attend
                    struct link *link)
 {
     struct meeting *meeting = attendance->meeting;
-    const struct moment *needed = link ? needed_by(attendance) : NULL;
-    if (needed) {
+    if (link && has_needed_one(attendance)) {
         link->kind = LINK_COLLECTIVE;
         link->is_certain = attendance->is_certain;
-        link->other = *needed;
+        link->other = attendance->pattern == PATTERN_FROM_ROOT ? meeting->root : meeting->last;
     }
     meeting->left++;
     if (--meeting->inside == 0 && meeting->left >= meeting->size) {

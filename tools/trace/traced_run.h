@@ -121,4 +121,4 @@ static inline const struct traced_process *process_at(const struct traced_run *t
 int64_t peer_in_world(const struct traced_process *process,
                       const struct trace_operation *operation);
 /* "MPI_Wait in exchange (halo.c:31)", or a region's name. The caller frees it. */
-char *traced_site_text(const struct traced_run *traces, uint32_t site);
+char *traced_site_text(const struct traced_run *traces, uint32_t number);
