@@ -215,6 +215,15 @@ def test_of_many_ranks_some_are_chosen(browser, script):
     assert f"{(len(lanes.ranks) + 1) // 2} of {len(lanes.ranks)} lanes" in browser.text()
 
 
+def test_a_trace_that_begins_late_fills_the_view(browser, script):
+    execute(PERIGEE, "run", "--trace", "--trace-region", "late", "-o", "run", "--", "sh", "-c",
+            f'printf "b early\\ns 300\\ne early\\nb late\\ns 20\\ne late\\n" | {script}')
+    lanes = Lanes(browser)
+    lanes.canvas.send_keys("-", LEFT)
+    start, length = lanes.sight()
+    assert start >= 0.3 and length == pytest.approx(length_of("late", 0), rel=0.05)
+
+
 def test_a_run_without_a_trace_says_how_to_get_one(browser, script):
     execute(PERIGEE, "run", "-o", "run", "--", "sh", "-c", f"echo l 1 work | {script}")
     perigee("report", "run", "--format", "html", "-o", "page.html")

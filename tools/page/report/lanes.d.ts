@@ -34,7 +34,8 @@ interface Leg { lane: number; from: number; to: number }
 interface Activity { key: string; label: string; colour: string; time: number }
 interface Trace {
     packed: PackedLanes; lanes: Lane[]; arrows: Arrow[]; legs: Leg[]; activities: Activity[];
-    end: number;
+    /** Of what was traced, which may be late in the run. */
+    start: number; end: number;
 }
 
 /** What is in sight: a stretch of time, and `rows` lanes from `top`. */

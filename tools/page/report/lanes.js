@@ -43,6 +43,10 @@
             return lanesLayout(this.sight, this.width);
         }
 
+        get whole() {
+            return this.trace.end - this.trace.start;
+        }
+
         get length() {
             return this.sight.to - this.sight.from;
         }
@@ -67,8 +71,8 @@
         paint() {
             const {trace, sight, length} = this;
             const isCrowded = paintLanes(this.canvas, trace, sight, this.width);
-            this.frame.style.left = percentWidth(sight.from / trace.end);
-            this.frame.style.width = percentWidth(length / trace.end);
+            this.frame.style.left = percentWidth((sight.from - trace.start) / this.whole);
+            this.frame.style.width = percentWidth(length / this.whole);
             this.status.textContent = [
                 `${nanoseconds(length)} from ${momentText(sight.from, length / 100, sight.to)}`,
                 sight.rows < trace.lanes.length && `${sight.rows} of ${trace.lanes.length} lanes`,
@@ -80,8 +84,8 @@
          * @param {Partial<Sight>} change */
         show(change) {
             const {sight, trace} = this, {from, to, top, rows} = Object.assign(sight, change);
-            const length = Math.min(Math.max(to - from, SHORTEST_SIGHT_NS), trace.end);
-            sight.from = within((from + to - length) / 2, 0, trace.end - length);
+            const length = Math.min(Math.max(to - from, SHORTEST_SIGHT_NS), this.whole);
+            sight.from = within((from + to - length) / 2, trace.start, trace.end - length);
             sight.to = sight.from + length;
             sight.rows = within(Math.ceil(rows), 1, trace.lanes.length);
             sight.top = within(Math.round(top), 0, trace.lanes.length - sight.rows);
@@ -96,7 +100,7 @@
         }
 
         showAll() {
-            this.show({from: 0, to: this.trace.end, rows: this.trace.lanes.length});
+            this.show({from: this.trace.start, to: this.trace.end, rows: this.trace.lanes.length});
         }
 
         /** @param {number} factor @param {number} [at] The time that stays where it is. */
@@ -156,10 +160,10 @@
             this.chooseLane(0);
             const lane = this.trace.lanes[this.lane], {starts} = lane;
             const span = spanAt(lane, this.middle) + step;
-            if (span < 0 || span + 1 >= starts.length)
+            if (span < 0 || span + 1 >= starts.length || starts[span] < this.trace.start)
                 return;
             const middle = (starts[span] + starts[span + 1]) / 2;
-            const reach = Math.min(this.length / 2, middle, this.trace.end - middle);
+            const reach = Math.min(this.length / 2, middle - this.trace.start, this.trace.end - middle);
             this.show({from: middle - reach, to: middle + reach});
         }
 
@@ -251,7 +255,8 @@
             canvas.addEventListener('blur', () => this.hideTip());
             /** @param {PointerEvent} event */
             const centre = event =>
-                this.pan(this.trace.end * event.offsetX / overview.clientWidth - this.middle);
+                this.pan(this.trace.start + this.whole * event.offsetX / overview.clientWidth -
+                    this.middle);
             overview.addEventListener('pointerdown', event => {
                 centre(event);
                 this.follow(overview, event, centre);
@@ -273,18 +278,10 @@
         }
     }
 
-    /** A trace may begin late in its run.
-     * @param {Trace} trace */
-    function firstTraced({lanes, activities, end}) {
-        const first = least(lanes.map(lane =>
-            activities[lane.activities[0]].key === 'untraced' ? lane.starts[1] : 0));
-        return first < end ? first : 0;
-    }
-
     /** @param {PackedLanes} packed */
     function draw(packed) {
         const trace = kept?.trace ?? unpackTrace(packed);
-        kept = kept ?? {trace, sight: {from: firstTraced(trace), to: trace.end, top: 0,
+        kept = kept ?? {trace, sight: {from: trace.start, to: trace.end, top: 0,
             rows: trace.lanes.length, showsArrows: true, showsPath: true}};
         const figure = new LanesFigure(trace, kept.sight);
         return [card('What each rank was doing', 'Where a pixel holds several events, their shares ' +
@@ -300,8 +297,9 @@
 
     registerView({
         id: 'lanes', title: 'Lanes', group: 'Over time', order: 29,
-        lacks: () => report.lanes?.threads.length ? null :
-            'There is no trace of these ranks to draw. perigee run --trace records one.',
+        lacks: () => report.lanes?.threads.length ? null : report.lanes ?
+            'The trace has no event of these ranks.' :
+            'The run has no trace that can be read. perigee run --trace records one.',
         draw: () => report.lanes ? draw(report.lanes) : [],
     });
 }

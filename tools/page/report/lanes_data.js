@@ -78,8 +78,10 @@ function unpackTrace(packed) {
         to += path[i + 1] + path[i + 2];
         legs.push({lane: path[i], from: to - path[i + 2], to});
     }
-    return {packed, activities, arrows, legs, end: Math.max(packed.end_ns, 1),
-        lanes: packed.threads.map(thread => unpackLane(thread, activities))};
+    const lanes = packed.threads.map(thread => unpackLane(thread, activities));
+    const end = Math.max(packed.end_ns, 1), first = least(lanes.map(lane =>
+        activities[lane.activities[0]].key === 'untraced' ? lane.starts[1] : 0));
+    return {packed, activities, arrows, legs, lanes, start: first < end ? first : 0, end};
 }
 
 /** The span that holds this time; past the lane's end, the number of spans.

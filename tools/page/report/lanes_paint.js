@@ -222,6 +222,6 @@ function paintLanes(canvas, trace, sight, width) {
 function paintLanesOverview(canvas, trace, width) {
     const height = LANES_OVERVIEW_HEIGHT;
     freshContext(canvas, width, height).drawImage(
-        bandsPicture(trace, [trace.lanes], {from: 0, to: trace.end}, width, height + ROOMY_GAP),
-        0, 0, width, height + ROOMY_GAP);
+        bandsPicture(trace, [trace.lanes], {from: trace.start, to: trace.end}, width,
+            height + ROOMY_GAP), 0, 0, width, height + ROOMY_GAP);
 }
