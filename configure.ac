@@ -1,5 +1,5 @@
 # Makes config.mk and config.h, in build/ or the directory that BUILD names.
-AC_INIT([Perigee], [0.1.0])
+AC_INIT([Perigee], [1.0.0])
 AC_CONFIG_SRCDIR([include/perigee.h])
 AC_ARG_VAR([MPICC], [the compiler of the MPI to build the wrappers for (default: mpicc; "no" for none)])
 AC_ARG_VAR([BUILD], [the directory to build in (default: build)])

@@ -23,7 +23,7 @@ TOOL_OBJECTS := $(call objects_of,$(TOOL_SOURCES) $(SHARED_SOURCES)) $(if $(CHAR
 MPI_OBJECTS := $(call objects_of,$(MPI_SOURCES))
 FORTRAN_OBJECT := $(OBJ)/wrappers/mpi/fortran_wrappers.o
 
-INCLUDES := -I$(BUILD) -Iinclude -Ilib -Itools -Iwrappers $(XML_CFLAGS) $(PQ_CFLAGS)
+INCLUDES := -I$(BUILD) -Iinclude -Ilib -Itools -Iwrappers $(XML_CFLAGS) $(PQ_CFLAGS) $(OTF2_CFLAGS)
 OWN_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -fPIC -fvisibility=hidden \
 	-fno-semantic-interposition -fno-plt -ffunction-sections -fdata-sections -pthread
 COMPILE = $(CC) $(OWN_CFLAGS) $(INCLUDES) $(MPI_INCLUDES) $(CPPFLAGS) $(CFLAGS) $(EXTRA_CFLAGS)
