@@ -126,6 +126,13 @@ def test_memory_does_not_grow_with_the_trace(traced):
     assert "not measured: cannot use a temporary file in /nowhere" in " ".join(failed.split())
 
 
+def test_an_empty_trace_is_not_taken_for_a_run_without_waits(traced):
+    traced("probe", options=["--trace-window", "1000:"])
+    study = Study()
+    assert study.notes == "Not measured: the trace holds nothing of this part of the run."
+    assert study.efficiency["transfer"] is None
+
+
 def test_without_a_trace_the_report_says_what_would_record_one(compiled):
     OPEN_MPI.profile(2, compiled("mpi/pop.c", compiler=OPEN_MPI.cc), "token", 1)
     study = Study()

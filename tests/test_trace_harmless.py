@@ -2,6 +2,7 @@
 import os
 import shutil
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -110,6 +111,13 @@ def test_a_handlers_regions_are_in_their_place_or_left_out(program, clock):
 def test_it_goes_on_after_a_jump_out_of_a_handler(program, clock):
     execute(program, "times_out", env={**SETTINGS, "PERIGEE_CLOCK": clock})
     assert Trace().rebuilt()[0, "afterwards"] == (40, 0, 0)
+
+
+@pytest.mark.parametrize("trace", ["on", "off"])
+def test_such_a_jump_invents_no_time(program, trace):
+    start = time.monotonic()
+    execute(program, "times_out", env={**SETTINGS, "PERIGEE_TRACE": trace})
+    assert float(Run().paths()["attempt"]["inclusive_s"]) < time.monotonic() - start
 
 
 # ---- Clocks ----

@@ -51,12 +51,14 @@ ALWAYS_INLINE uint64_t leave_timed(struct thread_state *thread, struct node *nod
 static uint64_t leave_current(struct thread_state *thread)
 {
     struct node *node = thread->core.current;
-    if (LIKELY(node->is_plain))
-        return leave_timed(thread, node);
-    if (node->is_untimed) {
+    /* Its clock is not running if it is untimed, or if a signal handler has jumped out of its enter
+     * or its leave. */
+    if (UNLIKELY(node->stored.ticks >= 0)) {
         node_end(&thread->core, node);
         return 0;
     }
+    if (LIKELY(node->is_plain))
+        return leave_timed(thread, node);
     bool is_held = trace_hold_for_leave(&thread->core, node);
     uint64_t ticks = leave_timed(thread, node);
     trace_note_leave(&thread->core, node, ticks, is_held);
@@ -309,7 +311,7 @@ void tree_leave(struct thread_state *thread, uint32_t region)
 uint64_t perigee_core_leave(struct thread *core, struct node *node)
 {
     struct thread_state *thread = state_of(core);
-    if (!thread->is_live || node->stored.ticks >= 0)
+    if (!thread->is_live || (node->stored.ticks >= 0 && core->current != node))
         return 0;
     while (core->current != node || top_skipped(thread))
         end_unended(thread, outlived_its_parent);

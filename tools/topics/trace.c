@@ -273,6 +273,12 @@ static void note_clocks(const struct trace_topic *topic, struct section *section
                          seconds_text(seconds_of(totals->longest_move_ns)).text);
 }
 
+static void note_caveats(const struct trace_topic *topic, struct section *section)
+{
+    FOR_EACH (caveat, topic->caveats)
+        add_section_note(section, "Incomplete: %s.", *caveat);
+}
+
 static void note_extent(const struct overview *overview, struct section *section)
 {
     const struct trace_topic *topic = overview->topics[TOPIC_trace];
@@ -294,8 +300,7 @@ static void note_extent(const struct overview *overview, struct section *section
         add_section_note(section,
                          "It covers %s of the ranks' time, and its figures are of that part.",
                          share_text(coverage_of(overview), 1).text);
-    FOR_EACH (caveat, topic->caveats)
-        add_section_note(section, "Incomplete: %s.", *caveat);
+    note_caveats(topic, section);
     if (overview->request.selection.snapshot)
         add_section_note(section, "These figures are of the whole run, not of the snapshot.");
 }
@@ -307,6 +312,11 @@ static void describe(const void *state, const struct overview *overview, struct 
         add_section_note(section, "Not measured: %s.",
                          topic->why_not ? topic->why_not
                                         : "perigee run --trace would show who waited for whom");
+        return;
+    }
+    if (!topic->study.traced_ns) {
+        add_section_note(section, "Not measured: the trace holds nothing of this part of the run.");
+        note_caveats(topic, section);
         return;
     }
     if (topic->study.waits.blames.count) {

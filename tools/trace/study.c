@@ -2,6 +2,7 @@
 
 struct account {
     struct position position;
+    bool was_on;
     int64_t useful_ns, ideal_ns;
 };
 
@@ -77,6 +78,12 @@ static void visit(struct step *step, void *context)
     spend(student, step->location,
           move_past(&account->position, &student->scope, student->traces, step), 1);
     step->mark = account->ideal_ns;
+    if (UNLIKELY(step->kind == STEP_ON && !account->was_on)) {
+        /* The critical path cannot be followed back any further. */
+        struct span_ns *window = &student->scope.windows[step->location];
+        window->from = GREATER(window->from, step->ns);
+        account->was_on = true;
+    }
     if (step->kind != STEP_POLLS && step->kind != STEP_FLUSH)
         return;
     const struct span_ns span =
@@ -101,7 +108,7 @@ struct trace_study study_trace(struct traced_run *traces, int64_t rank, const ch
             study.ideal_ns = GREATER(study.ideal_ns, account->ideal_ns);
         }
     }
-    struct error error = {"nothing of this part of the run was traced"};
+    struct error error = {"nothing was traced"};
     if (!study.traced_ns ||
         !critical_path_find(&study.path, traces, &student.scope, student.end, &error))
         study.why_no_path = text_copy(error.text);
