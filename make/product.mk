@@ -42,6 +42,8 @@ PRODUCTS := $(BUILD)/bin/perigee $(BUILD)/share/perigee/run.xsd \
 	$(patsubst share/%.pc.in,$(BUILD)/lib/pkgconfig/%.pc,$(wildcard share/perigee-tau.pc.in)) \
 	$(foreach page,$(wildcard man/*.[137]),$(BUILD)/share/man/man$(subst .,,$(suffix $(page)))/$(notdir $(page)))
 
+include make/manual.mk
+
 all: $(PRODUCTS)
 
 $(OBJ)/%.o: %.c $(BUILD)/config.mk
