@@ -23,6 +23,9 @@ AC_DEFUN([PERIGEE_FILE_OF], [
     rm -f conftest.c conftest$EXEEXT])
 soname_of() { $OBJDUMP -p "$1" 2>/dev/null | sed -n 's/^ *SONAME *//p'; }
 folder_of() { cd "$(dirname "$(readlink -f "$1")")" && pwd; }
+# Filters compiler flags so that others' headers raise no warning. /usr/include is left out: named
+# with -isystem, it would come before the C++ library's headers, whose #include_next then fails.
+as_system_headers() { echo " $(cat) " | sed 's| -I/usr/include/* | |g; s/ -I/ -isystem /g'; }
 
 # PERIGEE_OPTION(NAME, HEADER, FUNCTION, LIBRARIES): sets has_NAME, and obeys --without-NAME.
 AC_DEFUN([PERIGEE_OPTION], [
@@ -45,7 +48,7 @@ xml_soname=$(soname_of "$xml_file")
 AS_IF([test -z "$xml_soname"],
       [AC_MSG_ERROR([a shared libxml2 is required (Debian: libxml2-dev; or run make deps)])])
 AC_DEFINE_UNQUOTED([LIBXML2_SONAME], ["$xml_soname"], [What the library loads to write run.xml.])
-AC_SUBST([XML_CFLAGS], [$(echo " $XML_CFLAGS" | sed 's/ -I/ -isystem /g')])
+AC_SUBST([XML_CFLAGS], [$(echo "$XML_CFLAGS" | as_system_headers)])
 
 # ---- Optional ----
 
@@ -83,7 +86,7 @@ AS_IF([test $has_sqlite = yes], [
         AC_DEFINE_UNQUOTED([SQLITE_SONAME], ["$sqlite_soname"], [What is loaded for a database in a file.])
         AC_DEFINE_UNQUOTED([SQLITE_DIRECTORY], ["$sqlite_folder"], [Where that was found.])])])
 
-PQ_CFLAGS=$($PKG_CONFIG --cflags libpq 2>/dev/null | sed 's/^-I/-isystem /; s/ -I/ -isystem /g')
+PQ_CFLAGS=$($PKG_CONFIG --cflags libpq 2>/dev/null | as_system_headers)
 pq_libs=$($PKG_CONFIG --libs libpq 2>/dev/null || echo -lpq)
 saved_CPPFLAGS=$CPPFLAGS CPPFLAGS="$CPPFLAGS $PQ_CFLAGS"
 PERIGEE_OPTION([postgresql], [libpq-fe.h], [PQconnectdbParams], [$pq_libs])
@@ -99,8 +102,7 @@ AC_SUBST([PQ_CFLAGS])
 # So is OTF2, for an export. Version 3 is the first with intercommunicators.
 AC_ARG_VAR([OTF2_CONFIG], [the otf2-config of the OTF2 to use (default: the PATH's, else pkg-config)])
 : "${OTF2_CONFIG:=otf2-config}"
-OTF2_CFLAGS=$({ $OTF2_CONFIG --cppflags || $PKG_CONFIG --cflags otf2; } 2>/dev/null |
-              sed 's/^-I/-isystem /; s/ -I/ -isystem /g')
+OTF2_CFLAGS=$({ $OTF2_CONFIG --cppflags || $PKG_CONFIG --cflags otf2; } 2>/dev/null | as_system_headers)
 otf2_libs=$(echo $({ { $OTF2_CONFIG --ldflags && $OTF2_CONFIG --libs; } || $PKG_CONFIG --libs otf2 ||
                      echo -lotf2; } 2>/dev/null))
 saved_CPPFLAGS=$CPPFLAGS CPPFLAGS="$CPPFLAGS $OTF2_CFLAGS"
@@ -143,7 +145,7 @@ AC_MSG_RESULT([${MPI_FAMILY:-none}])
 AS_IF([test -z "$MPI_FAMILY" && test "$MPICC" != no && test "$MPICC" != mpicc],
       [AC_MSG_ERROR([$MPICC is not the C compiler of Open MPI, MPICH or a library derived from them])])
 AS_IF([test -n "$MPI_FAMILY"], [
-    MPI_CFLAGS="-isystem $(dirname "$mpi_header")"
+    MPI_CFLAGS=$(echo "-I$(dirname "$mpi_header")" | as_system_headers)
     PERIGEE_FILE_OF([mpi_file], [$MPICC], [PMPI_Init], [])
     mpi_folder=$(folder_of "$mpi_file")
     mpi_files="\"$mpi_folder/$(soname_of "$mpi_file")\""
