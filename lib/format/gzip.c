@@ -5,6 +5,7 @@
 
 enum {
     GZIP_WRAPPER = 16,
+    LONG_STRETCH = 512,
     STEP = 1 << 28
 };
 
@@ -29,6 +30,20 @@ static int pump(z_stream *stream, int (*step)(z_stream *, int), int last_flush,
     return status;
 }
 
+/* Where the first long stretch without a letter starts, or 0. Words and figures pack better with a
+ * Huffman code each, and zlib would give a short text only one. */
+static size_t start_of_figures(const struct buffer *text)
+{
+    size_t start = 0;
+    for (size_t at = 0; at < text->length; at++) {
+        if ((unsigned char)text->bytes[at] >= 'A')
+            start = at + 1;
+        else if (at - start == LONG_STRETCH)
+            return start;
+    }
+    return 0;
+}
+
 static struct buffer pack_with(const struct buffer *text, int strategy)
 {
     /* A small window is quicker to clear, and a low level quicker on a huge profile. */
@@ -36,9 +51,12 @@ static struct buffer pack_with(const struct buffer *text, int strategy)
     int level = text->length < 1 << 20 ? Z_BEST_COMPRESSION : 3;
     z_stream stream = {0};
     if (deflateInit2(&stream, level, Z_DEFLATED, GZIP_WRAPPER + (is_small ? 13 : MAX_WBITS),
-                     is_small ? 5 : 8, strategy) != Z_OK)
+                     is_small ? 6 : 8, strategy) != Z_OK)
         out_of_memory();
-    struct buffer packed = {0};
+    struct buffer packed = {0}, words = *text;
+    words.length = is_small ? start_of_figures(text) : 0;
+    if (words.length)
+        pump(&stream, deflate, Z_BLOCK, &words, &packed);
     while (pump(&stream, deflate, Z_FINISH, text, &packed) == Z_OK)
         continue;
     deflateEnd(&stream);
