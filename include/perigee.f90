@@ -1,4 +1,5 @@
-! Perigee for Fortran: "use perigee", and link with -lperigee. perigee(3) has each call's contract.
+! Perigee for Fortran: "use perigee", and link with -lperigee. Each call has the contract of its
+! namesake in perigee.h, and the promises at the top of that file hold. See perigee(3).
 !
 ! The installed perigee.mod is for the compiler that Perigee was built with. With another, compile
 ! this file as part of your program. Trailing blanks in a name or a value are ignored.
@@ -34,6 +35,7 @@ module perigee
         end subroutine
     end interface
 
+    ! The handle of a region, with or without a group, for perigee_enter and perigee_leave.
     interface perigee_region
         function perigee_f_region(name) result(region)
             import
@@ -85,6 +87,7 @@ module perigee
 
     ! ---- Events and snapshots ----
 
+    ! The value is a real of 4 or 8 bytes, or an integer of 4.
     interface perigee_event
         subroutine perigee_f_event_8(name, value)
             import
@@ -179,6 +182,7 @@ module perigee
 
     ! ---- The record ----
 
+    ! The value's type becomes the term's: text, integer, number or boolean.
     interface perigee_metadata
         subroutine perigee_f_metadata(key, value)
             character(*), intent(in) :: key, value

@@ -6,6 +6,7 @@
  * Every call here may be made from any thread, at any time from the first constructor to the last
  * exit handler. None fails, blocks on another rank, or changes errno. A misuse costs one line on
  * standard error. Strings are copied, and compared by content. In a forked child all do nothing.
+ * A signal handler may enter and leave regions; perigee(3) lists the calls that it must avoid.
  *
  * Define PERIGEE_DISABLE to compile all of it away: arguments are then not evaluated, and no
  * library is needed. See perigee(3).
@@ -67,7 +68,7 @@ PERIGEE_API void perigee_phase_begin(const char *name);
 PERIGEE_API void perigee_phase_end(const char *name);
 
 /* Begins one iteration of a phase, which perigee_phase_end ends. It is kept apart from the others,
- * as "name[iteration]". Past the first hundred or so, neighbours are kept together in ever wider
+ * as "name[iteration]". Past the first 128, neighbours are kept together in ever wider
  * ranges, so that memory grows only with the logarithm of their number. */
 PERIGEE_API void perigee_phase_begin_iteration(const char *name, int64_t iteration);
 
@@ -107,7 +108,7 @@ PERIGEE_API void perigee_metadata_integer(const char *key, int64_t value);
 PERIGEE_API void perigee_metadata_number(const char *key, double value);
 PERIGEE_API void perigee_metadata_boolean(const char *key, int value);
 
-/* For the macros below. */
+/* As perigee_begin, and returns the handle for perigee_leave. The macros below are built on it. */
 PERIGEE_API perigee_region_t perigee_scope_begin(const char *name);
 
 #ifdef __cplusplus
