@@ -103,8 +103,6 @@ static bool read_term(struct reader *reader, const xmlNode *element, const char 
         .type = (enum term_type)GREATER(word_number(type, term_type_names), 0),
         .origin = (enum origin)GREATER(word_number(origin, origin_names), 0),
     };
-    if (!term.value)
-        out_of_memory();
     /* A person may have put white space around a number. */
     bool is_good = term_check(&term) || (text_trim(term.value) && term_check(&term)) ||
                    xml_fail(reader->error, element, "'%.80s' is no valid %.80s", term.value, key);

@@ -164,7 +164,7 @@ static bool validate_document(xmlDoc *document, struct error *error)
     xmlSchema *schema = parser ? xmlSchemaParse(parser) : NULL;
     xmlSchemaValidCtxt *validator = schema ? xmlSchemaNewValidCtxt(schema) : NULL;
     struct error problem = {0};
-    xmlSchemaSetValidStructuredErrors(validator, (xmlStructuredErrorFunc)xml_keep_error, &problem);
+    xmlSchemaSetValidStructuredErrors(validator, xml_keep_error, &problem);
     bool is_valid = validator && xmlSchemaValidateDoc(validator, document) == 0;
     xmlSchemaFreeValidCtxt(validator);
     xmlSchemaFree(schema);

@@ -1,10 +1,27 @@
 #include "format/xml_reader.h"
 
+#include <libxml/SAX2.h>
 #include <libxml/parser.h>
 #include <limits.h>
 #include <string.h>
 
-void xml_keep_error(void *error, const xmlError *problem)
+/* The readers recurse, so they need a limit. With XML_PARSE_HUGE, libxml2's is 2048 or none. */
+#define DEEPEST_ELEMENT 2000
+
+/* Later versions deprecate a parser's members, and the handler that a thread's parsers share. */
+#if LIBXML_VERSION < 21400
+#define xmlCtxtGetSaxHandler(parser) ((parser)->sax)
+#define xmlCtxtGetPrivate(parser) (((xmlParserCtxt *)(parser))->_private)
+#define xmlCtxtSetPrivate(parser, data) ((parser)->_private = (data))
+#define xmlCtxtSetErrorHandler(parser, handler, data) xmlSetStructuredErrorFunc(data, handler)
+#endif
+
+struct parsing {
+    struct error problem; /* the first */
+    int depth;
+};
+
+void xml_keep_error(void *error, xml_problem_t *problem)
 {
     struct error *kept = error;
     if (*kept->text || problem->level < XML_ERR_ERROR)
@@ -13,14 +30,41 @@ void xml_keep_error(void *error, const xmlError *problem)
     kept->text[strcspn(kept->text, "\n")] = '\0';
 }
 
+static void refuse(void *parser, const char *cause)
+{
+    struct parsing *parsing = xmlCtxtGetPrivate(parser);
+    if (!*parsing->problem.text)
+        fail(&parsing->problem, "line %d: %s", xmlSAX2GetLineNumber(parser), cause);
+    xmlStopParser(parser);
+}
+
 static void refuse_doctype(void *parser, const xmlChar *name, const xmlChar *public_id,
                            const xmlChar *system_id)
 {
     (void)name, (void)public_id, (void)system_id;
-    xmlParserCtxt *context = parser;
-    fail(context->_private, "line %d: a DOCTYPE is not allowed, since it can load other files",
-         context->input->line);
-    xmlStopParser(context);
+    refuse(parser, "a DOCTYPE is not allowed, since it can load other files");
+}
+
+static void start_element(void *parser, const xmlChar *name, const xmlChar *prefix,
+                          const xmlChar *uri, int namespace_count, const xmlChar **namespaces,
+                          int attribute_count, int default_count, const xmlChar **attributes)
+{
+    struct parsing *parsing = xmlCtxtGetPrivate(parser);
+    if (++parsing->depth <= DEEPEST_ELEMENT) {
+        xmlSAX2StartElementNs(parser, name, prefix, uri, namespace_count, namespaces,
+                              attribute_count, default_count, attributes);
+        return;
+    }
+    AUTO_FREE char *cause = text_format("elements are nested more than %d deep", DEEPEST_ELEMENT);
+    refuse(parser, cause);
+}
+
+static void end_element(void *parser, const xmlChar *name, const xmlChar *prefix,
+                        const xmlChar *uri)
+{
+    struct parsing *parsing = xmlCtxtGetPrivate(parser);
+    parsing->depth--;
+    xmlSAX2EndElementNs(parser, name, prefix, uri);
 }
 
 xmlDoc *xml_parse(const struct buffer *text, const char *encoding, struct error *error)
@@ -29,23 +73,28 @@ xmlDoc *xml_parse(const struct buffer *text, const char *encoding, struct error 
         fail(error, text->length ? "too large" : "the file is empty");
         return NULL;
     }
-    xmlParserCtxt *context = xmlNewParserCtxt();
-    if (!context)
+    xmlParserCtxt *parser = xmlNewParserCtxt();
+    if (!parser)
         out_of_memory();
-    struct error problem = {0};
-    context->_private = &problem;
-    context->sax->internalSubset = refuse_doctype;
-    xmlSetStructuredErrorFunc(&problem, (xmlStructuredErrorFunc)xml_keep_error);
-    int options = XML_PARSE_NONET | XML_PARSE_BIG_LINES | (encoding ? XML_PARSE_IGNORE_ENC : 0);
+    struct parsing parsing = {0};
+    xmlCtxtSetPrivate(parser, &parsing);
+    xmlSAXHandler *handlers = xmlCtxtGetSaxHandler(parser);
+    handlers->internalSubset = refuse_doctype;
+    handlers->startElementNs = start_element;
+    handlers->endElementNs = end_element;
+    xmlCtxtSetErrorHandler(parser, xml_keep_error, &parsing.problem);
+    /* A large run's row or list can pass 10 MB. With no entities, nothing outgrows the file. */
+    int options = XML_PARSE_HUGE | XML_PARSE_NONET | XML_PARSE_BIG_LINES |
+                  (encoding ? XML_PARSE_IGNORE_ENC : 0);
     xmlDoc *document =
-        xmlCtxtReadMemory(context, text->bytes, (int)text->length, NULL, encoding, options);
-    xmlSetStructuredErrorFunc(NULL, NULL);
-    xmlFreeParserCtxt(context);
+        xmlCtxtReadMemory(parser, text->bytes, (int)text->length, NULL, encoding, options);
+    xmlCtxtSetErrorHandler(parser, NULL, NULL);
+    xmlFreeParserCtxt(parser);
 
-    if (document && !*problem.text && xmlDocGetRootElement(document))
+    if (document && !*parsing.problem.text && xmlDocGetRootElement(document))
         return document;
     xmlFreeDoc(document);
-    fail(error, "%s", *problem.text ? problem.text : "not XML");
+    fail(error, "%s", *parsing.problem.text ? parsing.problem.text : "not XML");
     return NULL;
 }
 
@@ -62,21 +111,22 @@ xmlNode *xml_child(xmlNode *parent, const char *name)
     return NULL;
 }
 
-static char *adopt(xmlChar *text)
+char *xml_content(const xmlNode *element)
 {
-    char *copy = text ? text_copy((const char *)text) : NULL;
+    if (!element)
+        return NULL;
+    xmlChar *text = xmlNodeGetContent(element);
+    if (!text)
+        out_of_memory();
+    char *copy = text_copy((const char *)text);
     xmlFree(text);
     return copy;
 }
 
-char *xml_content(const xmlNode *element)
-{
-    return element ? adopt(xmlNodeGetContent(element)) : NULL;
-}
-
+/* xmlGetProp would give NULL too when memory has run out. */
 char *xml_property(const xmlNode *element, const char *name)
 {
-    return element ? adopt(xmlGetProp(element, (const xmlChar *)name)) : NULL;
+    return xml_content((const xmlNode *)xmlHasProp(element, (const xmlChar *)name));
 }
 
 bool xml_fail(struct error *error, const xmlNode *element, const char *pattern, ...)

@@ -5,12 +5,19 @@
 #include "support/text.h"
 
 #include <libxml/tree.h>
+#include <libxml/xmlerror.h>
+
+#if LIBXML_VERSION < 21200
+typedef xmlError xml_problem_t;
+#else
+typedef const xmlError xml_problem_t;
+#endif
 
 /* NULL on failure, with the line and the cause. `encoding` overrides the document's, or is NULL. */
 xmlDoc *xml_parse(const struct buffer *text, const char *encoding, struct error *error);
 
 /* A libxml2 error handler that keeps the first error in a zeroed struct error. */
-void xml_keep_error(void *error, const xmlError *problem);
+void xml_keep_error(void *error, xml_problem_t *problem);
 
 #define FOR_EACH_ELEMENT(child, parent) \
     for (xmlNode *child = xmlFirstElementChild(parent); child; child = xmlNextElementSibling(child))

@@ -30,12 +30,24 @@ static void check(struct xml_writer *xml, int result)
     xml->has_failed |= result < 0;
 }
 
-bool xml_start(struct xml_writer *xml, struct error *error)
+/* A compute node need not have the version that was built against. Version 2.14 changed the soname,
+ * but none of these functions, and we look into none of their structures. */
+static bool load(struct error *error)
 {
+    static const char *const sonames[] = {"libxml2.so.16", "libxml2.so.2"};
 #define X(name) {#name, &libxml.name},
     const struct wanted_symbol symbols[] = {LIBXML_FUNCTIONS(X)};
 #undef X
-    if (!library_load(LIBXML2_SONAME, symbols, COUNT_OF(symbols), error))
+    bool is_loaded = library_load(LIBXML2_SONAME, symbols, COUNT_OF(symbols), error);
+    struct error ignored;
+    for (size_t i = 0; !is_loaded && i < COUNT_OF(sonames); i++)
+        is_loaded = library_load(sonames[i], symbols, COUNT_OF(symbols), &ignored);
+    return is_loaded;
+}
+
+bool xml_start(struct xml_writer *xml, struct error *error)
+{
+    if (!load(error))
         return false;
     *xml = (struct xml_writer){.buffer = libxml.xmlBufferCreate()};
     xml->writer = xml->buffer ? libxml.xmlNewTextWriterMemory(xml->buffer, 0) : NULL;

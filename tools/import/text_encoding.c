@@ -3,6 +3,16 @@
 #include <iconv.h>
 #include <string.h>
 
+/* libxml2's prefix often holds GNU libiconv, whose header renames these. We link only libc's. */
+#ifdef _LIBICONV_VERSION
+#undef iconv_open
+#undef iconv
+#undef iconv_close
+iconv_t iconv_open(const char *to, const char *from);
+size_t iconv(iconv_t converter, char **input, size_t *input_left, char **output, size_t *room);
+int iconv_close(iconv_t converter);
+#endif
+
 static bool starts_with_bytes(const struct buffer *bytes, const char *start, size_t length)
 {
     return bytes->length >= length && memcmp(bytes->bytes, start, length) == 0;
