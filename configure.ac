@@ -78,7 +78,7 @@ AS_IF([test $has_jansson = yes], [
 AC_SUBST([TOOL_LIBS])
 
 # The command loads these two only when it opens a database, so that a job starts without them.
-PERIGEE_OPTION([sqlite], [sqlite3.h], [sqlite3_expanded_sql], [-lsqlite3])
+PERIGEE_OPTION([sqlite], [sqlite3.h], [sqlite3_prepare_v3], [-lsqlite3])
 AS_IF([test $has_sqlite = yes], [
     PERIGEE_FILE_OF([sqlite_file], [$CC], [sqlite3_open_v2], [-lsqlite3])
     sqlite_soname=$(soname_of "$sqlite_file") sqlite_folder=$(folder_of "$sqlite_file")

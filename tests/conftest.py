@@ -2,9 +2,11 @@ import fcntl
 import hashlib
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
+from db_support import File, Server
 from support import BUILD, MPICH, OPEN_MPI, PROGRAMS, execute, link_flags, require
 
 
@@ -60,3 +62,18 @@ def script(compiled):
 def image(request):
     """Runs a test once on each way of keeping the live image. Gives the settings for it."""
     return {"PERIGEE_IMAGE": request.param, "PERIGEE_OUTPUT": "run"}
+
+
+@pytest.fixture(scope="session")
+def server():
+    server = Server()
+    yield server
+    server.stop()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request):
+    """Runs a test once on each engine."""
+    if request.param == "sqlite":
+        return File(Path("runs.db").resolve())
+    return request.getfixturevalue("server").new_database()

@@ -8,6 +8,7 @@ import json
 import os
 import shutil
 import signal
+import socket
 import sqlite3
 import subprocess
 import tempfile
@@ -18,6 +19,7 @@ from support import execute, perigee, require, start, wait_until
 from synthetic import Profile
 
 PASSWORD = "s3cr@t/Zq7"
+TABLES = "runs", "regions", "terms", "records", "pieces"
 
 
 def make_run(path, seconds=2, terms=None, ranks=1, region="solve", **process):
@@ -65,10 +67,13 @@ class File(Database):
     def blob(self, data):
         return f"x'{data.hex()}'"
 
+    def everything(self):
+        return Path(self.location).read_bytes()
+
 
 class OnServer(Database):
-    def __init__(self, server, name):
-        super().__init__(server.url(name))
+    def __init__(self, server, name, host=None):
+        super().__init__(server.url(name, host=host))
         self.server = server
 
     def sql(self, statement):
@@ -79,12 +84,30 @@ class OnServer(Database):
     def blob(self, data):
         return f"decode('{data.hex()}', 'hex')"
 
+    def everything(self):
+        dump = execute(self.server.programs / "pg_dump", "-n", self.schema, self.location).stdout
+        return [line for line in dump.splitlines() if "restrict " not in line]  # a random key
+
+    @contextlib.contextmanager
+    def holding(self, statement):
+        """Commits the statement at the end. Gives a test for someone's waiting for that."""
+        holder = start(self.server.programs / "psql", "-X", "-q", "-t", self.location, stdin=-1)
+        holder.stdin.write(f"BEGIN; {statement}; SELECT 'held';\n")
+        holder.stdin.flush()
+        assert any("held" in line for line in holder.stdout)
+        try:
+            yield lambda: self.count("pg_locks WHERE NOT granted")
+        finally:
+            holder.communicate("COMMIT;\n")
+
 
 class Server:
-    """A PostgreSQL of the tests' own, on a private socket, that asks for a password."""
+    """A PostgreSQL of the tests' own, on a private socket and on loopback, that asks for a
+    password. TEST_POSTGRESQL names the folder of other programs than Debian's."""
 
     def __init__(self):
-        found = sorted(glob.glob("/usr/lib/postgresql/*/bin/initdb"))
+        folder = os.environ.get("TEST_POSTGRESQL", "/usr/lib/postgresql/*/bin")
+        found = sorted(glob.glob(f"{folder}/initdb"))
         require(found, "postgresql")
         self.programs = Path(found[-1]).parent
         self.folder = Path(tempfile.mkdtemp(prefix="perigee-pg-"))
@@ -95,21 +118,23 @@ class Server:
             options.update(user="nobody", group="nogroup", extra_groups=[])
             for path in self.folder, self.folder / "password":
                 shutil.chown(path, "nobody")
-        execute(self.programs / "initdb", "--no-sync", "-U", "owner", "-A", "md5", "-E", "UTF8",
-                "--no-locale", "--pwfile=password", "data", **options)
+        execute(self.programs / "initdb", "--no-sync", "-U", "owner", "-A", "scram-sha-256",
+                "-E", "UTF8", "--no-locale", "--pwfile=password", "data", **options)
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
         self.process = start(self.programs / "postgres", "-D", "data", "-F", "-k", self.folder,
-                             "-p", 5432, "-c", "listen_addresses=", stdout=subprocess.DEVNULL,
-                             stderr=subprocess.DEVNULL, **options)
+                             "-p", self.port, "-c", "listen_addresses=127.0.0.1",
+                             stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options)
         wait_until(lambda: execute(self.programs / "pg_isready", "-d", self.url("postgres"),
                                    status=None).returncode == 0)
 
-    def url(self, name, user="owner", password=PASSWORD):
-        host = quote(str(self.folder), safe="")
-        return f"postgresql://{user}:{quote(password, safe='')}@{host}:5432/{name}"
+    def url(self, name, user="owner", password=PASSWORD, host=None):
+        host = quote(str(host or self.folder), safe="")
+        return f"postgresql://{user}:{quote(password, safe='')}@{host}:{self.port}/{name}"
 
-    def new_database(self):
+    def new_database(self, host=None):
         """A schema of its own, which is far quicker to make than a database."""
-        database = OnServer(self, "postgres")
+        database = OnServer(self, "postgres", host)
         database.schema = f"test{next(self.numbers)}"
         database.sql(f"CREATE SCHEMA {database.schema}")
         database.query = f"?options=-csearch_path%3D{database.schema}"

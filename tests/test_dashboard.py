@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from browser import Browser
+from db_support import contents
 from support import BUILD, ROOT, execute, link_flags, messages, perigee, require
 from synthetic import Profile
 
@@ -141,6 +142,23 @@ def test_a_rebuild_keeps_pages_and_removes_those_not_wanted():
     dashboard("run.experiment=shelf")
     (run,) = site_data()["runs"]
     assert set(pages()) == {Path(run["page"]).name, "notes.html"}
+
+
+def test_a_server_gives_a_reader_the_site_that_a_file_gives(server):
+    add(*[write_run(f"run-{day}", day, [{"solve": 1 + (day >= 3) / 3, HOSTILE: 0.1}])
+          for day in range(6)])
+    perigee("db", "add", write_run("bare", 6, [{"solve": 1}], terms={"run.experiment": "shelf"}),
+            "--record-only", "--db", "runs.db")
+    shared = server.new_database()
+    perigee("db", "copy", "--db", "runs.db", "--to", shared.location)
+    shared.sql(f"CREATE ROLE site LOGIN PASSWORD 'Zq7'; GRANT USAGE ON SCHEMA {shared.schema} "
+               f"TO site; GRANT SELECT ON ALL TABLES IN SCHEMA {shared.schema} TO site")
+    url = server.url("postgres", "site", "Zq7", host="127.0.0.1") + shared.query
+    result = perigee("dashboard", "--db", url, "-o", "served")
+    assert "runs: 7, lasting changes: 1, pages written: 6," in result.stderr
+    assert "pages kept: 6" in perigee("dashboard", "--db", url, "-o", "served").stderr
+    dashboard()
+    assert contents("served") == contents("site")
 
 
 def test_an_anonymised_site_names_nobody():

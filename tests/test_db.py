@@ -9,26 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from db_support import PASSWORD, File, Server, contents, make_run
+from db_support import PASSWORD, TABLES, File, contents, make_run
 from support import OPEN_MPI, PERIGEE, execute, perigee, require, start, wait_until
 
-TABLES = "runs", "regions", "terms", "records", "pieces"
 NASTY = "Bob'); DROP TABLE runs; -- \"?\" $1 %_\\ é"
 LARGE = 12 << 20  # several statements, and more than SQLite's cache
-
-
-@pytest.fixture(scope="module")
-def server():
-    server = Server()
-    yield server
-    server.stop()
-
-
-@pytest.fixture(params=["sqlite", "postgresql"])
-def database(request):
-    if request.param == "sqlite":
-        return File(Path("runs.db").resolve())
-    return request.getfixturevalue("server").new_database()
 
 
 def test_get_gives_back_every_byte(database):
@@ -228,12 +213,8 @@ def last_table_held(database):
         database.db("list")  # it is Perigee's reader that meets the journal
         database.sql("DROP TRIGGER slow")
         return
-    holder = start(database.server.programs / "psql", "-X", "-q", "-t", database.location, stdin=-1)
-    holder.stdin.write("BEGIN; LOCK records IN SHARE MODE; SELECT 'held';\n")
-    holder.stdin.flush()
-    assert "held" in holder.stdout.readline()
-    yield lambda: database.count("pg_locks WHERE NOT granted")
-    holder.communicate()
+    with database.holding("LOCK records IN SHARE MODE") as is_waiting:
+        yield is_waiting
 
 
 def test_a_writer_killed_half_way_leaves_nothing(database):
@@ -250,22 +231,6 @@ def test_a_writer_killed_half_way_leaves_nothing(database):
     assert [database.count(table) for table in TABLES] == counts
     database.db("get", *database.add("large"), "-o", "copy")
     assert contents("copy") == contents("large")
-
-
-def test_an_old_schema_is_upgraded_and_a_newer_one_refused(database):
-    database.add(make_run("run"))
-    for statement in ("DROP VIEW experiments", "DROP INDEX terms_by_value",
-                      "DROP INDEX terms_by_number", "UPDATE perigee_schema SET version = 1",
-                      "CREATE TABLE experiments (in_the_way BIGINT)"):
-        database.sql(statement)
-    assert "cannot upgrade" in database.db("list", status=1).stderr
-    database.sql("DROP TABLE experiments")  # had half of the step stayed, it would fail again
-    assert database.names("run.processes=1") == ["run"]
-    assert database.sql("SELECT version, runs FROM perigee_schema, experiments") == [["2", "1"]]
-    database.sql("UPDATE perigee_schema SET version = 3")
-    for action in ["list"], ["add", make_run("other", 3)]:
-        assert "newer schema (version 3)" in database.db(*action, status=1).stderr
-    assert database.count("runs") == 1
 
 
 def test_the_default_needs_no_set_up_and_other_files_are_left_alone(tmp_path):

@@ -13,7 +13,7 @@
 
 enum {
     PIECE_SIZE = 1 << 20,
-    PIECES_AT_ONCE = 32,
+    PIECES_AT_ONCE = 8, /* libpq holds them too, at twice their size or more */
 };
 
 /* ---- Checksums: against accidents, not forgery ---- */
@@ -47,6 +47,15 @@ static bool is_essential(const char *path)
            text_starts_with(path, "terms/");
 }
 
+/* Any other link may lead to something that was not meant to be shared. */
+static bool is_runs_own(const char *prefix, const char *name, const char *path)
+{
+    bool may_hold_ranks = !*prefix || text_equal(prefix, "trace/");
+    return is_essential(path) || text_is_one_of(path, "terms symbols.gz trace") ||
+           (may_hold_ranks && text_starts_with(name, "ranks-")) ||
+           (text_starts_with(path, "trace/") && text_ends_with(name, ".trace"));
+}
+
 /* Reading it would also end SQLite's locks on it. */
 static bool is_database(const struct sql *sql, const char *path)
 {
@@ -67,13 +76,10 @@ static bool list_folder(const struct sql *sql, struct packing_list *list, const 
     FOR_EACH (name, names) {
         AUTO_FREE char *path = text_format("%s%s", prefix, *name);
         AUTO_FREE char *full = text_format("%s%s", folder, *name);
-        /* Any other link may lead to something that was not meant to be shared. */
-        bool is_followed = is_essential(path) || text_is_one_of(path, "terms symbols.gz") ||
-                           (!*prefix && text_starts_with(path, "ranks-"));
         struct stat status;
         if (is_temporary_name(*name) || is_database(sql, full))
             continue;
-        if ((is_followed ? stat : lstat)(full, &status) ||
+        if ((is_runs_own(prefix, *name, path) ? stat : lstat)(full, &status) ||
             !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
             say("%s is neither a file nor a folder, and is left out", full);
         else
@@ -119,6 +125,8 @@ static bool pack_file(struct packer *packer, const char *folder, const char *pat
         length = fread(piece, 1, PIECE_SIZE, file);
         is_read = !ferror(file) || fail(error, "%s: %s", full, strerror(errno));
         pack_piece(packer, path, piece, length);
+        /* The database has its own error, and the rest may be gigabytes. */
+        is_read &= !(packer->batch.sql && packer->batch.sql->has_failed);
     }
     fclose(file);
     return is_read;
@@ -153,7 +161,7 @@ bool packing_list_of(const struct sql *sql, const char *folder, struct packing_l
 struct checksum pieces_store(struct sql *sql, int64_t id, const struct packing_list *list)
 {
     struct packer packer = packer_for(sql, id);
-    struct error error;
+    struct error error = {0};
     if (!pack(&packer, list, &error))
         sql_fail(sql, "%s", error.text);
     if (!text_equal(checksum_of(packer.all).text, list->checksum.text))

@@ -43,6 +43,8 @@ static const char *const steps[] = {
 };
 
 #define LATEST_VERSION ((int64_t)COUNT_OF(steps))
+/* Every version of Perigee must lock the same one. */
+#define SCHEMA_SUBJECT "perigee_schema"
 
 static char *in_dialect(const struct sql_engine *engine, const char *statement)
 {
@@ -68,11 +70,8 @@ static void take_step(struct sql *sql, int64_t from)
     sql_run(sql, "UPDATE perigee_schema SET version = ?", VALUES(INTEGER_VALUE(from + 1)));
 }
 
-/* 0 if it has no tables yet. */
-static int64_t usable_version(struct sql *sql)
+static int64_t checked_version(struct sql *sql)
 {
-    if (!sql_integer(sql, sql->engine->count_tables, VALUES(TEXT_VALUE("perigee_schema"))))
-        return 0;
     int64_t version = sql_integer(sql, "SELECT version FROM perigee_schema", NO_VALUES);
     if (version > LATEST_VERSION)
         sql_fail(sql,
@@ -82,6 +81,14 @@ static int64_t usable_version(struct sql *sql)
     if (version < 1)
         sql_fail(sql, "%s is damaged: perigee_schema holds no version", sql->name);
     return sql->has_failed ? LATEST_VERSION : version;
+}
+
+/* 0 if it has no tables yet. */
+static int64_t usable_version(struct sql *sql)
+{
+    return sql_integer(sql, sql->engine->count_tables, VALUES(TEXT_VALUE("perigee_schema")))
+               ? checked_version(sql)
+               : 0;
 }
 
 bool schema_prepare(struct sql *sql, bool may_create, struct error *error)
@@ -95,11 +102,26 @@ bool schema_prepare(struct sql *sql, bool may_create, struct error *error)
     if (!found && !may_create)
         return fail(error, "%s holds no runs yet; perigee db add stores one", sql->name);
 
+    if (!found && sql->engine->allow_shrinking)
+        sql_run(sql, sql->engine->allow_shrinking, NO_VALUES);
     /* Another process may have done it meanwhile. */
-    sql_begin_writing(sql, "perigee_schema");
+    sql_begin_writing(sql, SCHEMA_SUBJECT);
     for (int64_t version = usable_version(sql); version < LATEST_VERSION; version++)
         take_step(sql, version);
     return sql_end(sql, error) ||
            fail(error, "cannot %s: %s", found ? "upgrade the schema" : "make the tables",
                 error->text);
+}
+
+void schema_begin_reading(struct sql *sql)
+{
+    sql_begin_reading(sql);
+    checked_version(sql);
+}
+
+void schema_begin_writing(struct sql *sql, const char *subject)
+{
+    sql_begin_writing(sql, subject);
+    sql_share(sql, SCHEMA_SUBJECT);
+    checked_version(sql);
 }

@@ -126,11 +126,21 @@ void sql_begin_reading(struct sql *sql)
     sql_run(sql, sql->engine->begin_reading, NO_VALUES);
 }
 
+static void take_lock(struct sql *sql, const char *statement, const char *subject)
+{
+    if (statement)
+        sql_run(sql, statement, VALUES(INTEGER_VALUE(hash_text(subject) >> 1)));
+}
+
 void sql_begin_writing(struct sql *sql, const char *subject)
 {
     sql_run(sql, sql->engine->begin_writing, NO_VALUES);
-    if (sql->engine->lock)
-        sql_run(sql, sql->engine->lock, VALUES(INTEGER_VALUE(hash_text(subject) >> 1)));
+    take_lock(sql, sql->engine->lock, subject);
+}
+
+void sql_share(struct sql *sql, const char *subject)
+{
+    take_lock(sql, sql->engine->shared_lock, subject);
 }
 
 bool sql_end(struct sql *sql, struct error *error)
@@ -144,6 +154,16 @@ bool sql_end(struct sql *sql, struct error *error)
     sql_run(sql, "ROLLBACK", NO_VALUES);
     sql->has_failed = false;
     return false;
+}
+
+void sql_shrink(struct sql *sql)
+{
+    for (bool has_more = sql->engine->shrink != NULL; has_more;) {
+        struct sql_rows rows = sql_query(sql, sql->engine->shrink, NO_VALUES);
+        has_more = rows.count > 0;
+        sql_rows_free(&rows);
+    }
+    sql->has_failed = false;
 }
 
 void sql_batch_add(struct sql_batch *batch, const struct sql_value *values, size_t count)

@@ -66,8 +66,12 @@ struct sql_engine {
                 struct sql_rows *rows, struct error *error);
     void (*close)(void *connection);
     const char *begin_reading, *begin_writing;
-    const char *lock;         /* takes a number; NULL if begin_writing shuts out other writers */
+    /* These take a number. They are NULL if begin_writing shuts out other writers. */
+    const char *lock, *shared_lock;
     const char *count_tables; /* takes a name */
+    /* NULL for a server, which sees to its own space. The first comes before any table is made; the
+     * second gives some free space back to the file system, and has rows until none is left. */
+    const char *allow_shrinking, *shrink;
     const char *serial_type, *text_type, *bytes_type;
 };
 
@@ -81,8 +85,13 @@ void sql_close(struct sql *sql);
 void sql_begin_reading(struct sql *sql);
 /* One that waits for any other with the same `subject` to end. */
 void sql_begin_writing(struct sql *sql, const char *subject);
+/* Within such a one: waits for that with this subject, and keeps out the next, but no other sharer.
+ */
+void sql_share(struct sql *sql, const char *subject);
 /* Commits; or, after a failure, takes all back and reports it. */
 bool sql_end(struct sql *sql, struct error *error);
+/* Between transactions. Space that cannot be given back now is used again, so it never fails. */
+void sql_shrink(struct sql *sql);
 void sql_fail(struct sql *sql, const char *pattern, ...) PRINTF_LIKE(2, 3);
 
 void sql_run(struct sql *sql, const char *statement, const struct sql_value *values, size_t count);

@@ -11,13 +11,16 @@
 #include <string.h>
 #include <unistd.h>
 
+/* The statements need SQLite 3.20. An older one has no sqlite3_prepare_v3, and is passed over. */
 #define FUNCTIONS(X)         \
     X(sqlite3_open_v2)       \
     X(sqlite3_close)         \
     X(sqlite3_busy_timeout)  \
     X(sqlite3_errmsg)        \
+    X(sqlite3_errcode)       \
+    X(sqlite3_system_errno)  \
     X(sqlite3_exec)          \
-    X(sqlite3_prepare_v2)    \
+    X(sqlite3_prepare_v3)    \
     X(sqlite3_bind_int64)    \
     X(sqlite3_bind_double)   \
     X(sqlite3_bind_text)     \
@@ -33,6 +36,17 @@
 static struct {
     FUNCTIONS(FUNCTION_POINTER)
 } library;
+
+/* SQLite's own words for trouble with a file, such as "disk I/O error", give no cause. */
+static bool fail_as_told(sqlite3 *database, struct error *error)
+{
+    int status = library.sqlite3_errcode(database);
+    int cause = database && (status == SQLITE_IOERR || status == SQLITE_CANTOPEN)
+                    ? library.sqlite3_system_errno(database)
+                    : 0;
+    return fail(error, "%s%s%s", library.sqlite3_errmsg(database), cause ? ": " : "",
+                cause ? strerror(cause) : "");
+}
 
 /* The journal stays the default one, since a write-ahead log does not work across hosts. */
 static bool open_file(struct sql *sql, const char *location, bool may_create, struct error *error)
@@ -60,10 +74,13 @@ static bool open_file(struct sql *sql, const char *location, bool may_create, st
     int status = library.sqlite3_open_v2(
         path, &database, SQLITE_OPEN_READWRITE | (may_create ? SQLITE_OPEN_CREATE : 0), NULL);
     sql->connection = database;
-    if (status || library.sqlite3_busy_timeout(database, PATIENCE_MS) ||
-        library.sqlite3_exec(database, "PRAGMA foreign_keys = ON", NULL, NULL, NULL))
-        return fail(error, "%s: %s", location, library.sqlite3_errmsg(database));
-    return true;
+    /* Some builds wipe what is deleted, so that removing a run takes a journal as large as it. */
+    const char *settings = "PRAGMA foreign_keys = ON; PRAGMA secure_delete = FAST";
+    if (!status && !library.sqlite3_busy_timeout(database, PATIENCE_MS) &&
+        !library.sqlite3_exec(database, settings, NULL, NULL, NULL))
+        return true;
+    fail_as_told(database, error);
+    return fail(error, "%s: %s", location, error->text);
 }
 
 static int bind_value(sqlite3_stmt *statement, int position, const struct sql_value *value)
@@ -83,7 +100,7 @@ static int bind_value(sqlite3_stmt *statement, int position, const struct sql_va
     }
 }
 
-static void add_row(sqlite3_stmt *statement, struct sql_rows *rows)
+static void add_row(sqlite3 *database, sqlite3_stmt *statement, struct sql_rows *rows)
 {
     rows->columns = (size_t)library.sqlite3_column_count(statement);
     rows->count++;
@@ -95,6 +112,8 @@ static void add_row(sqlite3_stmt *statement, struct sql_rows *rows)
             buffer_add_number(cell, library.sqlite3_column_double(statement, column));
         } else if (type != SQLITE_NULL) {
             const char *bytes = library.sqlite3_column_blob(statement, column);
+            if (!bytes && library.sqlite3_errcode(database) == SQLITE_NOMEM)
+                out_of_memory();
             int length = library.sqlite3_column_bytes(statement, column);
             buffer_add_bytes(cell, bytes ? bytes : "", bytes ? (size_t)length : 0);
         }
@@ -105,13 +124,13 @@ static bool run(void *database, const char *text, const sql_values_t *values, st
                 struct error *error)
 {
     sqlite3_stmt *statement = NULL;
-    int status = library.sqlite3_prepare_v2(database, text, -1, &statement, NULL);
+    int status = library.sqlite3_prepare_v3(database, text, -1, 0, &statement, NULL);
     for (size_t i = 0; status == SQLITE_OK && i < values->count; i++)
         status = bind_value(statement, (int)i + 1, &values->items[i]);
     if (status == SQLITE_OK)
         while ((status = library.sqlite3_step(statement)) == SQLITE_ROW)
-            add_row(statement, rows);
-    bool is_done = status == SQLITE_DONE || fail(error, "%s", library.sqlite3_errmsg(database));
+            add_row(database, statement, rows);
+    bool is_done = status == SQLITE_DONE || fail_as_told(database, error);
     library.sqlite3_finalize(statement);
     return is_done;
 }
@@ -128,6 +147,9 @@ const struct sql_engine sqlite_engine = {
     .begin_reading = "BEGIN",
     .begin_writing = "BEGIN IMMEDIATE",
     .count_tables = "SELECT count(*) FROM sqlite_master WHERE name = ?",
+    .allow_shrinking = "PRAGMA auto_vacuum = INCREMENTAL",
+    /* A few pages at a time keep the journal small. */
+    .shrink = "PRAGMA incremental_vacuum(4096)",
     .serial_type = "INTEGER PRIMARY KEY AUTOINCREMENT",
     .text_type = "TEXT",
     .bytes_type = "BLOB",

@@ -71,7 +71,7 @@ bool store_search(struct store *store, const strings_t *conditions, stored_runs_
                   struct error *error)
 {
     *runs = (stored_runs_t){0};
-    sql_begin_reading(&store->sql);
+    schema_begin_reading(&store->sql);
     search_runs(&store->sql, conditions ? conditions : &(strings_t){0}, runs);
     return sql_end(&store->sql, error);
 }
@@ -89,7 +89,7 @@ void stored_runs_free(stored_runs_t *runs)
 
 bool store_digest(struct store *store, int64_t id, struct digest *digest, struct error *error)
 {
-    sql_begin_reading(&store->sql);
+    schema_begin_reading(&store->sql);
     summaries_load(&store->sql, id, digest);
     return sql_end(&store->sql, error);
 }
@@ -98,7 +98,7 @@ bool store_digest(struct store *store, int64_t id, struct digest *digest, struct
 static bool unpack(struct store *store, int64_t id, const char *folder, struct record *record,
                    struct error *error)
 {
-    sql_begin_reading(&store->sql);
+    schema_begin_reading(&store->sql);
     summaries_load_record(&store->sql, id, record);
     pieces_unpack(&store->sql, id, folder);
     return sql_end(&store->sql, error);
@@ -209,7 +209,7 @@ static enum addition_effect update_run(struct sql *sql, int64_t id, const char *
 static bool deliver(struct sql *sql, struct parcel *parcel, struct addition *addition,
                     struct error *error)
 {
-    sql_begin_writing(sql, parcel->fingerprint);
+    schema_begin_writing(sql, parcel->fingerprint);
     struct sql_rows rows = sql_query(
         sql, "SELECT id, checksum FROM runs JOIN records ON run_id = id WHERE fingerprint = ?",
         VALUES(TEXT_VALUE(parcel->fingerprint)));
@@ -277,7 +277,7 @@ static bool varies_by_rank(const struct record *record, const char *key)
 bool store_copy(struct store *from, int64_t id, struct store *to, const terms_t *terms,
                 bool is_record_only, struct addition *addition, struct error *error)
 {
-    sql_begin_reading(&from->sql);
+    schema_begin_reading(&from->sql);
     struct sql_rows rows = sql_query(&from->sql, "SELECT fingerprint FROM runs WHERE id = ?",
                                      VALUES(INTEGER_VALUE(id)));
     struct run run;
@@ -313,11 +313,14 @@ char *addition_text(const struct store *store, const char *run, const struct add
 bool store_remove(struct store *store, const int64_t *ids, size_t count, struct error *error)
 {
     struct sql *sql = &store->sql;
-    sql_begin_writing(sql, "removal");
+    schema_begin_writing(sql, "removal");
     for (size_t i = 0; i < count; i++)
         if (!sql_integer(sql, "SELECT 1 FROM runs WHERE id = ?", VALUES(INTEGER_VALUE(ids[i]))))
             sql_fail(sql, "%s has no run db:%" PRId64 "; nothing was removed", sql->name, ids[i]);
     for (size_t i = 0; i < count; i++)
         sql_run(sql, "DELETE FROM runs WHERE id = ?", VALUES(INTEGER_VALUE(ids[i])));
-    return sql_end(sql, error);
+    if (!sql_end(sql, error))
+        return false;
+    sql_shrink(sql);
+    return true;
 }

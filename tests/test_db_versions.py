@@ -1,0 +1,95 @@
+"""A database that is older or newer than the command."""
+import contextlib
+import os
+import sqlite3
+
+from db_support import File, contents, make_run
+from support import PERIGEE, perigee, start, wait_until
+
+NEWER = "newer schema (version 3) than this Perigee knows (2); use a newer Perigee"
+
+
+def go_back_to_version_1(database):
+    for statement in ("DROP VIEW experiments", "DROP INDEX terms_by_value",
+                      "DROP INDEX terms_by_number", "UPDATE perigee_schema SET version = 1"):
+        database.sql(statement)
+
+
+def begin(database, *words):
+    return start(PERIGEE, "db", "--db", database.location, *words)
+
+
+def test_an_old_one_is_upgraded_once_by_many_and_keeps_its_runs(database):
+    database.add(make_run("run"))
+    go_back_to_version_1(database)
+    readers = [begin(database, "search", "run.processes=1", "--format=ids") for _ in range(4)]
+    assert [reader.communicate() for reader in readers] == [("db:1\n", "")] * 4
+    assert database.sql("SELECT version, runs FROM perigee_schema, experiments") == [["2", "1"]]
+    database.db("get", "db:1", "-o", "copy")
+    assert contents("copy") == contents("run")
+
+
+def test_a_step_that_fails_at_its_last_statement_leaves_the_old_one_whole(database):
+    database.add(make_run("run"))
+    go_back_to_version_1(database)
+    database.sql("CREATE TABLE experiments (in_the_way BIGINT)")
+    before = database.everything()
+    error = database.db("list", status=1).stderr
+    assert "cannot upgrade the schema" in error and "experiments" in error
+    assert database.everything() == before
+    database.sql("DROP TABLE experiments")
+    assert database.names() == ["run"]
+
+
+def test_tables_that_cannot_all_be_made_are_not_made(database):
+    database.sql("CREATE TABLE experiments (in_the_way BIGINT)")
+    before = database.everything()
+    assert "cannot make the tables" in database.db("add", make_run("run"), status=1).stderr
+    assert database.everything() == before
+
+
+def test_a_newer_one_is_refused_by_every_command_and_untouched(database):
+    database.add(make_run("run"))
+    File("other.db").add(make_run("other", 3))
+    database.sql("UPDATE perigee_schema SET version = 3")
+    before = database.everything()
+    for words in ("db list", "db add other", "db remove db:1", "db get db:1 -o copy", "db show 1",
+                  "db copy --to other.db", f"db copy --db other.db --to {database.location}",
+                  "report db:1", "dashboard -o site"):
+        result = perigee(*words.split(), env={"PERIGEE_DB": database.location}, status=1)
+        assert NEWER in result.stderr, words
+    assert NEWER in perigee("run", "-o", "job", "--db", database.location, "/bin/true").stderr
+    assert database.everything() == before
+
+
+def test_a_file_that_becomes_newer_while_it_is_open_is_not_written():
+    database = File("runs.db")
+    database.add(make_run("first"))
+    make_run("second", 3)
+    with contextlib.closing(sqlite3.connect("runs.db", isolation_level=None)) as upgrader:
+        upgrader.execute("BEGIN IMMEDIATE")
+        upgrader.execute("UPDATE perigee_schema SET version = 3")
+        os.mkfifo("second/pipe")
+        writer = begin(database, "add", "second")
+        assert "is left out" in writer.stderr.readline()  # so it has seen version 2
+        upgrader.execute("COMMIT")
+    assert NEWER in writer.communicate()[1] and database.count("runs") == 1
+
+
+def test_a_servers_writer_waits_for_an_upgrade_and_then_gives_way(server):
+    database = server.new_database()
+    database.add(make_run("first"))
+    go_back_to_version_1(database)
+    # An upgrade that is held up shows which lock upgrades take.
+    with database.holding("LOCK terms") as is_waiting:
+        upgrader = begin(database, "list")
+        wait_until(is_waiting)
+        [[lock]] = database.sql("SELECT classid::bigint << 32 | objid::bigint FROM pg_locks "
+                                "WHERE locktype = 'advisory'")
+    assert "first" in upgrader.communicate()[0]
+
+    with database.holding(f"SELECT pg_advisory_xact_lock({lock}); "
+                          "UPDATE perigee_schema SET version = 3") as is_waiting:
+        writer = begin(database, "add", make_run("second", 3))
+        wait_until(lambda: is_waiting() or writer.poll() is not None)
+    assert NEWER in writer.communicate()[1] and database.count("runs") == 1
