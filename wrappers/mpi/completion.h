@@ -118,7 +118,8 @@ ALWAYS_INLINE void after_completion(const struct call *call, const struct comple
     uint32_t noted = 0;
     for (int i = 0; i < count; i++) {
         struct awaited *request = completed_request(call, completion, i);
-        noted += request && is_noted(request);
+        if (request && is_noted(request))
+            noted++;
     }
     /* The call's time is shared equally among its messages. */
     uint64_t ticks = noted > 1 ? call->ticks / noted : call->ticks;
