@@ -1,10 +1,12 @@
 """The manual against the product. test_manual_examples.py runs its examples."""
+import json
 import re
 import shutil
 from pathlib import Path
 
 import pytest
 
+from db_support import make_run
 from manual import MAN_PAGES, MARKDOWN, anchors, code_spans, links, text_of
 from support import BUILD, ROOT, Run, execute, perigee, require
 from synthetic import profile_text, write_profile
@@ -50,6 +52,24 @@ def test_the_exported_tables_have_the_documented_columns():
     for table, columns in documented.items():
         assert perigee("export", "run", "--table", table).stdout.splitlines()[0] == columns
     assert all(f"`{key}`" in text_of("docs/reports.md") for key in Run().json())
+
+
+def keys_in(value):
+    if isinstance(value, dict):
+        return set(value) | keys_in(list(value.values()))
+    return set().union(*map(keys_in, value)) if isinstance(value, list) else set()
+
+
+@pytest.mark.parametrize("command, pages", [
+    (["report", "large"], ["reports", "audit", "mining"]),
+    (["compare", "small", "--to", "other", "--fail-above", "90%"], ["compare"]),
+    (["scaling", "small", "large", "--predict", 16], ["scaling"])])
+def test_each_json_key_is_described_at_any_depth(command, pages):
+    for name, seconds, ranks in ("small", 4, 2), ("other", 5, 2), ("large", 2, 8):
+        make_run(name, seconds, ranks=ranks)
+    keys = keys_in(json.loads(perigee(*command, "--format", "json").stdout))
+    spans = " ".join(span for page in pages for span in code_spans(f"docs/{page}.md"))
+    assert len(keys) > 20 and keys - set(re.findall(r"\w+", spans)) == set()
 
 
 def choices_of(*command):
@@ -176,3 +196,9 @@ def test_the_options_and_settings_that_pages_name_exist():
                 assert named <= options[command], f"{page}: {span}"
             names = re.findall(r"\bPERIGEE_[A-Z_]+\b|\bperigee_\w+(?=\()", span)
             assert set(names) <= known, f"{page}: {span}"
+
+
+def test_no_switch_has_its_value_as_a_word_of_its_own():
+    """`perigee run --helper off` would run the program `off`."""
+    for page in MARKDOWN:
+        assert re.findall(r"--[\w-]+ o(?:n|ff)\b", text_of(page)) == [], page
