@@ -45,10 +45,11 @@ bool code_map_find(uintptr_t address, struct code_object *object)
     if (_dl_find_object((void *)address, &found) || !found.dlfo_link_map)
         return false;
     const struct link_map *map = found.dlfo_link_map;
-    *object = (struct code_object){.module = {map->l_name ? map->l_name : "", map->l_addr},
-                                   .start = (uintptr_t)found.dlfo_map_start,
-                                   .end = (uintptr_t)found.dlfo_map_end,
-                                   .frame_index = found.dlfo_eh_frame};
+    *object = (struct code_object){
+        .module = {.path = map->l_name ? map->l_name : "", .bias = map->l_addr},
+        .start = (uintptr_t)found.dlfo_map_start,
+        .end = (uintptr_t)found.dlfo_map_end,
+        .frame_index = found.dlfo_eh_frame};
     find_segments(object);
     return true;
 }

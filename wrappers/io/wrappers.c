@@ -7,7 +7,7 @@
 
 #define DESCRIBE(symbol, real_symbol, name, what, about, position, gives)   \
     static struct function function_##symbol = {#real_symbol,               \
-                                                .region = {#name "()"},     \
+                                                .region = {#name "()", 0},  \
                                                 .action = ACTION_##what,    \
                                                 .subject = SUBJECT_##about, \
                                                 .result = RESULT_##gives,   \
