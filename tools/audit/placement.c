@@ -129,7 +129,7 @@ void check_shared_cores(struct audit *audit)
     const double cpus = (double)count_of_cpus(list),
                  sharers = (double)(rank_set_size(&ranks) * threads);
     /* Where the kernel does not tell the wait, it is that of equal shares. */
-    const bool is_measured = !isnan(worst->time.delay), is_shared = sharers > cpus;
+    const bool is_measured = !isnan(worst->time.delay), is_shared = list && sharers > cpus;
     double cost = is_measured ? fmin(cost_of_delay(worst, most_useful), worst->time.delay)
                   : is_shared ? worst->time.window * (1 - cpus / sharers)
                               : 0;
