@@ -60,7 +60,8 @@ static void add_without_traps(struct image_event *event, double value)
     __builtin_ia32_ldmxcsr(state);
 #else
     fenv_t state;
-    feholdexcept(&state);
+    fegetenv(&state);
+    fesetenv(FE_DFL_ENV);
     add_value(event, value);
     fesetenv(&state);
 #endif
