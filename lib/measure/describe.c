@@ -106,7 +106,7 @@ static bool write_user_term(struct cursor *cursor, struct user_term *slots, cons
         record_publish(cursor, record);
     }
     STORE(record->revision, 0);
-    IN_ORDER();
+    IN_ORDER_FOR_ALL();
     record->type = term->type;
     memcpy(record->text, term->key, key_size);
     memcpy(record->text + key_size, term->value, value_size);

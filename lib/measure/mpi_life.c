@@ -37,9 +37,9 @@ void perigee_core_mpi_started(const struct mpi_description *mpi)
     setup_begin(&setup, thread_if_attached());
     /* In this order, a rank is never seen outside its world. */
     STORE(image_header->ranks, 0);
-    IN_ORDER();
+    IN_ORDER_FOR_ALL();
     STORE(image_header->rank, mpi->rank);
-    IN_ORDER();
+    IN_ORDER_FOR_ALL();
     STORE(image_header->ranks, mpi->ranks);
     STORE(image_header->standing, STANDING_MPI);
     guard_memory(settle_in, (void *)mpi);

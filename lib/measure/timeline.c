@@ -169,7 +169,7 @@ static struct image_timeline *start_revision(void)
     }
     if (record && timeline.latest) {
         STORE(record->revision, 0);
-        IN_ORDER();
+        IN_ORDER_FOR_ALL();
         record->count = timeline.latest->count;
         memcpy(record->intervals, timeline.latest->intervals,
                record->count * sizeof *record->intervals);

@@ -30,3 +30,9 @@
 #define STORE_RELEASE(place, value) __atomic_store_n(&(place), (value), __ATOMIC_RELEASE)
 /* Keeps stores in program order as a signal, or a kill, would see them. Emits no instruction. */
 #define IN_ORDER() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+/* Keeps loads and stores in order as another processor sees them too. x86-64 does so anyway. */
+#ifdef __aarch64__
+#define IN_ORDER_FOR_ALL() __atomic_thread_fence(__ATOMIC_ACQ_REL)
+#else
+#define IN_ORDER_FOR_ALL() IN_ORDER()
+#endif
