@@ -1,7 +1,7 @@
 /* What code that was compiled with -finstrument-functions calls. */
 #pragma once
 
-#include "support/compiler.h"
+#include "support/stack.h"
 
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
 EXPORTED void __cyg_profile_func_enter(void *function, void *site);
@@ -11,9 +11,6 @@ EXPORTED void __cyg_profile_func_exit(void *function, void *site);
 /* The same two, for a wrapper library to jump to. */
 EXPORTED void perigee_core_function_enter(void *function, void *site);
 EXPORTED void perigee_core_function_exit(void *function, void *site);
-
-/* The stack pointer of the calling function, before its call of this one. */
-#define CALLERS_STACK() ((uintptr_t)__builtin_dwarf_cfa())
 
 /* The thread is about to go on with this stack pointer, by longjmp or in a catch. */
 EXPORTED void perigee_functions_unwind(uintptr_t stack);

@@ -6,6 +6,7 @@
 
 #include "measure/clock.h"
 #include "measure/map.h"
+#include "support/stack.h"
 
 #define DEEPEST_PATH ((1 << 21) - 1)
 

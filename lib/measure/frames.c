@@ -57,7 +57,7 @@ __attribute__((no_sanitize("address"))) static uintptr_t stack_of_caller(struct 
 {
     const uintptr_t *word = (const uintptr_t *)hook.stack;
     const uintptr_t *end = word + PAGE_OF_STACK / sizeof *word;
-    while (word < end && *word != hook.site)
+    while (word < end && without_signature(*word) != hook.site)
         word++;
     return (uintptr_t)(word < end ? word + 1 : end);
 }

@@ -23,13 +23,26 @@ enum {
     PAGE_OF_STACK = 4096,
 };
 
-/* Whether a call is plainly made by the function of `top`, whose return address is then just below
- * that one's stack; or is inlined into it, and has not been begun before. */
+/* Whether the function of `hook` was called with this stack pointer. False if that is not plain. */
+ALWAYS_INLINE __attribute__((no_sanitize("address"))) bool was_called_with(uintptr_t stack,
+                                                                           struct hook hook)
+{
+#ifdef __aarch64__
+    /* GCC begins a frame with the address of the caller's, and the return address. */
+    const uintptr_t *own = (const uintptr_t *)hook.stack;
+    return own[0] == stack && without_signature(own[1]) == hook.site;
+#else
+    return ((const uintptr_t *)stack)[-1] == hook.site;
+#endif
+}
+
+/* Whether a call is plainly made by the function of `top`; or is inlined into it, and has not been
+ * begun before. */
 ALWAYS_INLINE __attribute__((no_sanitize("address"))) bool
 is_plainly_inside(const struct frame *top, struct hook hook)
 {
     if (LIKELY(top->entry.stack - hook.stack - 1 < PAGE_OF_STACK))
-        return ((const uintptr_t *)top->entry.stack)[-1] == hook.site;
+        return was_called_with(top->entry.stack, hook);
     if (top->entry.stack != hook.stack || top->entry.site != hook.site)
         return false;
     for (; top->entry.stack == hook.stack; top--)

@@ -122,7 +122,7 @@ bool trace_is_on_at(struct thread *thread, struct node *innermost, uint64_t tick
 static bool is_writer_gone(const struct trace *trace)
 {
     stack_t other_stack;
-    return (uintptr_t)__builtin_dwarf_cfa() + LEAST_SIGNAL_FRAME > trace->writer &&
+    return CALLERS_STACK() + LEAST_SIGNAL_FRAME > trace->writer &&
            sigaltstack(NULL, &other_stack) == 0 && !(other_stack.ss_flags & SS_ONSTACK);
 }
 

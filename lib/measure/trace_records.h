@@ -38,7 +38,7 @@ void trace_settle(struct thread *thread);
 /* For one that nobody holds. */
 ALWAYS_INLINE void trace_take(struct trace *trace)
 {
-    trace->writer = (uintptr_t)__builtin_dwarf_cfa();
+    trace->writer = CALLERS_STACK();
     IN_ORDER();
 }
 

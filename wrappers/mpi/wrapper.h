@@ -14,10 +14,10 @@
         .parameter_count = (count),                                                        \
         __VA_ARGS__};
 
-#define INVOCATION(stem, binding, count, ...)                                      \
-    (&(struct invocation){                                                         \
-        &about_##stem, binding, PADDED(count), (word[PADDED(count)]){__VA_ARGS__}, \
-        (uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa()})
+#define INVOCATION(stem, binding, count, ...)                    \
+    (&(struct invocation){&about_##stem, binding, PADDED(count), \
+                          (word[PADDED(count)]){__VA_ARGS__},    \
+                          (uintptr_t)__builtin_return_address(0), CALLERS_STACK()})
 
 /* The name in C differs from the symbol, which mpi.h declares with its real types. */
 #define DEFINE(symbol, parameters)                                 \
