@@ -245,7 +245,7 @@ def test_a_storm_in_malloc_the_loader_and_exceptions(compiled, image):
     ("gcc", ["-O2"]), ("gcc", ["-O0", "-no-pie", "-DWITHOUT_DL_FIND_OBJECT"]), ("clang", ["-O2"])])
 def test_stacks_agree_with_gccs_unwinder(compiled, compiler, flags):
     sources = [ROOT / "lib" / "measure" / f"{name}.c"
-               for name in ("unwind", "unwind_rules", "code_map")]
+               for name in ("unwind", "unwind_processor", "unwind_rules", "code_map")]
     support = [BUILD / "obj" / "lib" / "support" / f"{name}.o"
                for name in ("modules", "text", "memory", "files", "error")]
     program = compiled("sampling/agreement.c", "-D_GNU_SOURCE", f"-I{ROOT}/lib", *flags, *sources,

@@ -1,5 +1,8 @@
 #include "measure/unwind.h"
 
+#include "measure/unwind_processor.h"
+#include "support/stack.h"
+
 #include <pthread.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -14,59 +17,6 @@ enum {
     MOST_PROBES = 256, /* in one walk */
     RED_ZONE = 128,    /* below the stack pointer, where x86-64 keeps what it has just popped */
 };
-
-/* ---- The processor ---- */
-
-#ifdef __x86_64__
-
-static uintptr_t load_registers(uintptr_t *registers, const ucontext_t *context)
-{
-    static const uint8_t places[REGISTER_COUNT] = {
-        REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
-        REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
-    for (size_t i = 0; i < REGISTER_COUNT; i++)
-        registers[i] = (uintptr_t)context->uc_mcontext.gregs[places[i]];
-    return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
-}
-
-static uintptr_t without_signature(uintptr_t address)
-{
-    return address;
-}
-
-#elif defined(__aarch64__)
-
-static uintptr_t load_registers(uintptr_t *registers, const ucontext_t *context)
-{
-    for (size_t i = 0; i < STACK_REGISTER; i++)
-        registers[i] = context->uc_mcontext.regs[i];
-    registers[STACK_REGISTER] = context->uc_mcontext.sp;
-    return context->uc_mcontext.pc;
-}
-
-/* XPACLRI, which does nothing on a processor without pointer authentication. */
-static uintptr_t without_signature(uintptr_t address)
-{
-    register uintptr_t link __asm__("x30") = address;
-    __asm__("hint #7" : "+r"(link));
-    return link;
-}
-
-#else
-
-/* On another processor, every sample is of unknown code. */
-static uintptr_t load_registers(uintptr_t *registers, const ucontext_t *context)
-{
-    (void)context;
-    return registers[STACK_REGISTER] = 0;
-}
-
-static uintptr_t without_signature(uintptr_t address)
-{
-    return address;
-}
-
-#endif
 
 /* ---- The stack ---- */
 
@@ -127,7 +77,8 @@ read_stack(const struct unwinder *unwinder, uintptr_t address, uintptr_t *value)
 
 /* ---- Expressions ---- */
 
-/* DWARF's names, without DW_OP_: those of linkage stubs, signal frames and realigned stacks. */
+/* DWARF's names, without DW_OP_: those of linkage stubs, signal frames, realigned stacks and
+ * frames that hold scalable vectors. */
 enum operation {
     DEREF = 0x06,
     CONST1U = 0x08,
@@ -145,15 +96,30 @@ enum operation {
     LIT0 = 0x30,
     LIT31 = 0x4f,
     BREG0 = 0x70,
+    BREG31 = 0x8f,
+    BREGX = 0x92,
 };
+
+static bool read_register(const struct unwinder *unwinder, uint64_t number, const uint8_t **at,
+                          uintptr_t *value)
+{
+    if (number < REGISTER_COUNT)
+        *value = unwinder->registers[number];
+    else if (!read_constant_register(number, value))
+        return false;
+    *value += (uintptr_t)read_signed(at);
+    return true;
+}
 
 static bool read_operand(const struct unwinder *unwinder, unsigned operation, const uint8_t **at,
                          uintptr_t *value)
 {
+    if (operation >= BREG0 && operation <= BREG31)
+        return read_register(unwinder, operation - BREG0, at, value);
+    if (operation == BREGX)
+        return read_register(unwinder, read_unsigned(at), at, value);
     if (operation >= LIT0 && operation <= LIT31)
         *value = operation - LIT0;
-    else if (operation >= BREG0 && operation < BREG0 + REGISTER_COUNT)
-        *value = unwinder->registers[operation - BREG0] + (uintptr_t)read_signed(at);
     else if (operation >= CONST1U && operation <= CONST8S)
         *value = read_fixed(at, (size_t)1 << (operation - CONST1U) / 2, operation % 2);
     else if (operation == CONSTU || operation == CONSTS)
@@ -273,7 +239,8 @@ enum unwind_step unwind_next(struct unwinder *unwinder)
 {
     struct frame_rules *rules = &unwinder->rules;
     uintptr_t base, *callers = unwinder->callers;
-    if (!frame_rules_find(unwinder->object.frame_index, unwinder->address - 1, rules))
+    if (!frame_rules_find(unwinder->object.frame_index, unwinder->address - 1, rules) &&
+        !recognise_code(unwinder->address, rules))
         return UNWIND_LOST;
     if (rules->row.registers[rules->return_register].kind == RULE_UNDEFINED)
         return UNWIND_ENDED;
@@ -291,5 +258,7 @@ enum unwind_step unwind_next(struct unwinder *unwinder)
     if (rules->is_signal_frame)
         choose_stack(unwinder);
     /* Under a signal frame is an instruction that has yet to run, not one that made a call. */
-    return move_to(unwinder, address + rules->is_signal_frame) ? UNWIND_MOVED : UNWIND_LOST;
+    address += rules->is_signal_frame;
+    return move_to(unwinder, address) || recognise_code(address, rules) ? UNWIND_MOVED
+                                                                        : UNWIND_LOST;
 }

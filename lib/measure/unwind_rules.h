@@ -11,7 +11,9 @@ enum {
     REGISTER_COUNT = 17,
 #else
     STACK_REGISTER = 31,
-    REGISTER_COUNT = 32,
+    LINK_REGISTER = 30,
+    PLACE_REGISTER = 32,
+    REGISTER_COUNT = 33,
 #endif
 };
 
