@@ -39,5 +39,6 @@ else
 include make/configure.mk
 include make/product.mk
 include make/development.mk
+include make/cross-check.mk
 
 endif

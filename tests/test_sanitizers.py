@@ -35,7 +35,7 @@ def read_in_every_way():
 
 
 @pytest.mark.parametrize("build", [BUILD, ADDRESS], ids=["plain", "address"])
-@pytest.mark.parametrize("unit", sorted(path.stem for path in ROOT.glob("tests/unit/*.c")))
+@pytest.mark.parametrize("unit", sorted(path.stem for path in ROOT.glob("tests/unit/**/*.c")))
 def test_units(build, unit):
     require((build / "unit" / unit).exists(), "make units address-build")
     result = execute(*FIXED_ADDRESSES, build / "unit" / unit)

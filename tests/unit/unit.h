@@ -13,6 +13,15 @@
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
+/* The compiler must work this out here, and keep what it points at. */
+#define KEEP(value) __asm__ volatile("" : : "r"(value) : "memory")
+
+#ifdef __aarch64__
+#define SIGNS_RETURN __attribute__((target("branch-protection=pac-ret")))
+#else
+#define SIGNS_RETURN
+#endif
+
 /* Frees `actual`. */
 #define assert_text(actual, expected)                 \
     do {                                              \
