@@ -4,6 +4,7 @@
 #include "export/trace_exports.h"
 #include "format/record_xml.h"
 #include "render/json.h"
+#include "render/page.h"
 #include "render/terminal.h"
 #include "support/files.h"
 #include "support/loader.h"
@@ -60,6 +61,19 @@ static void check_option(bool is_on, const char *feature, const char *package)
         conclude(OPTIONAL, "no %s; install %s and build again", feature, package);
 }
 
+static void check_databases(void)
+{
+    bool has_sqlite = false, has_postgresql = false;
+#ifdef SQLITE_SONAME
+    has_sqlite = true;
+#endif
+#ifdef LIBPQ_SONAME
+    has_postgresql = true;
+#endif
+    check_option(has_sqlite, "databases in a file", "libsqlite3-dev");
+    check_option(has_postgresql, "PostgreSQL databases", "libpq-dev");
+}
+
 static void check_libraries(void)
 {
     print_heading(&terminal, "Libraries");
@@ -72,8 +86,11 @@ static void check_libraries(void)
     else
         conclude(BROKEN, LIBXML2_SONAME " does not load; install libxml2");
     check_option(HAS_LIBDW, "names and lines for call sites", "libdw-dev");
+    check_option(HAS_DEMANGLER, "readable C++ names", "libiberty-dev");
     check_option(HAS_JSON, "JSON output", "libjansson-dev");
     struct error error;
+    check_option(can_write_pages(&error), "web pages", "libjs-chart.js with libjansson-dev");
+    check_databases();
     if (HAS_OTF2 && !otf2_load(&error))
         conclude(OPTIONAL, "no export of traces as OTF2: %s", error.text);
     else

@@ -94,8 +94,8 @@ bool print_comparison_json(FILE *out, const struct comparison *comparison, bool 
 bool print_comparison_json(FILE *out, const struct comparison *comparison, bool as_page,
                            struct error *error)
 {
-    (void)out, (void)comparison, (void)as_page;
-    return fail(error, JSON_IS_MISSING);
+    (void)out, (void)comparison;
+    return as_page ? can_write_pages(error) : fail(error, JSON_IS_MISSING);
 }
 
 #endif

@@ -1,5 +1,7 @@
 #include "system/binary.h"
 
+#include "support/error.h"
+
 #ifdef HAVE_LIBDW
 
 #include "metadata/secrets.h"
@@ -83,6 +85,13 @@ static char *readable_name(const char *symbol)
     char *demangled = cplus_demangle_v3(whole, DMGL_ANSI);
     if (demangled)
         return demangled;
+#else
+    static bool has_said;
+    if (text_starts_with(whole, "_Z") && !has_said) {
+        has_said = true;
+        say("C++ names stay mangled: this Perigee was built without libiberty (Debian: "
+            "libiberty-dev)");
+    }
 #endif
     return text_copy(whole);
 }
@@ -261,6 +270,12 @@ void binary_describe(struct binary *binary, int64_t deadline_ns, terms_t *terms)
 
 struct binary *binary_open(const char *path, const char *identity)
 {
+    static bool has_said;
+    if (identity && !has_said) {
+        has_said = true;
+        say("functions and call sites have no names: this Perigee was built without libdw (Debian: "
+            "libdw-dev)");
+    }
     return NULL;
 }
 

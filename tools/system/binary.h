@@ -11,6 +11,12 @@
 #define HAS_LIBDW false
 #endif
 
+#ifdef DEMANGLE_HEADER
+#define HAS_DEMANGLER true
+#else
+#define HAS_DEMANGLER false
+#endif
+
 struct binary;
 
 /* NULL unless the file is still the one with this identity: see struct profile_module.
