@@ -14,3 +14,7 @@ endif
 ifneq ($(filter lint format,$(or $(OTHER_GOALS),lint)),)
 PACKAGES += clang-format clang-tidy shellcheck flake8 mandoc eslint node-typescript libomp-dev
 endif
+
+ifneq ($(filter cross-check,$(OTHER_GOALS)),)
+PACKAGES += gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+endif
