@@ -70,7 +70,7 @@ TEST(regions_are_timed_in_seconds)
     const double most_ns = 1.01 * (double)(clock_ns(CLOCK_MONOTONIC) - start_ns);
     const double least_ns = 0.99 * NAP_NS;
 
-    perigee_region_values_t outer, inner;
+    perigee_region_values_t outer = {0}, inner = {0};
     assert_true(perigee_read_region("around", &outer) && perigee_read_region("napping", &inner));
     assert_true(outer.calls == 1 && outer.child_calls == 3 && inner.calls == 3);
     assert_in_range(1e9 * outer.inclusive_s, 4 * least_ns, most_ns);
