@@ -72,8 +72,8 @@ class File(Database):
 
 
 class OnServer(Database):
-    def __init__(self, server, name, host=None):
-        super().__init__(server.url(name, host=host))
+    def __init__(self, server, name):
+        super().__init__(server.url(name))
         self.server = server
 
     def sql(self, statement):
@@ -132,9 +132,9 @@ class Server:
         host = quote(str(host or self.folder), safe="")
         return f"postgresql://{user}:{quote(password, safe='')}@{host}:{self.port}/{name}"
 
-    def new_database(self, host=None):
+    def new_database(self):
         """A schema of its own, which is far quicker to make than a database."""
-        database = OnServer(self, "postgres", host)
+        database = OnServer(self, "postgres")
         database.schema = f"test{next(self.numbers)}"
         database.sql(f"CREATE SCHEMA {database.schema}")
         database.query = f"?options=-csearch_path%3D{database.schema}"

@@ -10,7 +10,7 @@ import pytest
 
 from db_support import TABLES, File, contents, make_run
 from scripting import play
-from support import PERIGEE, execute, messages, perigee, start, wait_until
+from support import BUILD, PERIGEE, execute, messages, perigee, start, wait_until
 
 MIB = 1 << 20
 LOOPBACK = "127.0.0.1"
@@ -115,6 +115,21 @@ def test_a_waiting_writer_watches_its_server_and_tells_of_its_loss(server):
     assert writer.returncode == 1 and error.count("\n") == 1
     assert f"postgresql://{LOOPBACK}:{server.port}/postgres: " in error and "terminating" in error
     assert [holder.count(table) for table in TABLES] == counts
+
+
+def test_libpq_loads_beside_an_openssl_that_is_too_old_for_it(server):
+    config = dict(re.findall(r'#define LIBPQ_(\w+) "(.*)"', (BUILD / "config.h").read_text()))
+    headers = execute("objdump", "-p", "{DIRECTORY}/{SONAME}".format(**config)).stdout
+    openssl = re.search(r"NEEDED +(libssl\S+)", headers)[1]
+    Path("old.c").write_text("int old;")
+    Path("old.map").write_text("OLD { global: old; };")
+    execute("gcc", "-shared", "old.c", f"-Wl,-soname,{openssl},--version-script=old.map")
+    database = server.new_database()
+    url = server.url("postgres", host=LOOPBACK) + database.query
+    env = {"LD_PRELOAD": "./a.out", "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    File(url).db("add", make_run("run"), env=env)
+    File(url).db("get", "db:1", "-o", "copy", env=env)
+    assert contents("copy") == contents("run")
 
 
 def test_a_parameter_that_libpq_lacks_is_told_of(server):

@@ -32,13 +32,12 @@ static void *find(void *library, const char *name)
     return symbol;
 }
 
-bool library_load(const char *file, const struct wanted_symbol *symbols, size_t count,
-                  struct error *error)
+static bool load(const char *file, bool is_apart, const struct wanted_symbol *symbols, size_t count,
+                 struct error *error)
 {
     if (!can_load())
         return fail(error, "a fully static program cannot load %s", file);
-    void *library =
-        LOAD(is_exiting) ? dlmopen(LM_ID_NEWLM, file, RTLD_LAZY) : dlopen(file, RTLD_LAZY);
+    void *library = is_apart ? dlmopen(LM_ID_NEWLM, file, RTLD_LAZY) : dlopen(file, RTLD_LAZY);
     if (!library)
         return fail(error, "%s", dlerror());
     for (size_t i = 0; i < count; i++) {
@@ -48,6 +47,18 @@ bool library_load(const char *file, const struct wanted_symbol *symbols, size_t 
         memcpy(symbols[i].pointer, &symbol, sizeof symbol);
     }
     return true;
+}
+
+bool library_load(const char *file, const struct wanted_symbol *symbols, size_t count,
+                  struct error *error)
+{
+    return load(file, LOAD(is_exiting), symbols, count, error);
+}
+
+bool library_load_apart(const char *file, const struct wanted_symbol *symbols, size_t count,
+                        struct error *error)
+{
+    return load(file, true, symbols, count, error);
 }
 
 void *symbol_in_program(const char *name)

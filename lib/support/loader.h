@@ -11,6 +11,9 @@ struct wanted_symbol {
 /* Loads a library privately and for good, and finds all the symbols in it. */
 bool library_load(const char *file, const struct wanted_symbol *symbols, size_t count,
                   struct error *error);
+/* The same, in a namespace of its own, where it shares no other library with the process. */
+bool library_load_apart(const char *file, const struct wanted_symbol *symbols, size_t count,
+                        struct error *error);
 
 /* Destructors have begun to run. From now on a library gets a namespace of its own, with its own
  * libc: dlopen would build on libraries that are finalised, and initialise them a second time. */

@@ -8,12 +8,14 @@
 #define FUNCTION_POINTER(name) __typeof__(name) *name;
 #define WANTED_FUNCTION(name) {#name, &library.name},
 
-/* Looks where the loader does, and then at `path`, where configure found it. */
+/* Looks where the loader does, and then at `path`, where configure found it. What it needs may
+ * clash with what is loaded: libdw brings the system's OpenSSL, and a site's libpq a newer one. */
 static inline bool engine_library_load(const char *soname, const char *path,
                                        const struct wanted_symbol *symbols, size_t count,
                                        struct error *error)
 {
     struct error ignored;
     return library_load(soname, symbols, count, error) ||
-           library_load(path, symbols, count, &ignored);
+           library_load(path, symbols, count, &ignored) ||
+           library_load_apart(path, symbols, count, &ignored);
 }
