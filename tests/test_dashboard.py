@@ -179,7 +179,7 @@ def test_an_anonymised_site_names_nobody():
 def test_mistakes_are_explained_and_lose_nothing():
     add(write_run("a", 0, [{"solve": 1}]))
     assert "needs -o" in perigee("dashboard", status=2).stderr
-    for share in "", "5", "0%", "NaN%":
+    for share in "5", "0%", "NaN%":
         assert "such as 5%" in dashboard("--threshold", share, status=2).stderr
     assert "nonsense" in dashboard("nonsense", status=2).stderr
     assert "meets the conditions" in messages(dashboard("run.processes>9", status=1))[0]

@@ -48,7 +48,7 @@ def test_the_exported_tables_have_the_documented_columns():
     write_profile(0, profile_text(0, 1, 1, {"work": 1}))
     page = text_of("docs/exports.md")
     documented = dict(re.findall(r"^\| `(\w+)` \| `(rank,[\w,]+)`", page, re.M))
-    assert "|".join(documented) in perigee("export", "--help").stdout
+    assert "|".join(documented) in perigee("export", "--table", "x", status=2).stderr
     for table, columns in documented.items():
         assert perigee("export", "run", "--table", table).stdout.splitlines()[0] == columns
     assert all(f"`{key}`" in text_of("docs/reports.md") for key in Run().json())

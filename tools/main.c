@@ -48,7 +48,9 @@ static int dispatch(int count, char **words)
         return command_main(commands[i], asks_for_help ? help : words + 1);
     }
     AUTO_FREE char *masked = mask_urls(name);
-    say("'%s' is not a command; see perigee --help", masked);
+    say(*name == '-' ? "%s is not an option; see perigee --help"
+                     : "'%s' is not a command; see perigee --help",
+        masked);
     return EXIT_USAGE;
 }
 

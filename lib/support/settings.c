@@ -54,16 +54,16 @@ bool setting_accepts(enum setting setting, const char *value, struct error *erro
     double from, to;
     switch (definition->kind) {
     case SETTING_IS_SWITCH:
-        return parse_switch(value, &is_on) || fail(error, "'%s' is neither on nor off", value);
+        return parse_switch(value, &is_on) || fail(error, "takes on or off, not '%s'", value);
     case SETTING_IS_CHOICE:
         return is_choice(value, definition->argument) ||
-               fail(error, "'%s' is not one of %s", value, definition->argument);
+               fail(error, "takes %s, not '%s'", definition->argument, value);
     case SETTING_IS_SIZE:
         return (parse_size(value, &size) && size > 0) ||
-               fail(error, "'%s' is not a positive number, such as 500 or 64M", value);
+               fail(error, "takes a number from 1 up, such as 500 or 64M, not '%s'", value);
     case SETTING_IS_SPAN:
         return parse_span(value, &from, &to) ||
-               fail(error, "'%s' is not a span of seconds, such as 10:12.5, 60: or :5", value);
+               fail(error, "takes a span of seconds such as 10:12.5, 60: or :5, not '%s'", value);
     default:
         return true;
     }
@@ -113,8 +113,8 @@ static char *complain_about(const char *variable, const char *value)
         if (!*value || setting_accepts(setting, value, &error))
             return NULL;
         if (!setting_text(setting))
-            return text_format("%s: %s; it is ignored", variable, error.text);
-        return text_format("%s: %s; using %s", variable, error.text, setting_text(setting));
+            return text_format("%s %s; it is ignored", variable, error.text);
+        return text_format("%s %s; using %s", variable, error.text, setting_text(setting));
     }
     return text_format("%s is not a setting, and is ignored; perigee(7) lists them", variable);
 }

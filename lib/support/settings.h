@@ -74,6 +74,7 @@ extern const struct setting_definition setting_definitions[SETTING_COUNT];
 
 /* "FROM:TO", in seconds. Either may be left out, for 0 and infinity. NULL is refused. */
 bool parse_span(const char *text, double *from, double *to);
+/* The error is a sentence that lacks its subject: "takes on or off, not 'x'". */
 bool setting_accepts(enum setting setting, const char *value, struct error *error);
 
 /* The value in the environment. If that is unset or malformed: what TAU's settings say, else the

@@ -1,25 +1,25 @@
 #include "commands/commands.h"
 
+#include "commands/values.h"
 #include "model/anonymise.h"
 
 static int anonymise_main(const struct arguments *arguments)
 {
-    const char *target = option_value(arguments, "output", "");
-    if (!*target)
-        return usage_error(arguments, "anonymise needs -o, for the copy");
+    if (!check_output_folder(arguments, "anonymise"))
+        return EXIT_USAGE;
     struct run run;
     struct error error;
     use_database_option(arguments);
     if (!run_open(operand(arguments, 0), &run, &error))
         return failure(&error);
-    bool is_done = run_anonymise(&run, target, &error);
+    bool is_done = run_anonymise(&run, option_value(arguments, "output"), &error);
     run_say_problems(&run);
     run_close(&run);
     return is_done ? EXIT_SUCCESS : failure(&error);
 }
 
 static const struct command_option options[] = {
-    {"output", 'o', "COPY", "the directory to create"},
+    {"output", 'o', "FOLDER", NULL, "the run to make: a new or empty folder"},
     DB_OPTION,
     {0},
 };
@@ -27,8 +27,7 @@ static const struct command_option options[] = {
 const struct command anonymise_command = {
     .name = "anonymise",
     .summary = "Copy a run without its user, hosts, paths and job identity",
-    .operands = "RUN -o COPY",
-    .least_operands = 1,
+    .operands = "[RUN] -o FOLDER",
     .most_operands = 1,
     .options = options,
     .main = anonymise_main,

@@ -42,7 +42,7 @@ static int cc_main(const struct arguments *arguments)
         return usage_error(arguments, "--filter goes with --instrument");
     struct instrumenting instrumenting;
     struct error error;
-    if (!instrumenting_start(&instrumenting, option_value(arguments, "filter", NULL), &error))
+    if (!instrumenting_start(&instrumenting, option_value(arguments, "filter"), &error))
         return failure(&error);
 
     char *const *words = arguments->operands.items;
@@ -102,14 +102,14 @@ static int cc_main(const struct arguments *arguments)
 }
 
 static const struct command_option options[] = {
-    {"instrument", 0, NULL, "measure every function, and link Perigee"},
-    {"filter", 0, "FILE", "except for what this file excludes"},
+    {"instrument", 0, NULL, NULL, "measure every function, and link Perigee"},
+    {"filter", 0, "FILE", NULL, "except for what this file excludes"},
     {0},
 };
 
 const struct command cc_command = {
     .name = "cc",
-    .summary = "Run a compiler, and stamp the build's flags, time and revision into its output",
+    .summary = "Run a compiler, and stamp its output with flags, time and revision",
     .operands = "COMPILER ARGUMENT...",
     .least_operands = 1,
     .most_operands = SIZE_MAX,

@@ -1,16 +1,21 @@
 #include "commands/commands.h"
 
 #include "metadata/secrets.h"
-#include "support/settings.h"
+#include "render/terminal.h"
 
+#include <ctype.h>
 #include <getopt.h>
-#include <math.h>
-#include <stdio.h>
 #include <string.h>
 
+/* What getopt_long() returns, besides letters. */
 enum {
+    OPERAND = 1,
     HELP = 'h',
     FIRST_LONG_OPTION = 256
+};
+
+enum {
+    GO_ON = -1 /* in place of an exit status */
 };
 
 static bool is_switch(const struct command_option *option)
@@ -23,23 +28,70 @@ static bool may_lack_value(const struct command_option *option)
     return is_switch(option) || (option->argument && text_starts_with(option->argument, "[="));
 }
 
+static bool has_choices(const struct command_option *option)
+{
+    return option->argument && !is_switch(option) && strchr(option->argument, '|');
+}
+
+/* ---- Help ---- */
+
+enum {
+    HELP_WIDTH = 80,
+    FORM_WIDTH = 24,
+    LONGEST_CHOICES = 30, /* more are listed under the help */
+};
+
+static void print_option(const struct command_option *option)
+{
+    const struct terminal terminal = {.out = stdout, .width = HELP_WIDTH};
+    const bool lists_choices = has_choices(option) && strlen(option->argument) > LONGEST_CHOICES;
+    struct buffer form = {0}, help = {0};
+    if (option->letter)
+        buffer_printf(&form, "-%c, ", option->letter);
+    buffer_printf(&form, "--%s", option->name);
+    buffer_add(&help, option->help);
+    if (option->fallback && !(is_switch(option) && text_equal(option->fallback, "off")))
+        buffer_printf(&help, " (default: %s)", option->fallback);
+    if (lists_choices) {
+        buffer_add_char(&form, ' ');
+        for (const char *c = option->name; *c; c++)
+            buffer_add_char(&form, (char)toupper(*c));
+        strings_t choices = text_split(option->argument, "|");
+        FOR_EACH (choice, choices)
+            buffer_printf(&help, "%s%s", choice == choices.items ? "; one of " : ", ", *choice);
+        strings_free(&choices);
+    } else if (option->argument) {
+        buffer_printf(&form,
+                      is_switch(option)        ? "[=%s]"
+                      : may_lack_value(option) ? "%s"
+                                               : " %s",
+                      option->argument);
+    }
+
+    const bool fits = form.length < FORM_WIDTH;
+    if (!fits)
+        printf("  %s\n", form.bytes);
+    AUTO_FREE char *label = text_format("  %-*s", FORM_WIDTH, fits ? form.bytes : "");
+    print_item(&terminal, label, "%s", help.bytes);
+    free(form.bytes);
+    free(help.bytes);
+}
+
 static void print_help(const struct command *command)
 {
-    printf("usage: perigee %s [OPTION...] %s\n\n%s.\n\n", command->name, command->operands,
+    printf("usage: perigee %s [OPTION...] %s\n\n%s.\n", command->name, command->operands,
            command->summary);
-    for (const struct command_option *option = command->options; option->name; option++) {
-        AUTO_FREE char *letter =
-            option->letter ? text_format("-%c, ", option->letter) : text_copy("");
-        AUTO_FREE char *form =
-            text_format(is_switch(option)        ? "%s--%s[=%s]"
-                        : may_lack_value(option) ? "%s--%s%s"
-                                                 : "%s--%s %s",
-                        letter, option->name, option->argument ? option->argument : "");
-        printf("  %-24s%s%s\n", form, strlen(form) < 24 ? "" : "\n                          ",
-               option->help);
-    }
-    printf("  %-24s%s\n", "-h, --help", "show this");
+    if (text_starts_with(command->operands, "[RUN"))
+        puts("RUN is by default the newest run in this directory.");
+    if (command->explain_operands)
+        command->explain_operands();
+    putchar('\n');
+    for (const struct command_option *option = command->options; option->name; option++)
+        print_option(option);
+    print_option(&(struct command_option){"help", HELP, NULL, NULL, "show this"});
 }
+
+/* ---- Mistakes ---- */
 
 int usage_error(const struct arguments *arguments, const char *pattern, ...)
 {
@@ -52,6 +104,12 @@ int usage_error(const struct arguments *arguments, const char *pattern, ...)
     return EXIT_USAGE;
 }
 
+int wrong_value(const struct arguments *arguments, const char *name, const char *wanted)
+{
+    return usage_error(arguments, "--%s takes %s, not '%s'", name, wanted,
+                       option_value(arguments, name));
+}
+
 int failure(const struct error *error)
 {
     /* A database's URL may have been given in the place of a run. */
@@ -60,17 +118,17 @@ int failure(const struct error *error)
     return EXIT_FAILURE;
 }
 
-static bool is_allowed(const struct command_option *option, const char *value)
+/* ---- Parsing ---- */
+
+static const struct command_option *option_named(const struct command *command, const char *name)
 {
-    if (!option->argument || is_switch(option) || !strchr(option->argument, '|'))
-        return true;
-    strings_t choices = text_split(option->argument, "|");
-    bool is_one = strings_contain(&choices, value);
-    strings_free(&choices);
-    return is_one;
+    for (const struct command_option *option = command->options; option->name; option++)
+        if (text_equal(option->name, name))
+            return option;
+    return NULL;
 }
 
-static const struct command_option *find_option(const struct command *command, int code)
+static const struct command_option *option_of_code(const struct command *command, int code)
 {
     if (code >= FIRST_LONG_OPTION)
         return &command->options[code - FIRST_LONG_OPTION];
@@ -80,45 +138,85 @@ static const struct command_option *find_option(const struct command *command, i
     return option;
 }
 
-/* Returns an exit status, or -1 to go on. */
-static int parse(struct arguments *arguments, int count, char **words, const char *letters,
-                 const struct option *names)
+static bool is_allowed(const struct command_option *option, const char *value)
+{
+    strings_t choices = text_split(has_choices(option) ? option->argument : NULL, "|");
+    bool is_one = !choices.count || strings_contain(&choices, value);
+    strings_free(&choices);
+    return is_one;
+}
+
+/* `code` is what getopt_long() made of `word`. */
+static int take_option(struct arguments *arguments, const char *word, int code)
 {
     const struct command *command = arguments->command;
-    opterr = 0;
-    for (int code; (code = getopt_long(count, words, letters, names, NULL)) != -1;) {
-        if (code == HELP) {
-            print_help(command);
-            return EXIT_SUCCESS;
-        }
-        if (code == ':')
-            return usage_error(arguments, "%s needs a value", words[optind - 1]);
-        if (code == '?' && optopt > 0 && optopt < FIRST_LONG_OPTION)
-            return usage_error(arguments, "-%c is not an option", optopt);
-        if (code == '?')
-            return usage_error(arguments, "%s is not an option", words[optind - 1]);
-        const struct command_option *option = find_option(command, code);
-        if (!is_allowed(option, optarg))
-            return usage_error(arguments, "--%s takes %s, not '%s'", option->name, option->argument,
-                               optarg);
-        *ARRAY_ADD(arguments->options) = (struct given_option){option, optarg ? optarg : "on"};
+    const bool is_long = text_starts_with(word, "--");
+    AUTO_FREE char *spelling = text_copy_bytes(word, is_long ? strcspn(word, "=") : 2);
+    /* An abbreviation would stop working when a later version adds an option. */
+    if (is_long ? !option_named(command, spelling + 2) && !text_equal(spelling, "--help")
+                : code == '?')
+        return usage_error(arguments, "%s is not an option", spelling);
+    if (code == '?' || code == ':')
+        return usage_error(arguments, code == ':' ? "%s needs a value" : "%s takes no value",
+                           spelling);
+    if (code == HELP) {
+        print_help(command);
+        return EXIT_SUCCESS;
     }
 
-    for (int i = optind; i <= count; i++)
-        *ARRAY_ADD(arguments->operands) = words[i];
-    arguments->operands.count--;
+    const struct command_option *option = option_of_code(command, code);
+    const char *unsaid = may_lack_value(option) && !is_switch(option) ? option->fallback : "on";
+    const char *value = optarg ? optarg : unsaid;
+    *ARRAY_ADD(arguments->options) =
+        (struct given_option){option, value, arguments->operands.count};
+    if (!*value && !command->takes_empty_values)
+        return usage_error(arguments, "--%s is empty", option->name);
+    return is_allowed(option, value) ? GO_ON
+                                     : wrong_value(arguments, option->name, option->argument);
+}
+
+static int check_operands(const struct arguments *arguments)
+{
+    const struct command *command = arguments->command;
     if (arguments->operands.count < command->least_operands)
         return usage_error(arguments, "%s needs %s", command->name, command->operands);
     if (arguments->operands.count > command->most_operands)
-        return usage_error(arguments, "'%s' is one argument too many", words[count - 1]);
-    return -1;
+        return usage_error(arguments, "'%s' is one argument too many",
+                           operand(arguments, command->most_operands));
+    FOR_EACH (word, arguments->operands)
+        if (!**word && !command->runs_a_program)
+            return usage_error(arguments, "an argument is empty");
+    return GO_ON;
+}
+
+static int parse(struct arguments *arguments, int count, char **words, const char *letters,
+                 const struct option *names)
+{
+    opterr = 0;
+    for (;;) {
+        const char *word = words[optind];
+        int code = getopt_long(count, words, letters, names, NULL), status = GO_ON;
+        if (code == -1)
+            break;
+        if (code == OPERAND)
+            *ARRAY_ADD(arguments->operands) = optarg;
+        else
+            status = take_option(arguments, word, code);
+        if (status != GO_ON)
+            return status;
+    }
+    for (int i = optind; i <= count; i++)
+        *ARRAY_ADD(arguments->operands) = words[i];
+    arguments->operands.count--;
+    return check_operands(arguments);
 }
 
 int command_main(const struct command *command, char **words)
 {
     ARRAY(struct option) names = {0};
     struct buffer letters = {0};
-    buffer_add(&letters, command->runs_a_program ? "+:h" : ":h");
+    /* "+" stops at the first operand, and "-" gives each in its turn. */
+    buffer_add(&letters, command->runs_a_program ? "+:h" : "-:h");
     for (const struct command_option *option = command->options; option->name; option++) {
         int need = may_lack_value(option) ? optional_argument : option->argument != NULL;
         int code = FIRST_LONG_OPTION + (int)names.count;
@@ -137,7 +235,7 @@ int command_main(const struct command *command, char **words)
 
     struct arguments arguments = {.command = command};
     int status = parse(&arguments, (int)line.count - 1, line.items, letters.bytes, names.items);
-    if (status < 0)
+    if (status == GO_ON)
         status = command->main(&arguments);
     ARRAY_FREE(arguments.options);
     ARRAY_FREE(arguments.operands);
@@ -147,67 +245,30 @@ int command_main(const struct command *command, char **words)
     return status;
 }
 
-const char *option_value(const struct arguments *arguments, const char *name, const char *fallback)
+/* ---- What was given ---- */
+
+static const char *given_value(const struct arguments *arguments, const char *name)
 {
+    const char *value = NULL;
     FOR_EACH (given, arguments->options)
         if (text_equal(given->option->name, name))
-            fallback = given->value;
-    return fallback;
+            value = given->value;
+    return value;
+}
+
+const char *option_value(const struct arguments *arguments, const char *name)
+{
+    const struct command_option *option = option_named(arguments->command, name);
+    const char *value = given_value(arguments, name);
+    return value || !option ? value : option->fallback;
 }
 
 bool option_is_set(const struct arguments *arguments, const char *name)
 {
-    return option_value(arguments, name, NULL) != NULL;
+    return given_value(arguments, name) != NULL;
 }
 
 const char *operand(const struct arguments *arguments, size_t position)
 {
     return position < arguments->operands.count ? arguments->operands.items[position] : NULL;
-}
-
-bool read_integer_option(const struct arguments *arguments, const char *name, int least,
-                         int64_t *value)
-{
-    const char *text = option_value(arguments, name, NULL);
-    if (text && !(parse_signed(text, value) && *value >= least))
-        return !usage_error(arguments, "--%s takes a whole number from %d up, not '%s'", name,
-                            least, text);
-    return true;
-}
-
-void use_database_option(const struct arguments *arguments)
-{
-    const char *location = option_value(arguments, "db", NULL);
-    if (location)
-        setenv(VARIABLE_DB, location, true);
-}
-
-bool read_top_option(const struct arguments *arguments, size_t *top)
-{
-    const char *text = option_value(arguments, "top", NULL);
-    uint64_t value = SIZE_MAX;
-    if (text && !text_equal(text, "all") && !(parse_unsigned(text, &value) && value > 0))
-        return !usage_error(arguments, "--top takes a positive number or all, not '%s'", text);
-    *top = text ? value : *top;
-    return true;
-}
-
-bool read_share_option(const struct arguments *arguments, const char *name, const char *fallback,
-                       double *share)
-{
-    const char *text = option_value(arguments, name, fallback);
-    *share = NAN;
-    if (text_equal(text, "on"))
-        text = fallback;
-    if (!text)
-        return !option_is_set(arguments, name) ||
-               !usage_error(arguments, "--%s takes a share such as 5%%", name);
-    bool is_percent = text_ends_with(text, "%");
-    AUTO_FREE char *number = text_copy_bytes(text, strlen(text) - is_percent);
-    if (!parse_number(number, share) || !isfinite(*share) || *share < 0 ||
-        (!is_percent && *share >= 1))
-        return !usage_error(arguments, "--%s takes a share such as 5%% or 0.05, not '%s'", name,
-                            text);
-    *share /= is_percent ? 100 : 1;
-    return true;
 }

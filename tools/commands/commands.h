@@ -1,4 +1,4 @@
-/* Subcommands. Each describes its options, and gets them parsed. */
+/* Subcommands. Each describes its options, and gets them parsed and checked. */
 #pragma once
 
 #include "support/error.h"
@@ -13,12 +13,24 @@ struct command_option {
     const char *name;
     char letter;          /* or 0 */
     const char *argument; /* NULL for a flag; "a|b" allows just those; "[=A]" may be left out */
+    const char *fallback; /* the default, or NULL */
     const char *help;
 };
+
+/* Rows that mean the same in every command that has them. */
+#define OUTPUT_OPTION                                                      \
+    {                                                                      \
+        "output", 'o', "FILE", NULL, "write there, not to standard output" \
+    }
+#define DB_OPTION                                                                               \
+    {                                                                                           \
+        "db", 0, "DATABASE", NULL, "a SQLite file or postgresql:// URL, in place of PERIGEE_DB" \
+    }
 
 struct given_option {
     const struct command_option *option;
     const char *value;
+    size_t operands_before;
 };
 
 struct arguments {
@@ -33,7 +45,10 @@ struct command {
     size_t least_operands, most_operands;
     /* The first operand starts another program's command line, whose options are its own. */
     bool runs_a_program;
+    /* Its options set variables, for which an empty value means none. */
+    bool takes_empty_values;
     const struct command_option *options; /* up to one with no name */
+    void (*explain_operands)(void);       /* in --help; may be NULL */
     int (*main)(const struct arguments *arguments);
 };
 
@@ -44,31 +59,15 @@ extern const struct command run_command, report_command, export_command, metadat
 /* `words` are those after the subcommand's name, up to a NULL. */
 int command_main(const struct command *command, char **words);
 
-/* The last value given, or `fallback`. A flag's value is "on". */
-const char *option_value(const struct arguments *arguments, const char *name, const char *fallback);
+/* The last value given, else the default, else NULL. A flag's value is "on". */
+const char *option_value(const struct arguments *arguments, const char *name);
+/* Whether it was given. */
 bool option_is_set(const struct arguments *arguments, const char *name);
 /* NULL if there are too few. */
 const char *operand(const struct arguments *arguments, size_t position);
 
 /* These say what is wrong, and return the exit status. */
 int usage_error(const struct arguments *arguments, const char *pattern, ...) PRINTF_LIKE(2, 3);
+/* `wanted` completes "--name takes". */
+int wrong_value(const struct arguments *arguments, const char *name, const char *wanted);
 int failure(const struct error *error);
-
-/* Leaves `value` alone if the option was not given; false after a usage error. */
-bool read_integer_option(const struct arguments *arguments, const char *name, int least,
-                         int64_t *value);
-
-/* A row for the options of a command that reads stored runs. */
-#define DB_OPTION                                                                         \
-    {                                                                                     \
-        "db", 0, "DATABASE", "a SQLite file or a postgresql:// URL (default: PERIGEE_DB)" \
-    }
-/* Makes --db, if it was given, the database of store_open(NULL) and of the runs named db:ID. */
-void use_database_option(const struct arguments *arguments);
-
-/* A share such as 5% or 0.05; NAN if there is neither one nor a fallback. False after a usage
- * error. */
-bool read_share_option(const struct arguments *arguments, const char *name, const char *fallback,
-                       double *share);
-/* --top N|all. Leaves `top` alone if it was not given; false after a usage error. */
-bool read_top_option(const struct arguments *arguments, size_t *top);

@@ -1,30 +1,20 @@
 #include "commands/commands.h"
 
+#include "commands/values.h"
 #include "compare/output.h"
 #include "system/output.h"
 
-#include <string.h>
-#include <unistd.h>
-
-#define DEFAULT_NEGLIGIBLE "0.1%"
-
-enum {
-    DEFAULT_ROWS = 10
-};
-
-/* Parsing moves the options before the operands, but their strings stay where the kernel put them,
- * which is in the order of the command line. */
 static void divide_runs(const struct arguments *arguments, strings_t names[SIDES])
 {
-    uintptr_t divide = UINTPTR_MAX;
+    size_t divide = SIZE_MAX;
     FOR_EACH (given, arguments->options) {
         if (text_equal(given->option->name, "to")) {
-            divide = LESSER(divide, (uintptr_t)given->value);
+            divide = LESSER(divide, given->operands_before);
             strings_add(&names[NEXT], given->value);
         }
     }
-    FOR_EACH (name, arguments->operands)
-        strings_add(&names[(uintptr_t)*name < divide ? BASE : NEXT], *name);
+    for (size_t i = 0; i < arguments->operands.count; i++)
+        strings_add(&names[i < divide ? BASE : NEXT], operand(arguments, i));
 }
 
 static bool is_same_run(const struct digest *a, const struct digest *b)
@@ -63,9 +53,9 @@ static bool check_gate(const struct comparison *comparison, struct error *error)
 static bool write_comparison(const struct arguments *arguments, const struct comparison *comparison,
                              size_t top, struct error *error)
 {
-    const char *format = option_value(arguments, "format", "text");
+    const char *format = option_value(arguments, "format");
     struct output output;
-    if (!output_open(&output, option_value(arguments, "output", NULL), error))
+    if (!output_open(&output, option_value(arguments, "output"), error))
         return false;
     bool is_done = true;
     if (text_equal(format, "text"))
@@ -96,15 +86,13 @@ static int compare_runs(const struct arguments *arguments, const struct comparis
 
 static int compare_main(const struct arguments *arguments)
 {
-    struct comparison_request request = {.focus = option_value(arguments, "focus", NULL)};
-    size_t top = DEFAULT_ROWS;
+    struct comparison_request request = {.focus = option_value(arguments, "focus"), .limit = NAN};
+    size_t top = 0;
     if (!read_top_option(arguments, &top) ||
-        !read_share_option(arguments, "fail-above", NULL, &request.limit) ||
-        !read_share_option(arguments, "ignore-below", DEFAULT_NEGLIGIBLE, &request.negligible))
+        !read_share_option(arguments, "fail-above", &request.limit) ||
+        !read_share_option(arguments, "ignore-below", &request.negligible) ||
+        !check_output_file(arguments))
         return EXIT_USAGE;
-    if (text_equal(option_value(arguments, "format", NULL), "html") &&
-        !option_is_set(arguments, "output") && isatty(STDOUT_FILENO))
-        return usage_error(arguments, "a page is no use on a terminal; name a file with -o");
     use_database_option(arguments);
 
     strings_t names[SIDES] = {0};
@@ -127,14 +115,13 @@ static int compare_main(const struct arguments *arguments)
 }
 
 static const struct command_option options[] = {
-    {"to", 0, "NEW...", "the runs to judge; those before it are the base"},
-    {"fail-above", 0, "SHARE", "exit with 3 if the run or a region is slower by more"},
-    {"ignore-below", 0, "SHARE",
-     "judge no region with less of the run (default: " DEFAULT_NEGLIGIBLE ")"},
-    {"focus", 0, "REGION", "compare only the calls of this region"},
-    {"top", 0, "N", "rows in each table, or all"},
-    {"format", 0, "text|json|markdown|html", "Markdown suits a pull request (default: text)"},
-    {"output", 'o', "FILE", "write there, not to standard output"},
+    {"to", 0, "NEW...", NULL, "the runs to judge; those before it are the base"},
+    {"fail-above", 0, "SHARE", NULL, "exit with 3 if the run or a region is slower by more"},
+    {"ignore-below", 0, "SHARE", "0.1%", "judge no region with less of the run"},
+    {"focus", 0, "REGION", NULL, "compare only the calls of this region"},
+    {"top", 0, "N", "10", "rows in each table, or all"},
+    {"format", 0, "text|json|markdown|html", "text", "Markdown suits a pull request"},
+    OUTPUT_OPTION,
     DB_OPTION,
     {0},
 };

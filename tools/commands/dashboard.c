@@ -1,5 +1,6 @@
 #include "commands/commands.h"
 
+#include "commands/values.h"
 #include "dashboard/site.h"
 #include "import/text_encoding.h"
 #include "render/page.h"
@@ -7,7 +8,6 @@
 
 #include <string.h>
 
-#define DEFAULT_THRESHOLD "3%"
 #define LARGEST_ORDER ((size_t)256 << 20)
 
 /* `path` may be NULL. */
@@ -58,19 +58,14 @@ static void say_outcome(const struct website *site, const struct history *histor
 
 static int dashboard_main(const struct arguments *arguments)
 {
-    struct website site = {.directory = option_value(arguments, "output", ""),
-                           .title = option_value(arguments, "title", NULL),
+    struct website site = {.directory = option_value(arguments, "output"),
+                           .title = option_value(arguments, "title"),
                            .is_anonymous = option_is_set(arguments, "anonymise"),
                            .most_pages = INT64_MAX};
     struct history history = {0};
-    if (!*site.directory || text_equal(site.directory, "-"))
-        return usage_error(arguments, "dashboard needs -o, for the site's directory");
-    if (!read_share_option(arguments, "threshold", DEFAULT_THRESHOLD, &history.least_change))
-        return EXIT_USAGE;
-    if (history.least_change <= 0 || history.least_change >= 1)
-        return usage_error(arguments,
-                           "--threshold takes a share such as 5%%, above 0 and below 100%%");
-    if (!read_integer_option(arguments, "pages", 0, &site.most_pages))
+    if (!check_output_folder(arguments, "dashboard") ||
+        !read_proper_share_option(arguments, "threshold", &history.least_change) ||
+        !read_integer_option(arguments, "pages", 0, &site.most_pages))
         return EXIT_USAGE;
     use_database_option(arguments);
 
@@ -85,7 +80,7 @@ static int dashboard_main(const struct arguments *arguments)
     stored_runs_t found = {0};
     FOR_EACH (condition, arguments->operands)
         strings_add(&conditions, *condition);
-    bool is_done = read_order(option_value(arguments, "order", NULL), &history.listed, &error) &&
+    bool is_done = read_order(option_value(arguments, "order"), &history.listed, &error) &&
                    store_search(store, &conditions, &found, &error) &&
                    (found.count ||
                     fail(&error, "%s has no run%s, so no dashboard is written", store_name(store),
@@ -102,20 +97,22 @@ static int dashboard_main(const struct arguments *arguments)
 }
 
 static const struct command_option options[] = {
-    {"output", 'o', "DIR", "the site's directory, which is created or brought up to date"},
+    {"output", 'o', "FOLDER", NULL, "the site to make, or to bring up to date"},
     DB_OPTION,
-    {"anonymise", 0, NULL, "leave out users, hosts, paths and job identity"},
-    {"threshold", 0, "SHARE", "the smallest change to mark (default: " DEFAULT_THRESHOLD ")"},
-    {"order", 0, "FILE", "the revisions, one a line, the oldest first (default: as first run)"},
-    {"pages", 0, "N", "give a page to the newest N runs only"},
-    {"title", 0, "TEXT", "the site's heading"},
+    {"anonymise", 0, NULL, NULL, "leave out users, hosts, paths and job identity"},
+    {"threshold", 0, "SHARE", "3%", "the smallest change to mark"},
+    {"order", 0, "FILE", NULL,
+     "the revisions, one a line and the oldest first, in place of the order in which they were "
+     "first run"},
+    {"pages", 0, "N", NULL, "give a page to the newest N runs only"},
+    {"title", 0, "TEXT", NULL, "the site's heading"},
     {0},
 };
 
 const struct command dashboard_command = {
     .name = "dashboard",
     .summary = "Make a static site of the stored runs, with lasting changes marked",
-    .operands = "[CONDITION...] -o DIR",
+    .operands = "[CONDITION...] -o FOLDER",
     .most_operands = SIZE_MAX,
     .options = options,
     .main = dashboard_main,

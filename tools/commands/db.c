@@ -1,5 +1,6 @@
 #include "commands/commands.h"
 
+#include "commands/values.h"
 #include "store/listing.h"
 #include "system/output.h"
 
@@ -93,7 +94,7 @@ static int copy_runs(struct store *store, const struct order *order)
     struct error error;
     struct store *target =
         choose_runs(store, order, &ids, &error)
-            ? store_open(option_value(order->arguments, "to", NULL), STORE_WRITING, &error)
+            ? store_open(option_value(order->arguments, "to"), STORE_WRITING, &error)
             : NULL;
     int status = target ? EXIT_SUCCESS : failure(&error);
     for (size_t i = 0; target && i < ids.count; i++) {
@@ -119,9 +120,9 @@ static int list_runs(struct store *store, const struct order *order)
     stored_runs_t runs;
     struct error error;
     struct output output;
-    const char *format = option_value(order->arguments, "format", "text");
+    const char *format = option_value(order->arguments, "format");
     bool is_done = store_search(store, &order->conditions, &runs, &error) &&
-                   output_open(&output, option_value(order->arguments, "output", NULL), &error);
+                   output_open(&output, option_value(order->arguments, "output"), &error);
     if (is_done) {
         is_done = print_stored_runs(output.stream, &runs, format,
                                     order->top ? order->top : SIZE_MAX, &error);
@@ -142,7 +143,7 @@ static int show_run(struct store *store, const struct order *order)
     struct error error;
     struct output output;
     bool is_done = store_digest(store, order->ids.items[0], &digest, &error) &&
-                   output_open(&output, option_value(order->arguments, "output", NULL), &error);
+                   output_open(&output, option_value(order->arguments, "output"), &error);
     if (is_done) {
         struct terminal terminal = terminal_of(output.stream);
         terminal.keeps_names_whole = order->top == SIZE_MAX;
@@ -170,7 +171,9 @@ static int get_run(struct store *store, const struct order *order)
     struct error error;
     bool is_done = store_digest(store, id, &digest, &error);
     AUTO_FREE char *fallback = folder_for(&digest, id);
-    const char *path = option_value(order->arguments, "output", fallback);
+    const char *path = option_is_set(order->arguments, "output")
+                           ? option_value(order->arguments, "output")
+                           : fallback;
     is_done = is_done && store_get(store, id, path, &error);
     AUTO_FREE char *note = digest.ranks_read ? NULL : record_alone_text(&digest.record);
     if (is_done)
@@ -200,20 +203,31 @@ enum operands {
 };
 
 static const struct action {
-    const char *name, *usage, *options;
+    const char *name, *usage, *summary, *options;
     enum operands operands;
     size_t least, most;
     int (*perform)(struct store *store, const struct order *order);
 } actions[] = {
-    {"add", "[RUN...]", ADDING_OPTIONS, RUNS, 0, SIZE_MAX, add_runs},
-    {"list", "[APPLICATION [EXPERIMENT]]", LISTING_OPTIONS, FILING, 0, 2, list_runs},
-    {"search", "CONDITION...", LISTING_OPTIONS, CONDITIONS, 1, SIZE_MAX, list_runs},
-    {"show", "one db:ID", "top output", IDS, 1, 1, show_run},
-    {"get", "one db:ID", "output", IDS, 1, 1, get_run},
-    {"remove", "db:ID...", "", IDS, 1, SIZE_MAX, remove_runs},
-    {"copy", "[db:ID...|CONDITION...]", "to " ADDING_OPTIONS, IDS_OR_CONDITIONS, 0, SIZE_MAX,
-     copy_runs},
+    {"add", "[RUN...]", "store runs", ADDING_OPTIONS, RUNS, 0, SIZE_MAX, add_runs},
+    {"list", "[APPLICATION [EXPERIMENT]]", "list the stored runs", LISTING_OPTIONS, FILING, 0, 2,
+     list_runs},
+    {"search", "CONDITION...", "list those whose record meets them all", LISTING_OPTIONS,
+     CONDITIONS, 1, SIZE_MAX, list_runs},
+    {"show", "db:ID", "print its figures and record", "top output", IDS, 1, 1, show_run},
+    {"get", "db:ID", "write its files into a folder", "output", IDS, 1, 1, get_run},
+    {"remove", "db:ID...", "remove all of these, or none", "", IDS, 1, SIZE_MAX, remove_runs},
+    {"copy", "[db:ID...|CONDITION...]", "add runs to another database", "to " ADDING_OPTIONS,
+     IDS_OR_CONDITIONS, 0, SIZE_MAX, copy_runs},
 };
+
+static void explain_actions(void)
+{
+    putchar('\n');
+    for (size_t i = 0; i < COUNT_OF(actions); i++) {
+        AUTO_FREE char *form = text_format("%s %s", actions[i].name, actions[i].usage);
+        printf("  %-34s%s\n", form, actions[i].summary);
+    }
+}
 
 static bool read_operand(enum operands kind, const char *word, struct order *order,
                          struct error *error)
@@ -249,8 +263,6 @@ static bool read_option(const struct action *action, const struct given_option *
     const char *name = given->option->name;
     if (!text_equal(name, "db") && !text_is_one_of(name, action->options))
         return fail(error, "db %s takes no --%s", action->name, name);
-    if (!*given->value)
-        return fail(error, "--%s is empty", name);
     bool is_good =
         !text_equal(name, "set") || terms_add_assignment(&order->terms, given->value, error);
     for (size_t i = 0; i < COUNT_OF(shorthands); i++)
@@ -264,8 +276,10 @@ static bool read_order(const struct action *action, struct order *order, struct 
 {
     const struct arguments *arguments = order->arguments;
     const size_t count = arguments->operands.count - 1;
-    if (count < action->least || count > action->most)
-        return fail(error, "db %s takes %s", action->name, action->usage);
+    if (count < action->least)
+        return fail(error, "db %s needs %s", action->name, action->usage);
+    if (count > action->most)
+        return fail(error, "'%s' is one argument too many", operand(arguments, action->most + 1));
     for (size_t i = 1; i <= count; i++)
         if (!read_operand(action->operands, operand(arguments, i), order, error))
             return false;
@@ -277,7 +291,7 @@ static bool read_order(const struct action *action, struct order *order, struct 
     if (order->ids.count && order->conditions.count)
         return fail(error, "db %s takes runs or conditions, not both", action->name);
     return action->perform != copy_runs || option_is_set(arguments, "to") ||
-           fail(error, "db copy needs --to, for the other database");
+           fail(error, "db copy needs --to DATABASE");
 }
 
 static int perform(const struct action *action, struct order *order)
@@ -285,7 +299,9 @@ static int perform(const struct action *action, struct order *order)
     struct error error;
     if (!read_order(action, order, &error))
         return usage_error(order->arguments, "%s", error.text);
-    if (!read_top_option(order->arguments, &order->top))
+    if (!read_top_option(order->arguments, &order->top) ||
+        (action->perform == get_run && option_is_set(order->arguments, "output") &&
+         !check_output_folder(order->arguments, "db get")))
         return EXIT_USAGE;
     use_database_option(order->arguments);
     struct store *store =
@@ -308,31 +324,32 @@ static int db_main(const struct arguments *arguments)
         ARRAY_FREE(order.ids);
         return status;
     }
-    return usage_error(arguments, "'%s' is not something that db does", operand(arguments, 0));
+    return usage_error(arguments, "'%s' is not an action", operand(arguments, 0));
 }
 
 static const struct command_option options[] = {
     DB_OPTION,
-    {"application", 0, "NAME", "add, copy: file it under this application"},
-    {"experiment", 0, "NAME", "add, copy: and this experiment"},
-    {"name", 0, "NAME", "add, copy: by this name"},
-    {"set", 0, "KEY=VALUE", "add, copy: set any other term"},
-    {"record-only", 0, NULL, "add, copy: store the record, and not the profiles"},
-    {"contact", 0, "WHO", "add, copy: whom to ask for the profiles"},
-    {"identifier", 0, "TEXT", "add, copy: what to ask for"},
-    {"to", 0, "DATABASE", "copy: the other database"},
-    {"format", 0, "text|ids|csv|json", "list, search: (default: text)"},
-    {"top", 0, "N", "list, search: the newest N runs; show: N regions, or all"},
-    {"output", 'o', "PATH", "write there, not to standard output; a folder for get"},
+    {"application", 0, "NAME", NULL, "add, copy: file it under this application"},
+    {"experiment", 0, "NAME", NULL, "add, copy: and this experiment"},
+    {"name", 0, "NAME", NULL, "add, copy: by this name"},
+    {"set", 0, "KEY=VALUE", NULL, "add, copy: set any other term"},
+    {"record-only", 0, NULL, NULL, "add, copy: store the record, and not the profiles"},
+    {"contact", 0, "WHO", NULL, "add, copy: whom to ask for the profiles"},
+    {"identifier", 0, "TEXT", NULL, "add, copy: what to ask for"},
+    {"to", 0, "DATABASE", NULL, "copy: the other database"},
+    {"format", 0, "text|ids|csv|json", "text", "list, search: the form of the list"},
+    {"top", 0, "N", NULL, "list, search: the newest N runs; show: N regions; or all"},
+    {"output", 'o', "PATH", NULL, "write there, not to standard output; a folder for get"},
     {0},
 };
 
 const struct command db_command = {
     .name = "db",
     .summary = "Keep runs in a database, and find them again",
-    .operands = "add|list|search|show|get|remove|copy [ARGUMENT...]",
+    .operands = "ACTION [ARGUMENT...]",
     .least_operands = 1,
     .most_operands = SIZE_MAX,
     .options = options,
+    .explain_operands = explain_actions,
     .main = db_main,
 };

@@ -271,6 +271,12 @@ static void check_output(const char *output)
                            "tmpfs loses nothing");
 }
 
+static const char *option_or_setting(const struct arguments *arguments, enum setting setting)
+{
+    const char *value = option_value(arguments, setting_definitions[setting].option);
+    return value ? value : setting_text(setting);
+}
+
 static int doctor_main(const struct arguments *arguments)
 {
     terminal = terminal_of(stdout);
@@ -278,20 +284,20 @@ static int doctor_main(const struct arguments *arguments)
     check_libraries();
     check_mpi(operand(arguments, 0));
     check_clock();
-    check_counters(option_value(arguments, "counters", setting_text(SETTING_COUNTERS)));
-    check_output(option_value(arguments, "output", setting_text(SETTING_OUTPUT)));
+    check_counters(option_or_setting(arguments, SETTING_COUNTERS));
+    check_output(option_or_setting(arguments, SETTING_OUTPUT));
     return has_broken_part ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static const struct command_option options[] = {
-    {"counters", 0, "LIST", "the PAPI events to try, in place of some usual ones"},
-    {"output", 'o', "RUN", "the run directory to try, in place of this one"},
+    {"counters", 0, "LIST", NULL, "the PAPI events to try, in place of some usual ones"},
+    {"output", 'o', "RUN", NULL, "the run directory to try, in place of this one"},
     {0},
 };
 
 const struct command doctor_command = {
     .name = "doctor",
-    .summary = "Check the installation, this machine, and whether a program can be profiled",
+    .summary = "Check the installation, this machine, and a program to profile",
     .operands = "[PROGRAM]",
     .most_operands = 1,
     .options = options,

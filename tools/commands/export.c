@@ -1,13 +1,12 @@
 #include "commands/commands.h"
 
+#include "commands/values.h"
 #include "export/folded.h"
 #include "export/record_exports.h"
 #include "export/tables.h"
 #include "export/tau.h"
 #include "export/trace_exports.h"
 #include "system/output.h"
-
-#include <unistd.h>
 
 static bool export_tables(struct run *run, FILE *out, bool is_json, const char *table,
                           struct error *error)
@@ -106,27 +105,22 @@ static bool read_request(const struct arguments *arguments, struct request *requ
         {"metric", "folded", "folded"},
         {"rank", "folded", "folded"},
     };
-    *request = (struct request){.format = option_value(arguments, "format", "csv"),
-                                .table = option_value(arguments, "table", NULL),
-                                .metric = option_value(arguments, "metric", "time"),
-                                .output = option_value(arguments, "output", "-"),
+    *request = (struct request){.format = option_value(arguments, "format"),
+                                .table = option_value(arguments, "table"),
+                                .metric = option_value(arguments, "metric"),
+                                .output = option_value(arguments, "output"),
                                 .is_by_phase = option_is_set(arguments, "by-phase")};
     for (size_t i = 0; i < COUNT_OF(limits); i++)
         if (option_is_set(arguments, limits[i].option) &&
             !text_is_one_of(request->format, limits[i].formats))
             return !usage_error(arguments, "--%s is for %s", limits[i].option, limits[i].in_words);
-    if (text_is_one_of(request->format, "tau otf2") &&
-        (text_equal(request->output, "-") || !*request->output))
-        return !usage_error(arguments, "--format %s writes many files, so it needs -o FOLDER",
-                            request->format);
-    if (text_equal(request->format, "perfetto") && text_equal(request->output, "-") &&
-        isatty(STDOUT_FILENO))
-        return !usage_error(arguments, "--format perfetto is not text, so it needs -o FILE");
-    const char *ranks = option_value(arguments, "rank", NULL);
-    if (ranks && !rank_set_parse(ranks, &request->ranks))
-        return !usage_error(arguments, "--rank takes ascending ranks such as 0-3,8, not '%s'",
-                            ranks);
-    return true;
+    AUTO_FREE char *what = text_format("--format %s", request->format);
+    if (text_is_one_of(request->format, "tau otf2") ? !check_output_folder(arguments, what)
+                                                    : !check_output_file(arguments))
+        return false;
+    const char *ranks = option_value(arguments, "rank");
+    return !ranks || rank_set_parse(ranks, &request->ranks) ||
+           !wrong_value(arguments, "rank", "ascending ranks such as 0-3,8");
 }
 
 static int export_main(const struct arguments *arguments)
@@ -149,13 +143,14 @@ static int export_main(const struct arguments *arguments)
 }
 
 static const struct command_option options[] = {
-    {"format", 0, "csv|json|tau|tau-xml|folded|otf2|perfetto|peri|tau-metadata",
-     "the last two are the record alone (default: csv)"},
-    {"table", 0, TABLE_NAMES, "(default: regions in CSV, all in JSON)"},
-    {"by-phase", 0, NULL, "tau, tau-xml: rows by phase, in place of call paths"},
-    {"metric", 0, "NAME", "folded: time (default), calls, samples, a counter..."},
-    {"rank", 0, "LIST", "folded: these ranks, such as 0-3,8 (default: all)"},
-    {"output", 'o', "PATH", "write there; tau and otf2 need a folder"},
+    {"format", 0, "csv|json|tau|tau-xml|folded|otf2|perfetto|peri|tau-metadata", "csv",
+     "what to write"},
+    {"table", 0, TABLE_NAMES, NULL, "csv, json: the table (default: regions in CSV, all in JSON)"},
+    {"by-phase", 0, NULL, NULL, "tau, tau-xml: rows by phase, in place of call paths"},
+    {"metric", 0, "NAME", "time",
+     "folded: time, calls, samples, bytes_sent, bytes_received or a counter"},
+    {"rank", 0, "LIST", NULL, "folded: only these ranks, such as 0-3,8"},
+    {"output", 'o', "PATH", NULL, "write there, not to standard output; a folder for tau and otf2"},
     DB_OPTION,
     {0},
 };

@@ -1,5 +1,6 @@
 #include "commands/commands.h"
 
+#include "commands/values.h"
 #include "import/importer.h"
 #include "support/units.h"
 
@@ -27,14 +28,14 @@ static void say_result(struct import *import, const char *run)
 
 static int import_main(const struct arguments *arguments)
 {
-    const char *run = option_value(arguments, "output", NULL);
-    const char *format = option_value(arguments, "from", NULL);
+    const char *run = option_value(arguments, "output");
+    const char *format = option_value(arguments, "from");
     const struct importer *importer = format ? importer_named(format) : NULL;
-    AUTO_FREE char *formats = importer_names();
+    AUTO_FREE char *formats = importer_names("|");
     if (format && !importer)
-        return usage_error(arguments, "--from must be one of %s, not '%s'", formats, format);
-    if (!run || !*run)
-        return usage_error(arguments, "name the run to make with -o RUN");
+        return wrong_value(arguments, "from", formats);
+    if (!check_output_folder(arguments, "import"))
+        return EXIT_USAGE;
 
     struct import *import = import_start();
     struct error error;
@@ -45,18 +46,25 @@ static int import_main(const struct arguments *arguments)
     return is_imported ? EXIT_SUCCESS : failure(&error);
 }
 
+static void explain_formats(void)
+{
+    AUTO_FREE char *formats = importer_names(", ");
+    printf("The formats are %s.\n", formats);
+}
+
 static const struct command_option options[] = {
-    {"output", 'o', "RUN", "the run to make: a new or empty directory"},
-    {"from", 0, "FORMAT", "the format, where it is not recognised or a folder holds several"},
+    {"output", 'o', "FOLDER", NULL, "the run to make: a new or empty folder"},
+    {"from", 0, "FORMAT", NULL, "the format, where it is not recognised or a folder holds several"},
     {0},
 };
 
 const struct command import_command = {
     .name = "import",
     .summary = "Make a run from another tool's profile",
-    .operands = "PATH -o RUN",
+    .operands = "PATH -o FOLDER",
     .least_operands = 1,
     .most_operands = 1,
     .options = options,
+    .explain_operands = explain_formats,
     .main = import_main,
 };

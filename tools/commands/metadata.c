@@ -1,9 +1,11 @@
 #include "commands/commands.h"
 
+#include "commands/values.h"
 #include "format/record_xml.h"
 #include "import/term_files.h"
 #include "model/edit.h"
 #include "render/record_text.h"
+#include "system/output.h"
 
 static bool gather_terms(const struct arguments *arguments, terms_t *terms, int *status)
 {
@@ -33,7 +35,7 @@ static bool add_terms(const struct run *run, const terms_t *terms, struct error 
     return run_add_terms(run->path, terms, error);
 }
 
-static bool check(const struct run *run, struct error *error)
+static bool check(const struct run *run, FILE *out, struct error *error)
 {
     AUTO_FREE char *path = record_path(run->path);
     if (!file_exists(path))
@@ -43,13 +45,13 @@ static bool check(const struct run *run, struct error *error)
         return false;
     AUTO_FREE char *printable =
         text_printable(run->scratch.path ? run->name : path, ESCAPE_LINE_BREAKS);
-    printf("%s is valid\n", printable);
+    fprintf(out, "%s is valid\n", printable);
     return true;
 }
 
-static bool show(struct run *run, bool is_whole, struct error *error)
+static bool show(struct run *run, FILE *out, bool is_whole, struct error *error)
 {
-    struct terminal terminal = terminal_of(stdout);
+    struct terminal terminal = terminal_of(out);
     struct record *record = run_record(run);
     run_say_problems(run);
     if (record->terms.count == 0)
@@ -60,21 +62,59 @@ static bool show(struct run *run, bool is_whole, struct error *error)
     return true;
 }
 
-static int print_reference(bool is_schema)
+static bool print_reference(FILE *out, bool is_schema, struct error *error)
 {
     AUTO_FREE char *schema = is_schema ? record_schema() : NULL;
     if (schema)
-        fputs(schema, stdout);
+        fputs(schema, out);
     else if (!is_schema)
-        print_dictionary(stdout);
-    return schema || !is_schema ? EXIT_SUCCESS : EXIT_FAILURE;
+        print_dictionary(out);
+    return schema || !is_schema || fail(error, "cannot make the schema");
+}
+
+/* `name` is the option that asks for it. */
+static int reference_main(const struct arguments *arguments, const char *name)
+{
+    if (arguments->operands.count)
+        return usage_error(arguments, "--%s takes no run", name);
+    FOR_EACH (other, arguments->options)
+        if (!text_equal(other->option->name, name) && !text_equal(other->option->name, "output"))
+            return usage_error(arguments, "--%s takes no --%s", name, other->option->name);
+    struct output output;
+    struct error error;
+    bool is_done =
+        output_open(&output, option_value(arguments, "output"), &error) &&
+        output_close(&output, print_reference(output.stream, text_equal(name, "schema"), &error),
+                     &error);
+    return is_done ? EXIT_SUCCESS : failure(&error);
+}
+
+static bool work_on(struct run *run, const struct arguments *arguments, const terms_t *terms,
+                    struct error *error)
+{
+    bool wants_check = option_is_set(arguments, "check");
+    if (terms->count && !add_terms(run, terms, error))
+        return false;
+    if (terms->count && !wants_check)
+        return true;
+    struct output output;
+    if (!output_open(&output, option_value(arguments, "output"), error))
+        return false;
+    bool is_done = wants_check ? check(run, output.stream, error)
+                               : show(run, output.stream, option_is_set(arguments, "all"), error);
+    return output_close(&output, is_done, error);
 }
 
 static int metadata_main(const struct arguments *arguments)
 {
     use_database_option(arguments);
-    if (option_is_set(arguments, "schema") || option_is_set(arguments, "dictionary"))
-        return print_reference(option_is_set(arguments, "schema"));
+    FOR_EACH (given, arguments->options)
+        if (text_is_one_of(given->option->name, "schema dictionary"))
+            return reference_main(arguments, given->option->name);
+    if (option_is_set(arguments, "output") && !option_is_set(arguments, "check") &&
+        (option_is_set(arguments, "set") || option_is_set(arguments, "merge")))
+        return usage_error(arguments,
+                           "terms are set in the run itself, so there is nothing for -o");
 
     int status = EXIT_SUCCESS;
     terms_t terms = {0};
@@ -83,11 +123,7 @@ static int metadata_main(const struct arguments *arguments)
     if (gather_terms(arguments, &terms, &status)) {
         bool is_done = run_open(operand(arguments, 0), &run, &error);
         if (is_done) {
-            bool wants_check = option_is_set(arguments, "check");
-            is_done =
-                (!terms.count || add_terms(&run, &terms, &error)) &&
-                (!wants_check || check(&run, &error)) &&
-                (terms.count || wants_check || show(&run, option_is_set(arguments, "all"), &error));
+            is_done = work_on(&run, arguments, &terms, &error);
             run_close(&run);
         }
         status = is_done ? EXIT_SUCCESS : failure(&error);
@@ -97,12 +133,13 @@ static int metadata_main(const struct arguments *arguments)
 }
 
 static const struct command_option options[] = {
-    {"set", 0, "KEY=VALUE", "set a term; a key outside the dictionary becomes custom.KEY"},
-    {"merge", 0, "FILE", "set the terms in key=value lines, TAU metadata XML or PERI XML"},
-    {"check", 0, NULL, "validate run.xml against the schema"},
-    {"all", 0, NULL, "show long lists and values in full"},
-    {"schema", 0, NULL, "print the XML schema"},
-    {"dictionary", 0, NULL, "print the terms that a record can hold"},
+    {"set", 0, "KEY=VALUE", NULL, "set a term; a key outside the dictionary becomes custom.KEY"},
+    {"merge", 0, "FILE", NULL, "set the terms in key=value lines, TAU metadata XML or PERI XML"},
+    {"check", 0, NULL, NULL, "validate run.xml against the schema"},
+    {"all", 0, NULL, NULL, "show long lists and values in full"},
+    {"schema", 0, NULL, NULL, "print the XML schema"},
+    {"dictionary", 0, NULL, NULL, "print the terms that a record can hold"},
+    OUTPUT_OPTION,
     DB_OPTION,
     {0},
 };

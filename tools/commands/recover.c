@@ -8,7 +8,8 @@ static int recover_main(const struct arguments *arguments)
     struct run run;
     struct error error;
     if (arguments->operands.count > 1 && !option_is_set(arguments, "join"))
-        return usage_error(arguments, "several runs are only for --join");
+        return usage_error(arguments, "'%s' is one argument too many, without --join",
+                           operand(arguments, 1));
     FOR_EACH (name, arguments->operands)
         if (text_starts_with(*name, "db:") && !file_exists(*name))
             return usage_error(arguments, "%s is a stored run, and finished already", *name);
@@ -33,14 +34,15 @@ static int recover_main(const struct arguments *arguments)
 }
 
 static const struct command_option options[] = {
-    {"join", 0, NULL, "first copy in the other directories that this job wrote"},
-    {"force", 0, NULL, "take processes on other hosts for dead, whatever their heartbeat says"},
+    {"join", 0, NULL, NULL, "first copy in the other directories that this job wrote"},
+    {"force", 0, NULL, NULL,
+     "take processes on other hosts for dead, whatever their heartbeat says"},
     {0},
 };
 
 const struct command recover_command = {
     .name = "recover",
-    .summary = "Finish a run whose job died: write its profiles and complete its record",
+    .summary = "Finish the profiles and the record of a run whose job died",
     .operands = "[RUN [OTHER...]]",
     .most_operands = SIZE_MAX,
     .options = options,

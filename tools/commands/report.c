@@ -1,6 +1,7 @@
 #include "commands/commands.h"
 
 #include "audit/audit.h"
+#include "commands/values.h"
 #include "render/filter_file.h"
 #include "render/json_details.h"
 #include "render/json_report.h"
@@ -12,8 +13,6 @@
 
 #include <string.h>
 #include <unistd.h>
-
-#define DEFAULT_SHARE "2%"
 
 enum {
     AUDIT_ROWS = 5,
@@ -93,10 +92,11 @@ static const struct view {
 
 static const struct view *chosen_view(const struct arguments *arguments)
 {
-    const char *name = option_value(arguments, "view",
-                                    option_is_set(arguments, "region")  ? "callers"
-                                    : option_is_set(arguments, "depth") ? "tree"
-                                                                        : "audit");
+    const char *name = option_value(arguments, "view");
+    if (!option_is_set(arguments, "view"))
+        name = option_is_set(arguments, "region")  ? "callers"
+               : option_is_set(arguments, "depth") ? "tree"
+                                                   : name;
     const struct view *view = views;
     while (!text_equal(view->name, name))
         view++;
@@ -123,12 +123,11 @@ static bool read_request(const struct arguments *arguments, const struct view *v
 {
     int64_t depth = INT64_MAX;
     *request = (struct request){
-        .selection = {SELECT_ALL, SELECT_ALL, option_value(arguments, "snapshot", NULL),
-                      option_is_set(arguments, "compensate"),
-                      option_value(arguments, "focus", NULL)},
+        .selection = {SELECT_ALL, SELECT_ALL, option_value(arguments, "snapshot"),
+                      option_is_set(arguments, "compensate"), option_value(arguments, "focus")},
         .is_detailed = option_is_set(arguments, "detail"),
         .parts = is_json ? JSON_REPORT_PARTS : view->parts,
-        .region = option_value(arguments, "region", NULL),
+        .region = option_value(arguments, "region"),
         .most_pairs = is_json ? MATRIX_MOST_PAIRS : top,
         .most_cells = is_json || view->print == print_audit ? TIMELINE_MOST_CELLS : top};
     if (!read_integer_option(arguments, "rank", 0, &request->selection.rank) ||
@@ -147,13 +146,9 @@ static bool read_request(const struct arguments *arguments, const struct view *v
 
 static int suggest_main(const struct arguments *arguments)
 {
-    double share;
-    if (!read_share_option(arguments, "suggest-filter", DEFAULT_SHARE, &share))
+    double share = 0;
+    if (!read_proper_share_option(arguments, "suggest-filter", &share))
         return EXIT_USAGE;
-    if (share <= 0 || share >= 1)
-        return usage_error(
-            arguments,
-            "--suggest-filter takes a share such as 5%% or 0.05, above 0 and below 100%%");
     FOR_EACH (other, arguments->options)
         if (!text_is_one_of(other->option->name, "suggest-filter output db"))
             return usage_error(arguments,
@@ -166,7 +161,7 @@ static int suggest_main(const struct arguments *arguments)
     if (!run_open(operand(arguments, 0), &run, &error))
         return failure(&error);
     bool is_done = suggest_filter(&run, share, &suggestion, &error) &&
-                   output_open(&output, option_value(arguments, "output", NULL), &error);
+                   output_open(&output, option_value(arguments, "output"), &error);
     run_say_problems(&run);
     if (is_done) {
         bool is_seen = isatty(fileno(output.stream));
@@ -187,14 +182,13 @@ static int report_main(const struct arguments *arguments)
     if (option_is_set(arguments, "suggest-filter"))
         return suggest_main(arguments);
     const struct view *view = chosen_view(arguments);
-    const char *format = option_value(arguments, "format", "text");
+    const char *format = option_value(arguments, "format");
     bool is_json = !text_equal(format, "text"); /* the page draws the JSON */
     size_t top = option_is_set(arguments, "detail") ? VIEW_ROWS : view->top;
     struct request request;
-    if (!read_top_option(arguments, &top) || !read_request(arguments, view, is_json, top, &request))
+    if (!read_top_option(arguments, &top) ||
+        !read_request(arguments, view, is_json, top, &request) || !check_output_file(arguments))
         return EXIT_USAGE;
-    if (text_equal(format, "html") && !option_is_set(arguments, "output") && isatty(STDOUT_FILENO))
-        return usage_error(arguments, "a page is no use on a terminal; name a file with -o");
 
     struct run run;
     struct error error;
@@ -205,7 +199,7 @@ static int report_main(const struct arguments *arguments)
     struct overview overview = overview_of(&run, &request);
     run_say_problems(&run);
     bool is_done = overview_check(&overview, &error) &&
-                   output_open(&output, option_value(arguments, "output", NULL), &error);
+                   output_open(&output, option_value(arguments, "output"), &error);
     if (is_done) {
         if (text_equal(format, "html"))
             is_done = print_page_report(output.stream, &overview, &error);
@@ -221,27 +215,26 @@ static int report_main(const struct arguments *arguments)
 }
 
 static const struct command_option options[] = {
-    {"view", 0, VIEWS(FIRST_CHOICE, NEXT_CHOICE), "what to show (default: audit)"},
-    {"detail", 0, NULL, "show all findings and evidence, and longer tables"},
-    {"focus", 0, "REGION", "judge and show only the calls of this region"},
-    {"region", 0, "NAME", "show the callers and callees of this region"},
-    {"depth", 0, "N", "fold the call tree below this depth"},
-    {"rank", 0, "R", "show only this rank"},
-    {"thread", 0, "T", "show only this thread of each rank; the first is 0"},
-    {"snapshot", 0, "NAME", "show the run as it was then; NAME#2 is the second"},
-    {"compensate", 0, NULL, "take Perigee's estimated overhead off the times"},
-    {"suggest-filter", 0, "[=SHARE]",
-     "write a filter for at most this overhead (default: " DEFAULT_SHARE ")"},
-    {"top", 0, "N", "rows in each table, or all"},
-    {"format", 0, "text|json|html", "JSON has every region; HTML is one page (default: text)"},
-    {"output", 'o', "FILE", "write there, not to standard output"},
+    {"view", 0, VIEWS(FIRST_CHOICE, NEXT_CHOICE), "audit", "what to show"},
+    {"detail", 0, NULL, NULL, "show all findings and evidence, and longer tables"},
+    {"focus", 0, "REGION", NULL, "judge and show only the calls of this region"},
+    {"region", 0, "REGION", NULL, "show the callers and callees of this region"},
+    {"depth", 0, "N", NULL, "fold the call tree below this depth"},
+    {"rank", 0, "N", NULL, "show only this rank"},
+    {"thread", 0, "N", NULL, "show only this thread of each rank; the first is 0"},
+    {"snapshot", 0, "NAME", NULL, "show the run as it was then; NAME#2 is the second"},
+    {"compensate", 0, NULL, NULL, "take Perigee's estimated overhead off the times"},
+    {"suggest-filter", 0, "[=SHARE]", "2%", "write a filter for at most this overhead"},
+    {"top", 0, "N", NULL, "rows in each table, or all"},
+    {"format", 0, "text|json|html", "text", "JSON has every region; HTML is one page"},
+    OUTPUT_OPTION,
     DB_OPTION,
     {0},
 };
 
 const struct command report_command = {
     .name = "report",
-    .summary = "Explain a run, finished or not; the newest one here if none is named",
+    .summary = "Explain a run, finished or not",
     .operands = "[RUN]",
     .most_operands = 1,
     .options = options,

@@ -50,8 +50,6 @@ static void add_to_list(enum setting setting, const char *item)
 
 static bool apply_option(enum setting setting, const char *value, struct error *error)
 {
-    if (!setting_accepts(setting, value, error))
-        return false;
     if (setting == SETTING_METADATA) {
         terms_t trial = {0};
         AUTO_FREE char *item = with_commas_escaped(value);
@@ -75,7 +73,11 @@ static int apply_options(const struct arguments *arguments)
     FOR_EACH (given, arguments->options) {
         enum setting setting = (enum setting)(given->option - arguments->command->options);
         struct error error;
-        if (setting < SETTING_COUNT && !apply_option(setting, given->value, &error))
+        if (setting >= SETTING_COUNT)
+            continue;
+        if (!setting_accepts(setting, given->value, &error))
+            return usage_error(arguments, "--%s %s", given->option->name, error.text);
+        if (!apply_option(setting, given->value, &error))
             return usage_error(arguments, "--%s: %s", given->option->name, error.text);
     }
     return EXIT_SUCCESS;
@@ -314,7 +316,7 @@ static int run_main(const struct arguments *arguments)
     job =
         (struct job){.command = arguments->operands.items, .word_count = arguments->operands.count};
     /* In "--db -- COMMAND", the dashes were taken for its value. */
-    job.database = option_value(arguments, "db", NULL);
+    job.database = option_value(arguments, "db");
     job.database = text_equal(job.database, "--") ? "" : job.database;
     if (job.database && *job.database == '-')
         return usage_error(arguments, "--db takes a database, or comes last before --");
@@ -357,10 +359,11 @@ static int run_main(const struct arguments *arguments)
 
 static const struct command_option options[] = {
 #define X(name, option, kind, argument, fallback, help) \
-    {option, SETTING_##name == SETTING_OUTPUT ? 'o' : 0, argument, help},
+    {option, SETTING_##name == SETTING_OUTPUT ? 'o' : 0, argument, fallback, help},
     SETTINGS(X)
 #undef X
-        {"db", 0, "DATABASE", "store the run there at its end; with just --, in the usual one"},
+        {"db", 0, "DATABASE", NULL,
+         "store the run there at its end; with just --, in the usual one"},
     {0},
 };
 
@@ -371,6 +374,7 @@ const struct command run_command = {
     .least_operands = 1,
     .most_operands = SIZE_MAX,
     .runs_a_program = true,
+    .takes_empty_values = true,
     .options = options,
     .main = run_main,
 };

@@ -1,13 +1,8 @@
 #include "commands/commands.h"
 
+#include "commands/values.h"
 #include "scaling/views.h"
 #include "system/output.h"
-
-#include <unistd.h>
-
-enum {
-    DEFAULT_ROWS = 10
-};
 
 static bool write_study(const struct study *study, const char *format, const char *path, size_t top,
                         struct error *error)
@@ -27,18 +22,17 @@ static bool write_study(const struct study *study, const char *format, const cha
 
 static int scaling_main(const struct arguments *arguments)
 {
-    const char *format = option_value(arguments, "format", "text");
-    const char *path = option_value(arguments, "output", NULL);
-    const char *kind = option_value(arguments, "kind", NULL);
+    const char *format = option_value(arguments, "format");
+    const char *path = option_value(arguments, "output");
+    const char *kind = option_value(arguments, "kind");
     struct study_request request = {
-        .focus = option_value(arguments, "focus", NULL),
+        .focus = option_value(arguments, "focus"),
         .kind = kind ? (enum scaling_kind)word_number(kind, scaling_kind_names) : SCALING_UNKNOWN};
-    size_t top = DEFAULT_ROWS;
+    size_t top = 0;
     if (!read_top_option(arguments, &top) ||
-        !read_integer_option(arguments, "predict", 1, &request.predicted))
+        !read_integer_option(arguments, "predict", 1, &request.predicted) ||
+        !check_output_file(arguments))
         return EXIT_USAGE;
-    if (text_equal(format, "html") && !path && isatty(STDOUT_FILENO))
-        return usage_error(arguments, "a page is no use on a terminal; name a file with -o");
 
     use_database_option(arguments);
     struct error error;
@@ -58,12 +52,12 @@ static int scaling_main(const struct arguments *arguments)
 }
 
 static const struct command_option options[] = {
-    {"kind", 0, "strong|weak", "weak if the problem grows with the runs (default: a guess)"},
-    {"predict", 0, "N", "predict the times on N ranks, or threads in all"},
-    {"focus", 0, "REGION", "study only the calls of this region"},
-    {"top", 0, "N", "regions in each table, or all"},
-    {"format", 0, "text|json|html", "JSON has every region; HTML is one page (default: text)"},
-    {"output", 'o', "FILE", "write there, not to standard output"},
+    {"kind", 0, "strong|weak", NULL, "weak if the problem grows with the runs (default: a guess)"},
+    {"predict", 0, "N", NULL, "predict the times on N ranks, or threads in all"},
+    {"focus", 0, "REGION", NULL, "study only the calls of this region"},
+    {"top", 0, "N", "10", "rows in each table, or all"},
+    {"format", 0, "text|json|html", "text", "JSON has every region; HTML is one page"},
+    OUTPUT_OPTION,
     DB_OPTION,
     {0},
 };

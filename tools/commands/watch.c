@@ -1,5 +1,6 @@
 #include "commands/commands.h"
 
+#include "commands/values.h"
 #include "render/text_report.h"
 #include "support/system.h"
 #include "support/units.h"
@@ -7,9 +8,6 @@
 #include <math.h>
 #include <unistd.h>
 
-enum {
-    USUAL_ROWS = 16
-};
 /* Ranks that have all been in one MPI call this long may be stuck. */
 #define SUSPICIOUS_S 2.0
 
@@ -98,15 +96,14 @@ static int look(char **path, bool is_once, size_t top)
 
 static int watch_main(const struct arguments *arguments)
 {
-    const char *interval_text = option_value(arguments, "interval", "2");
-    char *end;
-    double interval_s = strtod(interval_text, &end);
-    size_t top = USUAL_ROWS;
-    if (*end || !(interval_s >= 0.05 && interval_s <= 86400))
-        return usage_error(arguments, "--interval takes seconds, from 0.05 to 86400, not '%s'",
-                           interval_text);
+    double interval_s;
+    size_t top = 0;
+    if (!parse_number(option_value(arguments, "interval"), &interval_s) ||
+        !(interval_s >= 0.05 && interval_s <= 86400))
+        return wrong_value(arguments, "interval", "seconds, from 0.05 to 86400");
     if (!read_top_option(arguments, &top))
         return EXIT_USAGE;
+    use_database_option(arguments);
 
     AUTO_FREE char *path = operand(arguments, 0) ? text_copy(operand(arguments, 0)) : NULL;
     struct timespec interval = timespec_from_ns((int64_t)(interval_s * 1e9));
@@ -117,9 +114,10 @@ static int watch_main(const struct arguments *arguments)
 }
 
 static const struct command_option options[] = {
-    {"once", 0, NULL, "print one view and end, for scripts"},
-    {"interval", 0, "SECONDS", "between views (default: 2)"},
-    {"top", 0, "N", "groups of ranks to show, or all"},
+    {"once", 0, NULL, NULL, "print one view and end, for scripts"},
+    {"interval", 0, "SECONDS", "2", "between views"},
+    {"top", 0, "N", "16", "groups of ranks to show, or all"},
+    DB_OPTION,
     {0},
 };
 

@@ -25,11 +25,11 @@ const struct importer *importer_named(const char *name)
     return NULL;
 }
 
-char *importer_names(void)
+char *importer_names(const char *separator)
 {
     struct buffer names = {0};
     for (size_t i = 0; importer_at(i); i++)
-        buffer_printf(&names, "%s%s", i ? ", " : "", importer_at(i)->name);
+        buffer_printf(&names, "%s%s", i ? separator : "", importer_at(i)->name);
     return buffer_take(&names);
 }
 
@@ -74,7 +74,7 @@ static bool read_forms(struct forms *forms, const struct importer *importer, siz
     if (!forms->binary.bytes.length)
         return fail(error, "the file is empty");
     if (!importer) {
-        AUTO_FREE char *names = importer_names();
+        AUTO_FREE char *names = importer_names(", ");
         return fail(error, "line 1: not in a format that can be imported (%s)", names);
     }
     if (!importer->is_binary && *forms->text_problem.text)
@@ -207,7 +207,7 @@ bool import_path(const char *path, const struct importer *importer, struct impor
         struct folder folder = {.path = plain, .wanted = importer, .import = import};
         bool is_read = read_members(&folder, "", error);
         free(folder.first);
-        AUTO_FREE char *names = importer ? text_copy(importer->name) : importer_names();
+        AUTO_FREE char *names = importer ? text_copy(importer->name) : importer_names(", ");
         return is_read &&
                (folder.count ||
                 fail(error, "%s: it holds no file that can be imported (%s)", path, names));

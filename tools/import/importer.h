@@ -32,7 +32,7 @@ extern const struct importer tau_importer, tau_xml_importer, peri_importer, mpip
 const struct importer *importer_at(size_t position);
 const struct importer *importer_named(const char *name);
 /* All of them, for a message. The caller frees the text. */
-char *importer_names(void);
+char *importer_names(const char *separator);
 
 /* Adds a file or a folder to `import`. `importer` is NULL to recognise the format. Errors name the
  * file. */

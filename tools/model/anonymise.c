@@ -5,12 +5,9 @@
 #include "metadata/collect.h"
 #include "model/scrubber.h"
 #include "model/trace_copy.h"
+#include "system/output.h"
 
-#include <errno.h>
-#include <ftw.h>
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 struct anonymiser {
     struct run *run;
@@ -139,30 +136,16 @@ static bool write_copy(struct anonymiser *anonymiser)
            record_write(record, path, anonymiser->error);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status, (void)type, (void)place;
-    return remove(path);
-}
-
 bool run_anonymise(struct run *run, const char *target, struct error *error)
 {
-    AUTO_FREE char *whole = absolute_path(".", target);
-    AUTO_FREE char *temporary = text_format("%s.%d.tmp", whole, (int)getpid());
-    strings_t contents = directory_names(whole);
-    bool is_taken = contents.count > 0;
-    strings_free(&contents);
-    if (is_taken)
-        return fail(error, "%s exists already, and is left as it is", target);
     if (!run->has_final_record && !run_term(run, "run.job_completion_status"))
         return run_has_ranks(run, error);
 
-    struct anonymiser anonymiser = {.run = run, .target = temporary, .error = error};
-    bool is_done = make_directories(temporary, error) && write_copy(&anonymiser) &&
-                   (rename(temporary, whole) == 0 ||
-                    fail(error, "cannot create %s: %s", target, strerror(errno)));
-    if (!is_done)
-        nftw(temporary, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    struct output_folder folder;
+    if (!output_folder_open(&folder, target, error))
+        return false;
+    struct anonymiser anonymiser = {.run = run, .target = folder.temporary, .error = error};
+    bool is_done = output_folder_close(&folder, write_copy(&anonymiser), error);
     scrubber_free(&anonymiser.scrubber);
     index_free(&anonymiser.hosts);
     return is_done;
