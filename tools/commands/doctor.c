@@ -3,7 +3,6 @@
 #include "config.h"
 #include "export/trace_exports.h"
 #include "format/record_xml.h"
-#include "render/json.h"
 #include "render/page.h"
 #include "render/terminal.h"
 #include "support/files.h"
@@ -12,6 +11,7 @@
 #include "support/settings.h"
 #include "support/system.h"
 #include "system/binary.h"
+#include "system/json.h"
 #include "system/program.h"
 
 #include <string.h>

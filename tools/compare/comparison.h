@@ -1,7 +1,7 @@
 /* Two sets of runs, side by side. Times are seconds, and what is unknown is NAN. */
 #pragma once
 
-#include "analysis/digest.h"
+#include "audit/digest.h"
 #include "compare/significance.h"
 
 /* The chance that any time of an unchanged program is called slower or faster is at most this. */

@@ -2,7 +2,7 @@
 #include "compare/comparison.h"
 
 #include "analysis/mpi_roles.h"
-#include "openmp/waits.h"
+#include "format/openmp_waits.h"
 
 #define ALL_WAITS "(all MPI and waiting)"
 

@@ -13,8 +13,8 @@ bool otf2_load(struct error *error)
 {
 #define WANTED(name) {#name, &otf2.name},
     const struct wanted_symbol symbols[] = {OTF2_FUNCTIONS(WANTED)};
-    return engine_library_load(OTF2_SONAME, OTF2_DIRECTORY "/" OTF2_SONAME, symbols,
-                               COUNT_OF(symbols), error);
+    return optional_library_load(OTF2_SONAME, OTF2_DIRECTORY "/" OTF2_SONAME, symbols,
+                                 COUNT_OF(symbols), error);
 }
 
 /* ---- Callbacks ---- */

@@ -7,8 +7,8 @@
 #ifdef OTF2_SONAME
 
 #include "export/trace_steps.h"
-#include "store/engine_library.h"
 #include "support/index.h"
+#include "system/optional_library.h"
 
 #include <otf2/otf2.h>
 #include <setjmp.h>

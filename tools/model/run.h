@@ -4,7 +4,7 @@
 #include "format/run_roster.h"
 #include "metadata/record.h"
 #include "model/sites.h"
-#include "store/scratch.h"
+#include "system/scratch.h"
 
 struct run {
     char *path;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/overview.h"
-#include "render/json.h"
+#include "system/json.h"
 
 #ifdef HAVE_JANSSON
 

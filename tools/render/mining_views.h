@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/overview.h"
-#include "render/json.h"
 #include "render/terminal.h"
+#include "system/json.h"
 
 /* clusters_view.c */
 void print_clusters(const struct terminal *terminal, const struct overview *overview, size_t top);

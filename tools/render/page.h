@@ -1,8 +1,8 @@
 /* One self-contained web page, made of the files in tools/page/ and one JSON value. */
 #pragma once
 
-#include "render/json.h"
 #include "support/error.h"
+#include "system/json.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
 #include "scaling/study.h"
 
 #include "analysis/mpi_roles.h"
-#include "openmp/waits.h"
+#include "format/openmp_waits.h"
 
 #include <string.h>
 

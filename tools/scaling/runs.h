@@ -1,7 +1,7 @@
 /* The runs of a scaling study: which of them count, and how large each is. */
 #pragma once
 
-#include "analysis/digest.h"
+#include "audit/digest.h"
 
 struct study_run {
     struct digest digest;

@@ -3,7 +3,7 @@
 
 #ifdef LIBPQ_SONAME
 
-#include "store/engine_library.h"
+#include "system/optional_library.h"
 
 #include <inttypes.h>
 #include <libpq-fe.h>
@@ -112,8 +112,8 @@ static bool open_server(struct sql *sql, const char *url, bool may_create, struc
 {
     (void)may_create;
     const struct wanted_symbol symbols[] = {FUNCTIONS(WANTED_FUNCTION)};
-    if (!engine_library_load(LIBPQ_SONAME, LIBPQ_DIRECTORY "/" LIBPQ_SONAME, symbols,
-                             COUNT_OF(symbols), error))
+    if (!optional_library_load(LIBPQ_SONAME, LIBPQ_DIRECTORY "/" LIBPQ_SONAME, symbols,
+                               COUNT_OF(symbols), error))
         return false;
     sql->name = name_of(url);
     if (!sql->name)

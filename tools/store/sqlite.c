@@ -3,8 +3,8 @@
 
 #ifdef SQLITE_SONAME
 
-#include "store/engine_library.h"
 #include "support/files.h"
+#include "system/optional_library.h"
 
 #include <errno.h>
 #include <sqlite3.h>
@@ -55,8 +55,8 @@ static bool open_file(struct sql *sql, const char *location, bool may_create, st
         PATIENCE_MS = 10 * 60 * 1000
     };
     const struct wanted_symbol symbols[] = {FUNCTIONS(WANTED_FUNCTION)};
-    if (!engine_library_load(SQLITE_SONAME, SQLITE_DIRECTORY "/" SQLITE_SONAME, symbols,
-                             COUNT_OF(symbols), error))
+    if (!optional_library_load(SQLITE_SONAME, SQLITE_DIRECTORY "/" SQLITE_SONAME, symbols,
+                               COUNT_OF(symbols), error))
         return false;
     sql->name = text_copy(location);
     if (!may_create && access(location, R_OK))

@@ -1,7 +1,7 @@
 /* The database of runs: a SQLite file, or PostgreSQL behind a postgresql:// URL. */
 #pragma once
 
-#include "analysis/digest.h"
+#include "audit/digest.h"
 
 struct store;
 

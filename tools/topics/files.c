@@ -1,7 +1,7 @@
 /* The section on files, and the exported table. */
 #include "topics/files.h"
 
-#include "export/sink.h"
+#include "system/sink.h"
 
 enum {
     MOST_SHOWN = 2000

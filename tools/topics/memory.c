@@ -1,7 +1,7 @@
 /* Memory: how much each rank had resident, and what it allocated where. */
 #include "topics/memory.h"
 
-#include "export/sink.h"
+#include "system/sink.h"
 
 struct memory {
     struct resident resident;

@@ -2,7 +2,7 @@
 #include "topics/openmp.h"
 
 #include "audit/checks.h"
-#include "openmp/waits.h"
+#include "format/openmp_waits.h"
 
 /* Starting and ending a team takes some microseconds, which is much of a region this short. */
 #define TINY_REGION_S 50e-6

@@ -1,7 +1,7 @@
 /* Sums each thread's work and waits from the call trees. */
 #include "topics/openmp.h"
 
-#include "openmp/waits.h"
+#include "format/openmp_waits.h"
 
 enum {
     MOST_THREAD_ROWS = 2000,

@@ -2,7 +2,7 @@
 #include "topics/samples.h"
 
 #include "audit/checks.h"
-#include "export/sink.h"
+#include "system/sink.h"
 #include "topics/section.h"
 
 enum {

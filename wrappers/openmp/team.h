@@ -2,7 +2,7 @@
  * synchronisation of its own: see measure/late_ends.h. */
 #pragma once
 
-#include "openmp/waits.h"
+#include "format/openmp_waits.h"
 #include "support/compiler.h"
 
 struct team;

@@ -1,6 +1,6 @@
-#include "export/sink.h"
+#include "system/sink.h"
 
-#include "render/json.h"
+#include "system/json.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-/* An engine's library is loaded when it is first needed: libpq alone brings some twenty others,
+/* An optional library is loaded when it is first needed: libpq alone brings some twenty others,
  * which every perigee run would otherwise wait for. */
 #pragma once
 
@@ -10,9 +10,9 @@
 
 /* Looks where the loader does, and then at `path`, where configure found it. What it needs may
  * clash with what is loaded: libdw brings the system's OpenSSL, and a site's libpq a newer one. */
-static inline bool engine_library_load(const char *soname, const char *path,
-                                       const struct wanted_symbol *symbols, size_t count,
-                                       struct error *error)
+static inline bool optional_library_load(const char *soname, const char *path,
+                                         const struct wanted_symbol *symbols, size_t count,
+                                         struct error *error)
 {
     struct error ignored;
     return library_load(soname, symbols, count, error) ||

@@ -1,4 +1,4 @@
-#include "analysis/digest.h"
+#include "audit/digest.h"
 
 #include "audit/audit.h"
 #include "topics/trace.h"

@@ -1,4 +1,4 @@
-#include "store/scratch.h"
+#include "system/scratch.h"
 
 #include "support/files.h"
 
