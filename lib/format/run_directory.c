@@ -24,7 +24,7 @@ char *symbols_path(const char *run)
     return text_format("%s/symbols.gz", run);
 }
 
-char *live_folder(const char *run)
+static char *live_folder(const char *run)
 {
     return text_format("%s/live", run);
 }

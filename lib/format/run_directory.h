@@ -16,7 +16,6 @@
 char *record_path(const char *run);
 char *launch_path(const char *run);
 char *symbols_path(const char *run);
-char *live_folder(const char *run);
 char *terms_folder(const char *run);
 char *rank_profile_path(const char *run, int64_t rank);
 char *extra_profile_path(const char *run, const struct profile_process *process);

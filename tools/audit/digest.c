@@ -141,15 +141,3 @@ void digest_free(struct digest *digest)
     record_free(&digest->record);
     free(digest->name);
 }
-
-char *digest_path_text(const struct digest *digest, const struct digest_path *path)
-{
-    ARRAY(const char *) names = {0};
-    for (; path; path = path->parent < 0 ? NULL : &digest->paths.items[path->parent])
-        *ARRAY_ADD(names) = digest->regions.items[path->region].name;
-    struct buffer text = {0};
-    for (size_t i = names.count; i-- > 0;)
-        buffer_printf(&text, "%s%s", names.items[i], i ? " => " : "");
-    ARRAY_FREE(names);
-    return buffer_take(&text);
-}

@@ -50,6 +50,3 @@ void digest_of_record(struct run *run, struct digest *digest);
 /* Opens the run that `name` stands for, says which of its files cannot be read, and closes it. */
 bool digest_read(const char *name, const char *focus, struct digest *digest, struct error *error);
 void digest_free(struct digest *digest);
-
-/* The names from the outermost region down, joined by " => ". */
-char *digest_path_text(const struct digest *digest, const struct digest_path *path);

@@ -1,10 +1,10 @@
 #include "system/output.h"
 
 #include "support/files.h"
+#include "system/scratch.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -89,12 +89,6 @@ bool output_folder_add(struct output_folder *folder, const char *name,
     return !cause || fail(error, "cannot write %s/%s: %s", folder->path, name, strerror(cause));
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-    (void)status, (void)type, (void)walk;
-    return remove(path);
-}
-
 static bool move_entry(const char *from, const char *to, const char *name)
 {
     AUTO_FREE char *source = text_format("%s/%s", from, name);
@@ -123,13 +117,10 @@ static bool move_up(const struct output_folder *folder)
 
 bool output_folder_close(struct output_folder *folder, bool is_good, struct error *error)
 {
-    enum {
-        OPEN_FOLDERS = 4
-    };
     if (is_good &&
         !(folder->was_there ? move_up(folder) : rename(folder->temporary, folder->path) == 0))
         is_good = fail(error, "cannot write %s: %s", folder->path, strerror(errno));
-    nftw(folder->temporary, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    remove_tree(folder->temporary);
     free(folder->path);
     free(folder->temporary);
     return is_good;

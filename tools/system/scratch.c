@@ -17,11 +17,16 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return remove(path);
 }
 
-static _Noreturn void clean_up_later(const char *path, int lifeline)
+void remove_tree(const char *path)
 {
     enum {
         OPEN_FOLDERS = 4
     };
+    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}
+
+static _Noreturn void clean_up_later(const char *path, int lifeline)
+{
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);
@@ -33,7 +38,7 @@ static _Noreturn void clean_up_later(const char *path, int lifeline)
             close((int)number);
     char byte;
     if (read(lifeline, &byte, 1) == 0)
-        nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+        remove_tree(path);
     _exit(EXIT_SUCCESS);
 }
 

@@ -14,3 +14,6 @@ struct scratch {
 
 bool scratch_open(struct scratch *scratch, struct error *error);
 void scratch_close(struct scratch *scratch);
+
+/* Removes a folder and its contents, as far as it can. It follows no link. */
+void remove_tree(const char *path);
