@@ -1,0 +1,20 @@
+/* The job that perigee run looks after. run.c starts it, and run_job.c sees to what it leaves. */
+#pragma once
+
+#include "model/recovery.h"
+#include "support/launch.h"
+
+struct job {
+    char *const *command;
+    size_t word_count;
+    bool has_launcher; /* the command starts one */
+    bool is_one_rank;  /* a launcher started this perigee run, and others like it */
+    struct launch launch;
+    char *id;
+    char *wanted, *run; /* the directory that was asked for, and the one claimed, or NULL */
+    char *signpost;
+    const char *database; /* to store the run in; "" for the usual one, NULL for none */
+};
+
+/* Recovers the job's runs, says where they are, and stores them if that was asked for. */
+void job_finish(const struct job *job, struct recovery recovery);
