@@ -2,7 +2,8 @@
 # make deps       installs the missing Debian packages for the goals named with it
 # make demo       profiles an example and prints its report
 # make check      runs the tests;  make lint, make bench, make fuzz, make soak
-# make install    copies to $(prefix), under $(DESTDIR) if that is set
+# make install    copies to $(prefix), under $(DESTDIR) if that is set;  make install-strip, make uninstall
+# make dist       writes the source tarball into build/;  make deb, make spack
 #
 # BUILD=DIR builds elsewhere, MPICC=COMPILER for another MPI, and V=1 shows the commands.
 
@@ -10,8 +11,10 @@ BUILD ?= build
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 .DEFAULT_GOAL := all
-.PHONY: all deps demo check lint format bench fuzz soak install clean distclean
+.PHONY: all deps demo check lint format bench fuzz soak clean distclean
 
+# A release's tarball brings its own configure, which is then neither remade nor removed.
+IS_RELEASE := $(wildcard .release)
 OTHER_GOALS := $(filter-out deps,$(MAKECMDGOALS))
 
 ifneq ($(filter deps,$(MAKECMDGOALS)),)
@@ -30,7 +33,7 @@ clean:
 	rm -rf $(filter-out $(wildcard $(BUILD)/config.*),$(wildcard $(BUILD)/*))
 	@$(if $(filter-out clean distclean,$(OTHER_GOALS)),$(MAKE) $(filter-out clean distclean,$(OTHER_GOALS)))
 distclean: clean
-	rm -rf $(BUILD) autom4te.cache configure configure~ config.h.in config.h.in~
+	rm -rf $(BUILD) autom4te.cache config.log configure~ config.h.in~ $(if $(IS_RELEASE),,configure config.h.in)
 $(filter-out clean distclean,$(OTHER_GOALS)): clean
 	@:
 
@@ -38,6 +41,8 @@ else
 
 include make/configure.mk
 include make/product.mk
+include make/companions.mk
+include make/release.mk
 include make/development.mk
 include make/cross-check.mk
 

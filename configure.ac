@@ -7,12 +7,33 @@ AC_ARG_VAR([BUILD], [the directory to build in (default: build)])
 AC_CONFIG_HEADERS([$BUILD/config.h:config.h.in])
 AC_CONFIG_FILES([$BUILD/config.mk:config.mk.in])
 
+# ---- Where to install ----
+
+# The parts find each other by relative paths, so that the prefix can be moved.
+[below_prefix() (
+    test "$prefix" != NONE || prefix=$ac_default_prefix
+    test "$exec_prefix" != NONE || exec_prefix=$prefix
+    eval "folder=\"$1\""; eval "folder=\"$folder\""
+    case $folder in
+    */..*) ;;
+    "${prefix%/}"/*) echo "${folder#"${prefix%/}"/}" | sed 's|//*|/|g; s|^/||' ;;
+    esac
+)]
+AS_IF([test "$(below_prefix "$bindir"):$(below_prefix "$includedir"):$(below_prefix "$datadir")" != bin:include:share],
+      [AC_MSG_ERROR([--bindir, --includedir and --datadir must be the prefix's bin, include and share])])
+AC_SUBST([LIBRARY_FOLDER], [$(below_prefix "$libdir")])
+AS_IF([test -z "$LIBRARY_FOLDER"], [AC_MSG_ERROR([--libdir must be inside the prefix])])
+AC_DEFINE_UNQUOTED([LIBRARY_FOLDER], ["$LIBRARY_FOLDER"], [Where the libraries are, below the prefix.])
+
+# ---- Tools ----
+
 AC_PROG_CC
 AC_PROG_AWK
 AC_CHECK_TOOL([AR], [ar])
 AC_CHECK_TOOL([NM], [nm])
 AC_CHECK_TOOL([OBJCOPY], [objcopy])
 AC_CHECK_TOOL([OBJDUMP], [objdump])
+AC_CHECK_TOOL([STRIP], [strip])
 AC_CHECK_TOOL([PKG_CONFIG], [pkg-config], [false])
 
 # PERIGEE_FILE_OF(VARIABLE, COMPILER, SYMBOL, LIBRARIES): the shared library that defines a symbol.
@@ -128,8 +149,8 @@ AS_IF([test -n "$chart_version" && test $has_jansson = yes],
       [AC_DEFINE([HAVE_CHART_JS], [1], [Web pages.])], [chart_js=])
 AC_SUBST([CHART_FILE], [$chart_js])
 
-AC_ARG_VAR([FC], [the Fortran compiler to make perigee.mod for (default: gfortran, if it is there)])
-AC_CHECK_TOOL([FC], [gfortran])
+AC_ARG_VAR([FC], [the Fortran compiler to make perigee.mod for (default: gfortran, if it is there; "no" for none)])
+AS_IF([test "$FC" = no], [FC=], [AC_CHECK_TOOL([FC], [gfortran])])
 
 # ---- MPI ----
 
@@ -160,8 +181,14 @@ AC_DEFINE_UNQUOTED([MPI_FAMILY], ["$MPI_FAMILY"], [What the wrappers are for; em
 AC_SUBST([MPI_FAMILY])
 AC_SUBST([MPI_CFLAGS])
 
+# No executable names these, so a package has to be told of them.
+AC_SUBST([LATE_LIBRARIES], [$(echo $mpi_file $papi_file $sqlite_file $pq_file $otf2_file)])
+
 AC_OUTPUT
-test "$BUILD" = . || mv -f config.log config.status "$BUILD"
+AS_IF([test "$BUILD" != .], [
+    mv -f config.log config.status "$BUILD"
+    test "$srcdir" = . || sed "s|@SOURCE@|$(cd "$srcdir" && pwd)|; s|@BUILD@|$(cd "$BUILD" && pwd)|" \
+        "$srcdir/make/elsewhere.mk.in" >Makefile])
 
 row() { if test "$2" = no; then printf '  %-24s off   needs %s\n' "$1" "$3"; else printf '  %-24s on    %s\n' "$1" "$4"; fi; }
 echo

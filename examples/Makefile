@@ -2,18 +2,21 @@
 #
 #   make PERIGEE=<prefix> outside inside preload shared static
 #   make PERIGEE=<prefix> heat deadlock faults hybrid sort
+#
+# Without PERIGEE, it is the build beside this folder, or else the perigee on the PATH.
 
 HERE := $(dir $(abspath $(lastword $(MAKEFILE_LIST))))
-PERIGEE ?= $(abspath $(HERE)../build)
+PERIGEE ?= $(or $(realpath $(HERE)../build),$(abspath $(realpath $(shell command -v perigee))/../..))
+LIB := $(dir $(firstword $(wildcard $(PERIGEE)/lib*/libperigee.so $(PERIGEE)/lib/*/libperigee.so)))
 MPICC ?= mpicc
 MPIRUN ?= mpirun -n 2
 CFLAGS ?= -O2 -g
 VPATH := $(HERE)
 
-flags_for = $$(PKG_CONFIG_PATH=$(PERIGEE)/lib/pkgconfig pkg-config --cflags --libs $(1))
+flags_for = $$(PKG_CONFIG_PATH=$(LIB)pkgconfig pkg-config --cflags --libs $(1))
 
 .PHONY: all outside inside preload shared static
-all: ring heat deadlock faults hybrid sort files leak
+all: ring ring-shared ring-static heat deadlock faults hybrid sort files leak
 
 # Around the launcher: the usual way.
 outside: ring
@@ -25,7 +28,7 @@ inside: ring
 
 # With no command at all.
 preload: ring
-	$(MPIRUN) env LD_PRELOAD=$(PERIGEE)/lib/libperigee-mpi.so PERIGEE_OUTPUT=run-$@ ./ring
+	$(MPIRUN) env LD_PRELOAD=$(LIB)libperigee-mpi.so PERIGEE_OUTPUT=run-$@ ./ring
 
 # Linked, so that every run is profiled.
 shared static: %: ring-%
@@ -38,7 +41,7 @@ ring-shared: ring.c
 	$(MPICC) $(CFLAGS) $< $(call flags_for,perigee-mpi) -o $@
 
 ring-static: ring.c
-	$(MPICC) $(CFLAGS) $< $(PERIGEE)/lib/libperigee-mpi.a $(PERIGEE)/lib/libperigee.a -lz -lm -ldl -pthread -o $@
+	$(MPICC) $(CFLAGS) $< $(call flags_for,perigee-mpi-static) -o $@
 
 heat deadlock faults files: %: %.c
 	$(MPICC) $(CFLAGS) $< $(call flags_for,perigee-mpi) -o $@

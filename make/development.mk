@@ -38,7 +38,7 @@ $(addprefix $(BUILD)/,$(FUZZ_TARGETS)): $(BUILD)/%: $(OBJ)/tests/fuzz/%.o $(TOOL
 .SECONDARY:
 .PHONY: units shared-libraries fuzzers mpich-build address-build thread-build fuzz-build
 units: $(UNITS)
-shared-libraries: $(foreach name,$(LIBRARIES) $(INTERPOSERS:%=perigee-%),$(BUILD)/lib/lib$(name).so)
+shared-libraries: $(foreach name,$(LIBRARIES) $(INTERPOSERS:%=perigee-%),$(LIB)/lib$(name).so)
 fuzzers: $(addprefix $(BUILD)/,$(FUZZ_TARGETS))
 
 mpich-build: $(BUILD)/config.mk
@@ -92,8 +92,8 @@ $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) $(BUILD)/mpi_function
 .PHONY: lint-quickly lint-warnings lint-pages
 lint-quickly:
 	clang-format --dry-run --Werror $(C_FILES)
-	shellcheck $(SCRIPTS)
-	$(PYTHON) -m flake8 tests bench/run bench/search
+	shellcheck $(SCRIPTS) packaging/completion.bash
+	$(PYTHON) -m flake8 tests bench/run bench/search packaging/spack/package.py.in
 	mandoc -T lint -W warning man/*
 
 lint-warnings: $(BUILD)/mpi_functions.inc

@@ -1,4 +1,4 @@
-# The libraries, the command, and what is installed with them.
+# The libraries and the command.
 
 ifeq ($(V),1)
 show =
@@ -7,6 +7,7 @@ show = @printf '  %-8s %s\n' $(1) $(patsubst $(BUILD)/%,%,$@);
 endif
 
 OBJ := $(BUILD)/obj
+LIB := $(BUILD)/$(or $(LIBRARY_FOLDER),lib)
 objects_of = $(patsubst %.c,$(OBJ)/%.o,$(1))
 
 # Only the command reads traces, or XML, which means linking libxml2.
@@ -35,14 +36,9 @@ SYSTEM_LIBS := -lz -lm -ldl
 LIBRARIES := perigee $(if $(MPI_FAMILY),perigee-mpi)
 # These stand in front of other shared libraries, and so have no static form.
 INTERPOSERS := openmp io memory
-PRODUCTS := $(BUILD)/bin/perigee $(BUILD)/share/perigee/run.xsd \
-	$(foreach name,$(INTERPOSERS:%=perigee-%),$(addprefix $(BUILD)/lib/,lib$(name).so lib$(name).so.1 pkgconfig/$(name).pc)) \
-	$(foreach name,$(LIBRARIES),$(addprefix $(BUILD)/lib/,lib$(name).so lib$(name).so.1 lib$(name).a pkgconfig/$(name).pc)) \
-	$(addprefix $(BUILD)/,$(wildcard include/*.* include/*/*.h)) $(if $(FC),$(BUILD)/include/perigee.mod) \
-	$(patsubst share/%.pc.in,$(BUILD)/lib/pkgconfig/%.pc,$(wildcard share/perigee-tau.pc.in)) \
-	$(foreach page,$(wildcard man/*.[137]),$(BUILD)/share/man/man$(subst .,,$(suffix $(page)))/$(notdir $(page)))
-
-include make/manual.mk
+PRODUCTS := $(BUILD)/bin/perigee \
+	$(foreach name,$(LIBRARIES) $(INTERPOSERS:%=perigee-%),$(LIB)/lib$(name).so.1 $(LIB)/lib$(name).so) \
+	$(LIBRARIES:%=$(LIB)/lib%.a)
 
 all: $(PRODUCTS)
 
@@ -77,12 +73,12 @@ $(OBJ)/page_assets.o: $(OBJ)/page_assets.c tools/render/page.h
 $(OBJ)/libperigee.map: $(wildcard lib/*.map)
 	@mkdir -p $(@D) && cat $^ >$@
 
-$(BUILD)/lib/libperigee.so.1: $(OBJ)/libperigee.map $(LIBRARY_OBJECTS)
+$(LIB)/libperigee.so.1: $(OBJ)/libperigee.map $(LIBRARY_OBJECTS)
 	@mkdir -p $(@D)
 	$(call show,LINK) $(LINK_SHARED) -Wl,--version-script=$^ $(SYSTEM_LIBS) -o $@
 
-$(BUILD)/lib/libperigee-mpi.so.1: wrappers/mpi/libperigee-mpi.map $(MPI_OBJECTS) $(FORTRAN_OBJECT) \
-		$(OBJ)/wrappers/mpi/shared_only.o $(BUILD)/lib/libperigee.so.1
+$(LIB)/libperigee-mpi.so.1: wrappers/mpi/libperigee-mpi.map $(MPI_OBJECTS) $(FORTRAN_OBJECT) \
+		$(OBJ)/wrappers/mpi/shared_only.o $(LIB)/libperigee.so.1
 	$(call show,LINK) $(LINK_SHARED) -Wl,--version-script=$^ -Wl,-rpath,'$$ORIGIN' -ldl -o $@
 
 # A wrapper's flags.mk may add to its objects, or replace some.
@@ -93,12 +89,12 @@ LINK_INTERPOSER = $(LINK_SHARED) -Wl,--version-script=$^ -Wl,-rpath,'$$ORIGIN' -
 -include $(wildcard wrappers/*/flags.mk)
 
 define interposer
-$(BUILD)/lib/libperigee-$(1).so.1: wrappers/$(1)/exports.map $($(1)_OBJECTS) $(BUILD)/lib/libperigee.so.1
+$(LIB)/libperigee-$(1).so.1: wrappers/$(1)/exports.map $($(1)_OBJECTS) $(LIB)/libperigee.so.1
 	$$(call show,LINK) $$(LINK_INTERPOSER)
 endef
 $(foreach name,$(INTERPOSERS),$(eval $(call interposer,$(name))))
 
-$(BUILD)/lib/%.so: $(BUILD)/lib/%.so.1
+$(LIB)/%.so: $(LIB)/%.so.1
 	@ln -sf $(<F) $@
 
 $(BUILD)/mpi_functions.inc: wrappers/mpi/generate.awk wrappers/mpi/functions.txt $(BUILD)/config.mk
@@ -133,42 +129,8 @@ $(OBJ)/mpi-c.o: $(MPI_OBJECTS) $(OBJ)/anchor-PMPI_Init.o
 $(OBJ)/mpi-fortran.o: $(FORTRAN_OBJECT) $(OBJ)/anchor-pmpi_init_.o
 	$(make_member)
 
-$(BUILD)/lib/libperigee.a: $(OBJ)/recorder.o
-$(BUILD)/lib/libperigee-mpi.a: $(OBJ)/mpi-c.o $(OBJ)/mpi-fortran.o
-$(BUILD)/lib/%.a:
+$(LIB)/libperigee.a: $(OBJ)/recorder.o
+$(LIB)/libperigee-mpi.a: $(OBJ)/mpi-c.o $(OBJ)/mpi-fortran.o
+$(LIB)/%.a:
 	@mkdir -p $(@D) && rm -f $@
 	$(call show,AR) $(AR) rcs $@ $^
-
-# ---- The rest ----
-
-$(INTERPOSERS:%=$(BUILD)/lib/pkgconfig/perigee-%.pc): $(BUILD)/lib/pkgconfig/%.pc: share/interposer.pc.in $(BUILD)/config.mk
-	@mkdir -p $(@D) && sed 's/@VERSION@/$(VERSION)/; s/@NAME@/$*/' $< >$@
-
-$(BUILD)/lib/pkgconfig/%.pc: share/%.pc.in $(BUILD)/config.mk
-	@mkdir -p $(@D) && sed 's/@VERSION@/$(VERSION)/' $< >$@
-
-# The module holds only interfaces, so there is no object to keep.
-$(BUILD)/include/perigee.mod: include/perigee.f90 $(BUILD)/config.mk
-	@mkdir -p $(@D)
-	$(call show,FC) cd $(@D) && $(FC) -c $(abspath $<) -o /dev/null && touch $(@F)
-
-copy = @mkdir -p $(@D) && cp $< $@
-$(BUILD)/include/%: include/%
-	$(copy)
-$(BUILD)/share/perigee/%: share/perigee/%
-	$(copy)
-$(BUILD)/share/man/man1/%: man/%
-	$(copy)
-$(BUILD)/share/man/man3/%: man/%
-	$(copy)
-$(BUILD)/share/man/man7/%: man/%
-	$(copy)
-
-# A running job may have the old library mapped, so each file is replaced, never rewritten.
-install: all
-	@for file in $(PRODUCTS:$(BUILD)/%=%); do \
-		target="$(DESTDIR)$(prefix)/$$file"; \
-		(umask 022 && mkdir -p "$${target%/*}") && cp -P --remove-destination $(BUILD)/$$file "$$target" && \
-		{ [ -L "$$target" ] || chmod a+rX "$$target"; } || exit; \
-	done
-	@echo "Installed in $(DESTDIR)$(prefix)"

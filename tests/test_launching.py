@@ -235,15 +235,6 @@ def test_in_a_large_job_rank_0_writes_what_it_knows_and_recover_the_rest(script)
     assert Run().terms()["resource.node[0].ranks"] == "0,1500" and "data.note" not in Run().terms()
 
 
-def test_an_installation_can_be_moved(ring):
-    execute("make", "-s", "-C", ROOT, f"BUILD={os.path.relpath(BUILD, ROOT)}", "install",
-            f"DESTDIR={Path.cwd()}/stage", "prefix=/opt/perigee")
-    shutil.move("stage/opt/perigee", "a new place")
-    execute("a new place/bin/perigee", "run", "-o", "run", "--", *MPIRUN, ring)
-    assert_whole_ring(Run())
-    assert any("a new place" in value for value in Run().terms().values())
-
-
 def test_the_libraries_export_and_need_only_what_they_should():
     lib = BUILD / "lib"
     for library in "libperigee.so", "libperigee.a":

@@ -43,8 +43,12 @@ def tau_sources(_):
     shutil.copytree(PROGRAMS / "manual", ".", dirs_exist_ok=True)
 
 
-def project(_):
+def project_source(_):
     shutil.copy(EXAMPLES / "ring.c", "app.c")
+
+
+def project(compiled):
+    project_source(compiled)
     Path("Makefile").write_text("app: app.c\n")
     Path("CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.13)\nproject(app C)\nadd_executable(app app.c)\n")
@@ -100,6 +104,7 @@ PROPS = {
     "docs/functions.md": [project],
     "docs/import-formats.md": [gprof_output],
     "docs/import.md": [tau_profiles],
+    "docs/installing.md": [project_source],
     "docs/instrumenting.md": [],
     "docs/memory.md": [app],
     "docs/mpi.md": [app],

@@ -43,8 +43,7 @@ static PRINTF_LIKE(2, 3) void conclude(enum verdict verdict, const char *pattern
 
 static void check_library(const char *name)
 {
-    AUTO_FREE char *relative = text_format("lib/%s", name);
-    AUTO_FREE char *path = installed_file(relative);
+    AUTO_FREE char *path = installed_library(name);
     struct error error;
     if (library_load(path, NULL, 0, &error))
         conclude(FINE, "%s loads", path);

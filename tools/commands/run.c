@@ -89,7 +89,7 @@ static bool check_filter(struct error *error)
 /* Kokkos 3.7 renamed the variable, and aborts if the two differ. */
 static void name_kokkos_tool(void)
 {
-    AUTO_FREE char *library = installed_file("lib/libperigee.so");
+    AUTO_FREE char *library = installed_library("libperigee.so");
     setenv("KOKKOS_TOOLS_LIBS", library, true);
     setenv("KOKKOS_PROFILE_LIBRARY", library, true);
 }
@@ -136,19 +136,19 @@ static void mark_as_started(void *job)
 /* Puts the wrappers that are wanted in LD_PRELOAD, and gives what it added. NULL if it cannot. */
 static char *preload_wrappers(struct error *error)
 {
-    AUTO_FREE char *mpi = installed_file("lib/libperigee-mpi.so");
+    AUTO_FREE char *mpi = installed_library("libperigee-mpi.so");
     const struct {
         const char *file;
         bool is_wanted;
     } libraries[] = {
-        {"lib/libperigee-memory.so", setting_is_on(SETTING_MEMORY)},
-        {"lib/libperigee-io.so", setting_is_on(SETTING_IO)},
-        {"lib/libperigee-openmp.so.1", setting_is_on(SETTING_OPENMP)},
-        {file_exists(mpi) ? "lib/libperigee-mpi.so" : "lib/libperigee.so", true},
+        {"libperigee-memory.so", setting_is_on(SETTING_MEMORY)},
+        {"libperigee-io.so", setting_is_on(SETTING_IO)},
+        {"libperigee-openmp.so.1", setting_is_on(SETTING_OPENMP)},
+        {file_exists(mpi) ? "libperigee-mpi.so" : "libperigee.so", true},
     };
     char *entries = NULL;
     for (size_t i = 0; i < COUNT_OF(libraries); i++) {
-        AUTO_FREE char *path = installed_file(libraries[i].file);
+        AUTO_FREE char *path = installed_library(libraries[i].file);
         if (!libraries[i].is_wanted)
             continue;
         AUTO_FREE char *later = entries;

@@ -68,7 +68,7 @@ static void add_for_linker(strings_t *flags, const char *word)
 
 static void add_linking_flags(strings_t *flags, const struct compilation *compilation)
 {
-    AUTO_FREE char *libraries = installed_file("lib");
+    AUTO_FREE char *libraries = installed_library_folder();
     bool is_static = strings_contain(&compilation->flags, "-static") ||
                      strings_contain(&compilation->flags, "-static-pie");
     strings_add(flags, "-Wl,--wrap=longjmp,--wrap=_longjmp,--wrap=siglongjmp,--wrap=__longjmp_chk,"

@@ -1,5 +1,6 @@
 #include "system/program.h"
 
+#include "config.h"
 #include "support/files.h"
 #include "support/system.h"
 
@@ -105,12 +106,18 @@ char *program_find(const char *name)
     return found;
 }
 
-char *installed_file(const char *relative_path)
+char *installed_library_folder(void)
 {
     AUTO_FREE char *prefix = link_target("/proc/self/exe");
     for (int level = 0; prefix && level < 2 && strrchr(prefix, '/'); level++)
         *strrchr(prefix, '/') = '\0';
-    return text_format("%s/%s", prefix ? prefix : "", relative_path);
+    return text_format("%s/%s", prefix ? prefix : "", LIBRARY_FOLDER);
+}
+
+char *installed_library(const char *name)
+{
+    AUTO_FREE char *folder = installed_library_folder();
+    return text_format("%s/%s", folder, name);
 }
 
 int status_of_failed_exec(int cause)

@@ -11,8 +11,10 @@ char *program_output(char *const *arguments);
 /* The file that running `name` would execute, or NULL. */
 char *program_find(const char *name);
 
-/* A file of this installation, such as "lib/libperigee.so", found from the command's own place. */
-char *installed_file(const char *relative_path);
+/* The folder of this installation's libraries, found from the command's own place. */
+char *installed_library_folder(void);
+/* A file in that folder, such as "libperigee.so". */
+char *installed_library(const char *name);
 
 /* The exit status that a shell gives when exec fails with this errno. */
 int status_of_failed_exec(int cause);

@@ -5,15 +5,15 @@ $(OBJ)/hooks.ld: wrappers/instrument/flags.mk $(BUILD)/config.mk
 	@mkdir -p $(@D) && case $$($(CC) -dumpmachine) in x86_64*) version=2.2.5;; *) version=2.17;; esac && \
 		echo "VERSION { GLIBC_$$version { global: __cyg_profile_func_enter; __cyg_profile_func_exit; }; }" >$@
 
-$(BUILD)/lib/libperigee.so.1: $(OBJ)/hooks.ld
+$(LIB)/libperigee.so.1: $(OBJ)/hooks.ld
 # The recorder is named again, since a library counts as needed only by what comes before it.
-$(patsubst %,$(BUILD)/lib/libperigee-%.so.1,mpi $(INTERPOSERS)) $(BUILD)/lib/libperigee-openmp.so: \
-	$(OBJ)/wrappers/instrument/relay.o $(BUILD)/lib/libperigee.so
+$(patsubst %,$(LIB)/libperigee-%.so.1,mpi $(INTERPOSERS)) $(LIB)/libperigee-openmp.so: \
+	$(OBJ)/wrappers/instrument/relay.o $(LIB)/libperigee.so
 # Its calls must be jumps.
 $(OBJ)/wrappers/instrument/relay.o: override EXTRA_CFLAGS += -O2 -fno-lto -fno-sanitize=all
 
 # `perigee cc --instrument` links this into the program, whatever that was built with.
 $(OBJ)/wrappers/instrument/catch.o $(OBJ)/wrappers/instrument/longjmp.o: override EXTRA_CFLAGS += -fno-sanitize=all -fno-lto -g0
-$(BUILD)/lib/libperigee-jumps.a: $(OBJ)/wrappers/instrument/catch.o $(OBJ)/wrappers/instrument/longjmp.o
-PRODUCTS += $(BUILD)/lib/libperigee-jumps.a
-all: $(BUILD)/lib/libperigee-jumps.a
+$(LIB)/libperigee-jumps.a: $(OBJ)/wrappers/instrument/catch.o $(OBJ)/wrappers/instrument/longjmp.o
+PRODUCTS += $(LIB)/libperigee-jumps.a
+all: $(LIB)/libperigee-jumps.a
