@@ -66,6 +66,22 @@ def test_an_event_that_cannot_be_counted_is_named_once_and_is_not_zero(program):
     assert Run().json()["regions"][0]["counters"]["NO_SUCH_EVENT"] is None
 
 
+def test_a_disabled_component_gives_its_reason(program):
+    """The command has no libsde, without which PAPI has no software-defined events."""
+    note = execute(PERIGEE, "doctor", "--counters", WORK, status=None, env={"COLUMNS": 500}).stdout
+    assert "component sde is disabled: libsde" in note
+
+
+@pytest.mark.parametrize("event", ["perf::CONTEXT-SWITCHES", "cs", "perf::CS:u=1", "perf::CS:k"])
+def test_an_event_of_the_kernel_is_counted_there_or_refused(program, event):
+    notes = messages(count(program, "sleeps", event))
+    switches = Run().paths()["sleeps"][f"{event}_inclusive"]
+    if switches:
+        assert int(switches) >= 10 and not notes
+    else:
+        assert "perf_event_paranoid" in notes[0]
+
+
 def test_a_preset_is_counted_or_refused_with_the_reason(program):
     result = count(program, "nest", f"PAPI_TOT_CYC,{FAULTS}")
     cycles = Run().paths()["touch"]["PAPI_TOT_CYC_inclusive"]
@@ -89,8 +105,10 @@ def test_the_report_marks_estimates_and_says_who_supplied_them():
     assert [row["PAPI_L1_DCM_inclusive"] for row in Run().table()] == ["500", ""]
 
 
-def test_perigee_gives_way_to_a_program_that_uses_papi(program, compiled):
-    user = compiled("regions/counters.c", "-DWITH_PAPI", *link_flags(), "-lsde", "-lpapi")
+@pytest.mark.parametrize("papi", ["-lpapi", "-rdynamic -l:libpapi.a -l:libpfm.so.4"],
+                         ids=["shared", "static"])
+def test_perigee_gives_way_to_a_program_that_uses_papi(program, compiled, papi):
+    user = compiled("regions/counters.c", "-DWITH_PAPI", *link_flags(), "-lsde", *papi.split())
     (note,) = messages(count(user, "uses_papi", FAULTS))
     row = Run().paths()["touch"]
     assert "uses PAPI itself" in note and row["calls"] == "2" and row[f"{FAULTS}_inclusive"] == ""

@@ -2,6 +2,7 @@
 
 #include "measure/thread.h"
 #include "measure/warn.h"
+#include "support/loader.h"
 #include "support/modules.h"
 #include "support/papi.h"
 #include "support/settings.h"
@@ -66,7 +67,8 @@ void counters_prepare(void)
     /* A static program has been told already. */
     if (counters.count == 0 || executable_is_static())
         return;
-    if (library_is_loaded("libpapi.so*")) {
+    /* A copy that is linked in, or has another name, would capture the calls of Perigee's. */
+    if (library_is_loaded("libpapi.so*") || symbol_in_program("PAPI_library_init")) {
         warn("counters are not measured: the program uses PAPI itself, and Perigee gives way");
         return;
     }

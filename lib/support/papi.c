@@ -11,6 +11,8 @@ int (*papi_read)(int event_set, long long *values);
 
 #include <papi.h>
 #include <pthread.h>
+#include <stdio.h>
+#include <string.h>
 
 #define PAPI_FUNCTIONS(X)             \
     X(PAPI_library_init)              \
@@ -68,12 +70,59 @@ bool papi_load(bool for_multiplexing, struct error *error)
            (!for_multiplexing || succeeded(papi.PAPI_multiplex_init(), error));
 }
 
+/* PAPI counts in user mode unless a name has ":k=", and there these would always read 0. */
+static bool needs_kernel_mode(const char *name)
+{
+    static const char *const events[] = {
+        "CS",
+        "CONTEXT-SWITCHES",
+        "PERF_COUNT_SW_CONTEXT_SWITCHES",
+        "MIGRATIONS",
+        "CPU-MIGRATIONS",
+        "PERF_COUNT_SW_CPU_MIGRATIONS",
+        "CGROUP-SWITCHES",
+        "PERF_COUNT_SW_CGROUP_SWITCHES",
+    };
+    const char *event = name + (strncasecmp(name, "perf::", 6) == 0 ? 6 : 0);
+    size_t length = strcspn(event, ":");
+    for (size_t i = 0; i < COUNT_OF(events); i++)
+        if (strlen(events[i]) == length && strncasecmp(event, events[i], length) == 0)
+            return !strstr(event, ":k=");
+    return false;
+}
+
+/* The one before ":::" in an event's name, or else the CPU's. NULL if PAPI has none such. */
+static const PAPI_component_info_t *component_named_in(const char *name)
+{
+    const char *end = strstr(name, ":::");
+    const PAPI_component_info_t *component;
+    for (int i = 0; (component = papi.PAPI_get_component_info(i)) && end; i++)
+        if (text_starts_with(name, component->name) && name + strlen(component->name) == end)
+            break;
+    return component;
+}
+
+static bool is_enabled(const PAPI_component_info_t *component, struct error *error)
+{
+#ifdef PAPI_EDELAY_INIT
+    if (component && component->disabled == PAPI_EDELAY_INIT)
+        return true;
+#endif
+    return !component || !component->disabled ||
+           fail(error, "PAPI's component %s is disabled: %s", component->name,
+                component->disabled_reason);
+}
+
 bool papi_find_event(const char *name, struct papi_event *event, struct error *error)
 {
+    char qualified[PAPI_HUGE_STR_LEN];
+    snprintf(qualified, sizeof qualified, "%s%s", name, needs_kernel_mode(name) ? ":k=1" : "");
+    if (papi.PAPI_event_name_to_code(qualified, &event->code) != PAPI_OK)
+        return is_enabled(component_named_in(name), error) &&
+               fail(error, "PAPI knows no such event here (see papi_avail and papi_native_avail)");
     PAPI_event_info_t info;
-    if (papi.PAPI_event_name_to_code(name, &event->code) != PAPI_OK)
-        return fail(error, "PAPI knows no such event here (see papi_avail and papi_native_avail)");
-    if (!succeeded(papi.PAPI_get_event_info(event->code, &info), error))
+    if (!succeeded(papi.PAPI_get_event_info(event->code, &info), error) ||
+        !is_enabled(papi.PAPI_get_component_info(info.component_index), error))
         return false;
     event->component = info.component_index;
     return info.data_type != PAPI_DATATYPE_FP64 || fail(error, "its values are not whole numbers");

@@ -83,6 +83,13 @@ static void new_nodes(void)
     }
 }
 
+static void sleeps(void)
+{
+    PERIGEE_SCOPE("sleeps");
+    for (int i = 0; i < 20; i++)
+        usleep(2000);
+}
+
 /* Its own input must still be unread afterwards, whichever numbers it gets. */
 static void closes_descriptors(void)
 {
@@ -146,6 +153,7 @@ int main(int argc, char **argv)
                                              CASE(nest),
                                              CASE(on_threads),
                                              CASE(new_nodes),
+                                             CASE(sleeps),
                                              CASE(closes_descriptors),
                                              CASE(starts_a_program),
 #ifdef WITH_MPI
