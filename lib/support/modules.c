@@ -111,6 +111,28 @@ const char *module_note(const struct module *module, const char *owner, uint32_t
     return NULL;
 }
 
+const ElfW(Dyn) * module_entry(const struct module *module, int64_t tag, const ElfW(Dyn) * previous)
+{
+    const ElfW(Dyn) *entry = previous ? previous + 1 : NULL;
+    for (size_t i = 0; i < module->segment_count && !entry; i++)
+        if (module->segments[i].p_type == PT_DYNAMIC)
+            entry = (const void *)(module->bias + module->segments[i].p_vaddr);
+    for (; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return entry;
+    return NULL;
+}
+
+/* The loader has added the bias, unless the dynamic section is read-only. */
+void *module_table(const struct module *module, int64_t tag)
+{
+    const ElfW(Dyn) *entry = module_entry(module, tag, NULL);
+    if (!entry)
+        return NULL;
+    uintptr_t address = entry->d_un.d_ptr;
+    return (void *)(address < module->bias ? address + module->bias : address);
+}
+
 char *module_build_id(const struct module *module)
 {
     size_t size;

@@ -29,6 +29,12 @@ bool module_at(uintptr_t address, struct module *module);
 const char *module_note(const struct module *module, const char *owner, uint32_t type,
                         const char *previous, size_t *size);
 
+/* The first entry of the dynamic section with this tag after `previous` (NULL for the first), or
+ * NULL; and the table that the first such entry points at, or NULL. */
+const ElfW(Dyn) *
+    module_entry(const struct module *module, int64_t tag, const ElfW(Dyn) * previous);
+void *module_table(const struct module *module, int64_t tag);
+
 /* The GNU build id in hexadecimal, or NULL. */
 char *module_build_id(const struct module *module);
 /* What stands in for a build id in a file that has none. */

@@ -23,22 +23,6 @@ bool modules_have_grown(void)
     return has_grown;
 }
 
-/* NULL if it has none. The loader has added the bias, unless the dynamic section is read-only. */
-static void *dynamic_table(const struct module *module, int64_t tag)
-{
-    for (size_t i = 0; i < module->segment_count; i++) {
-        if (module->segments[i].p_type != PT_DYNAMIC)
-            continue;
-        const ElfW(Dyn) *entry = (const void *)(module->bias + module->segments[i].p_vaddr);
-        for (; entry->d_tag != DT_NULL; entry++) {
-            const uintptr_t address = entry->d_un.d_ptr;
-            if (entry->d_tag == tag)
-                return (void *)(address < module->bias ? address + module->bias : address);
-        }
-    }
-    return NULL;
-}
-
 /* The numbers of the symbols that may have this name, by a table of the kind DT_GNU_HASH. */
 static struct extent hash_chain(const uint32_t *table, const char *name)
 {
@@ -57,10 +41,10 @@ static struct extent hash_chain(const uint32_t *table, const char *name)
 
 static symbol_t *definition_in(const struct module *module, const char *name)
 {
-    symbol_t *symbols = dynamic_table(module, DT_SYMTAB);
-    const char *names = dynamic_table(module, DT_STRTAB);
-    const uint32_t *hashes = dynamic_table(module, DT_GNU_HASH);
-    const uint32_t *old_hashes = hashes ? NULL : dynamic_table(module, DT_HASH);
+    symbol_t *symbols = module_table(module, DT_SYMTAB);
+    const char *names = module_table(module, DT_STRTAB);
+    const uint32_t *hashes = module_table(module, DT_GNU_HASH);
+    const uint32_t *old_hashes = hashes ? NULL : module_table(module, DT_HASH);
     const struct extent range =
         hashes ? hash_chain(hashes, name) : (struct extent){0, old_hashes ? old_hashes[1] : 0};
     for (size_t i = range.start; symbols && names && i < range.end; i++)
