@@ -153,6 +153,31 @@ def test_the_wrong_mpi_is_named_once_and_left_alone(mpi, compiled, binding):
     assert re.search(rf"not measured.* built for {built_for}, .* uses {used} \d", message)
 
 
+def test_the_standard_abi_is_named_and_left_alone(mpi, compiled):
+    """No MPI of Debian's has it, so an empty library bears its name."""
+    execute("gcc", "-shared", "-xc", "/dev/null", "-o", "libmpi_abi.so.1")
+    result = mpi.profile(3, "env", f"LD_PRELOAD={mpi.preload}:./libmpi_abi.so.1",
+                         ring(compiled, mpi, "C"))
+    assert result.stdout == RING_OUTPUT
+    assert messages(result) and all("standard ABI" in line for line in messages(result))
+
+
+@pytest.mark.parametrize("flags", ["-Wl,-z,relro,-z,now", "-Wl,-z,norelro", "-no-pie -fPIC"])
+def test_a_serial_program_that_looks_for_mpi_finds_none(compiled, flags):
+    program = compiled("mpi/optional.c", *flags.split())
+    result = execute(OPEN_MPI.perigee, "run", "--", program)
+    assert result.stdout == execute(program).stdout == "serial\n"
+
+
+@pytest.mark.parametrize("loading", ["preloaded", "linked"])
+def test_weak_references_to_a_real_mpi_are_measured(mpi, compiled, loading):
+    flags = ["-Wl,--no-as-needed"] if loading == "preloaded" else [
+        "-Wl,--no-as-needed", *link_flags(mpi.build, mpi=True), "-Wl,--as-needed"]
+    run = profiled(mpi, 1, compiled("mpi/optional.c", *flags, compiler=mpi.cc))
+    assert run.result.stdout == "parallel\n"
+    assert run.totals() == {"MPI_Init": 1, "MPI_Finalize": 1}
+
+
 def test_mpi_that_is_loaded_at_run_time(mpi, compiled):
     library = ring(compiled, mpi, "C", "-shared", "-fPIC")
     assert_ring(profiled(mpi, 3, compiled("mpi/loader.c", "-ldl"), library))

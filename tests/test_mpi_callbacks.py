@@ -13,17 +13,19 @@ def case(mpi, compiled):
 @pytest.fixture
 def as_if_bare(mpi, compiled, case):
     """Runs a case that prints each call's error class and how often the handler ran."""
-    def run(ranks, name):
-        bare = execute(*mpi.launch(ranks), compiled("mpi/callbacks.c", compiler=mpi.cc), name)
-        measured = case(ranks, name)
+    def run(ranks, *words):
+        bare = execute(*mpi.launch(ranks), compiled("mpi/callbacks.c", compiler=mpi.cc), *words)
+        measured = case(ranks, *words)
         assert measured.result.stdout == bare.stdout
         return measured
 
     return run
 
 
-def test_a_failing_call_fails_alike_and_adds_no_bytes(as_if_bare):
-    run = as_if_bare(1, "errors")
+@pytest.mark.parametrize("errors", ["returned", "forgiven"])
+def test_a_failing_call_fails_alike_and_adds_no_bytes(as_if_bare, errors):
+    """A handler that clears the code makes the call return MPI_SUCCESS."""
+    run = as_if_bare(1, "errors", errors)
     assert run.result.stdout.count("handled 1") == 14
     assert run.figures(0)["MPI_Send"] == (5, 0, 0)
     assert run.moved(0) == {} and run.table("sizes") == []
@@ -33,11 +35,16 @@ def test_a_failing_call_fails_alike_and_adds_no_bytes(as_if_bare):
 def test_no_elements_of_the_null_type(as_if_bare):
     run = as_if_bare(1, "null_types")
     assert run.figures(0) == {f"MPI_{name}": (1, 0, 0)
-                              for name in ("Sendrecv", "Bcast", "Allgather", "Alltoallw")}
+                              for name in ("Sendrecv", "Bcast", "Allgather", "Alltoallw",
+                                           "Comm_create_errhandler")}
 
 
-def test_of_several_receives_only_those_that_succeeded_count(as_if_bare):
-    run = as_if_bare(2, "truncation")
+@pytest.mark.parametrize("errors", ["returned", "forgiven"])
+def test_of_several_receives_only_those_that_succeeded_count(mpi, as_if_bare, errors):
+    run = as_if_bare(2, "truncation", errors)
+    if errors == "forgiven" and mpi.name == "openmpi":  # whose handler is not told of statuses
+        assert run.moved(0) == {"MPI_Issend": (2, 0)}
+        return
     assert run.moved(0) == {"MPI_Waitall": (0, 8), "MPI_Issend": (2, 0)}
     assert run.matrix("receives") == {(0, 1): (1, 8), (1, 0): (2, 2)}
 
@@ -67,7 +74,7 @@ def assert_none_is_nested(run):
 def test_longjmp_out_of_an_error_handler(case):
     run = case(1, "leaps")
     assert run.figures(0) == {"MPI_Send": (6, 0, 0), "MPI_Barrier": (3, 0, 0),
-                              "MPI_Bcast": (3, 12, 0)}
+                              "MPI_Bcast": (3, 12, 0), "MPI_Comm_create_errhandler": (1, 0, 0)}
     assert_none_is_nested(run)
 
 

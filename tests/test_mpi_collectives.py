@@ -107,3 +107,10 @@ def test_files(mpi, case, component):
             **{f"MPI_File_{name}": (1, 0, 0) for name in others.split()},
             "MPI_Wait": (2, 0, 24), "MPI_Barrier": (1, 0, 0)}
     run.assert_messages({})
+
+
+@pytest.mark.parametrize("statuses", ["real", "ignored"])
+def test_an_empty_read_has_no_bytes_whatever_its_status_says(case, statuses):
+    run = case(2, "empty_reads", statuses, env={"OMPI_MCA_io": "^ompio"})
+    assert run.moved(1) == {f"MPI_File_read_{name}{end}": (0, 4 * (5 + 2))
+                            for name in ("all", "at_all", "ordered") for end in ("", "_end")}

@@ -102,11 +102,9 @@ def test_partitioned_messages(mpi, case):
 def test_non_blocking_sendrecv(mpi, case):
     needs_mpi_4(mpi)
     run = case(2, "isendrecv")
-    assert run.moved(0) == ({"MPI_Isendrecv": (40, 40), "MPI_Isendrecv_replace": (12, 12)}
-                            if mpi == MPICH else
-                            {"MPI_Isendrecv": (40, 0), "MPI_Wait": (0, 40),
-                             "MPI_Isendrecv_replace": (12, 0), "MPI_Waitall": (0, 12)})
-    run.assert_messages({(0, 1): (2, 52), (1, 0): (2, 52)})
+    assert run.moved(0) == {"MPI_Isendrecv": (40, 0), "MPI_Wait": (0, 40), "MPI_Waitany": (0, 8),
+                            "MPI_Isendrecv_replace": (12, 0), "MPI_Waitall": (0, 12)}
+    run.assert_messages({(0, 1): (2, 52), (1, 0): (3, 60)})
 
 
 def test_types_and_communicators_freed_under_a_request(case):

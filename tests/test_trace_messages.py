@@ -59,13 +59,21 @@ def test_lammps():
     "messages.c 2 cancelled_sends", "messages.c 2 shared_handles", "messages.c 3 freed_objects",
     "collectives.c 3 every_collective non-blocking", "collectives.c 3 intercommunicator",
     "collectives.c 2 one_sided", "collectives.c 2 files",
-    "callbacks.c 1 errors", "callbacks.c 1 leaps", "threads.c 1 handle_reuse"])
+    "callbacks.c 1 errors", "callbacks.c 1 errors forgiven",
+    "callbacks.c 1 leaps", "threads.c 1 handle_reuse"])
 def test_the_profile_can_be_rebuilt(case, words):
     assert_complete(case(*words.split()))
 
 
+@only(OPEN_MPI)
+def test_the_empty_reads_of_romio(mpi, compiled):
+    case_runner("collectives.c", mpi, compiled)(2, "empty_reads", "real",
+                                                env={**TRACED, "OMPI_MCA_io": "^ompio"})
+    assert_complete(traces())
+
+
 @only(MPICH)
-@pytest.mark.parametrize("words", ["messages.c 2 partitioned",
+@pytest.mark.parametrize("words", ["messages.c 2 partitioned", "messages.c 2 isendrecv",
                                    "collectives.c 3 every_collective persistent"])
 def test_the_calls_of_mpi_4(mpi, case, words):
     needs_mpi_4(mpi)

@@ -48,8 +48,10 @@ enum kind {
     KIND_FETCH,
     KIND_WRITE,
     KIND_READ,
+    KIND_SPLIT, /* begins a read that another call ends */
     /* Changes what the profiler knows */
     KIND_COMM_FREE,
+    KIND_ERRHANDLER,
     KIND_INIT,
     KIND_FINALIZE,
     KIND_SESSION_INIT,
@@ -69,7 +71,7 @@ enum role {
     ARG_origin_count, ARG_origin_datatype, ARG_result_count, ARG_result_datatype, ARG_target_rank,
     ARG_status, ARG_statuses, ARG_request, ARG_requests, ARG_message,
     ARG_flag, ARG_index, ARG_indices, ARG_outcount,
-    ARG_newcomm, ARG_old_comm, ARG_session, ARG_level, ARG_errorcode,
+    ARG_fh, ARG_newcomm, ARG_old_comm, ARG_session, ARG_level, ARG_errorcode, ARG_handler_fn,
     ROLE_COUNT,
 };
 // clang-format on

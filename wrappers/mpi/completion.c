@@ -2,6 +2,14 @@
 
 bool f08_counts_from_zero[REGION_FIRST_USER];
 
+void settle_blindly(const struct call *call, int64_t peer, struct traffic traffic, uint64_t ticks)
+{
+    if (peer == PEER_NONE)
+        credit(call, traffic, ticks);
+    else
+        credit_receive(call, route(call->thread, mpi.world, (int)peer), traffic.received, ticks);
+}
+
 /* Some of several requests may have succeeded, and one that failed may be gone all the same. */
 void after_failed_completion(const struct call *call, const struct completion *completion,
                              int error)

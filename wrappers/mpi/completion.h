@@ -53,7 +53,8 @@ ALWAYS_INLINE void expect_sender(const struct call *call, const struct completio
 {
     const struct note *note =
         completion->count == 1 ? map_find(&notes, completion->requests[0].handle, 0) : NULL;
-    if (note && kind_of(note) == NOTE_RECEIVE)
+    if (note &&
+        (kind_of(note) == NOTE_RECEIVE || (!IS_OPEN_MPI && kind_of(note) == NOTE_BLIND_RECEIVE)))
         STORE(call->thread->stored->peer, note->peer);
 }
 
@@ -64,6 +65,8 @@ ALWAYS_INLINE bool is_noted(struct awaited *request)
         note_take(&request->note, request->handle);
     return request->note.place != NULL;
 }
+
+void settle_blindly(const struct call *call, int64_t peer, struct traffic traffic, uint64_t ticks);
 
 ALWAYS_INLINE void settle(const struct call *call, struct taken_note *note, struct arrival arrival,
                           uint64_t ticks)
@@ -77,6 +80,8 @@ ALWAYS_INLINE void settle(const struct call *call, struct taken_note *note, stru
         credit_receive(call, peer, arrival.bytes, ticks);
     } else if (kind == NOTE_READ) { /* whose is_cancelled the MPIs leave unset */
         credit(call, (struct traffic){.received = arrival.bytes}, ticks);
+    } else if (!IS_OPEN_MPI && kind == NOTE_BLIND_RECEIVE) {
+        settle_blindly(COPY_OF(call), note->copy.peer, note->copy.traffic, ticks);
     }
     if (LIKELY(!(note->copy.state & NOTE_PERSISTENT)))
         note_retire(note);
@@ -115,11 +120,10 @@ ALWAYS_INLINE void after_completion(const struct call *call, const struct comple
     if (!completion->count || (has(call, ARG_flag) && !int_at(call, ARG_flag, 0)))
         return;
     int count = completed_count(call, completion);
-    uint32_t noted = 0;
+    uint64_t noted = 0;
     for (int i = 0; i < count; i++) {
         struct awaited *request = completed_request(call, completion, i);
-        if (request && is_noted(request))
-            noted++;
+        noted += request && is_noted(request);
     }
     /* The call's time is shared equally among its messages. */
     uint64_t ticks = noted > 1 ? call->ticks / noted : call->ticks;

@@ -9,7 +9,7 @@ BEGIN {
           "tag sendtag recvtag " \
           "origin_count origin_datatype result_count result_datatype target_rank " \
           "status statuses request requests message flag index indices outcount " \
-          "newcomm old_comm session level errorcode", names)
+          "fh newcomm old_comm session level errorcode handler_fn", names)
     for (i in names)
         is_role[names[i]] = 1
     print "/* Generated from functions.txt. */"
@@ -63,13 +63,20 @@ function emit(name, number, is_hot,    i, parameter, roles, strings, is_large, c
     stem = "mpi_" tolower($1)
     if (is_large) {
         sub(/_c$/, "", stem)
+        # The standard's names, and those of MPICH 4.0.
+        f08_wrappers(stem "_c", "_", name, count)
+        f08_wrappers(stem, "_large_", name, count)
     } else {
+        f08_wrappers(stem, "_", name, count)
         mpif_wrappers(stem, name, count)
         if (name ~ /^(Alloc_mem|Win_allocate|Win_allocate_shared|Win_shared_query)$/)
             mpif_wrappers(stem "_cptr", name, count)
     }
-    wrapper("F08", stem (is_large ? "_f08_large_" : "_f08_"), name, count)
-    wrapper("F08_TS", stem (is_large ? "_f08ts_large_" : "_f08ts_"), name, count)
+}
+
+function f08_wrappers(stem, ending, name, count) {
+    wrapper("F08", stem "_f08" ending, name, count)
+    wrapper("F08_TS", stem "_f08ts" ending, name, count)
 }
 
 function mpif_wrappers(stem, name, count) {

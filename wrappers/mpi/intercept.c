@@ -121,8 +121,9 @@ static word measure_nested(const struct invocation *invocation, void *real, stru
     struct kept kept;
     before(call, &kept);
     word result = invoke(real, call->arguments, invocation->padded_count);
+    int error = hidden_error(call, result);
     if (thread->stored) /* unless this is a forked child */
-        after(call, &kept, result);
+        after(call, &kept, error != MPI_SUCCESS ? error : returned_code(call, result));
     spare = thread->scratch;
     thread->scratch = outer;
     return result;

@@ -6,8 +6,10 @@
 #pragma once
 
 #include "mpi/completion.h"
+#include "mpi/error_handlers.h"
 #include "mpi/lifecycle.h"
 #include "mpi/messages.h"
+#include "mpi/reads.h"
 #include "mpi/tracing.h"
 #include "mpi/traffic.h"
 
@@ -87,6 +89,8 @@ ALWAYS_INLINE void before(struct call *call, struct kept *kept)
             note_take(&kept->note, request_at(call, 0));
         else if (kind == KIND_MATCHED && pointer_of(call, ARG_message))
             note_take(&kept->note, HANDLE_AT(Message, call, ARG_message, 0));
+    } else if (kind == KIND_ERRHANDLER) {
+        *argument(call, ARG_handler_fn) = stand_in_for_handler(*argument(call, ARG_handler_fn));
     }
     bool reads_status =
         kind == KIND_MESSAGE || kind == KIND_MATCH || kind == KIND_MATCHED || kind == KIND_READ;
@@ -94,24 +98,8 @@ ALWAYS_INLINE void before(struct call *call, struct kept *kept)
         lend_status(call, ARG_status, &kept->status);
     if (blocks_on_a_peer(call))
         expect_peer(call);
-    /* ROMIO leaves the status of an empty collective read as it was. */
-    if (call->is_traced && kind == KIND_READ)
-        kept->status = (MPI_Status){0};
     if (call->is_traced)
         trace_before(COPY_OF(call), &kept->completion);
-}
-
-ALWAYS_INLINE void after_read(const struct call *call)
-{
-    if (has(call, ARG_status)) {
-        credit(call, (struct traffic){.received = arrival_at(call, 0).bytes}, call->ticks);
-        return;
-    }
-    struct note *note = note_for(request_at(call, 0));
-    if (note) {
-        note->peer = PEER_NONE;
-        note_set_kind(note, NOTE_READ, false);
-    }
 }
 
 ALWAYS_INLINE void after_success(const struct call *call, struct kept *kept)
@@ -137,7 +125,9 @@ ALWAYS_INLINE void after_success(const struct call *call, struct kept *kept)
     else if (kind == KIND_RELEASE && kept->note.place)
         note_retire(&kept->note);
     else if (kind == KIND_READ)
-        after_read(call);
+        after_read(COPY_OF(call));
+    else if (kind == KIND_SPLIT)
+        after_split_read_begins(COPY_OF(call));
     else if (kind >= KIND_BCAST && kind <= KIND_WRITE && call->function->is_persistent)
         note_persistent(call, NOTE_TRAFFIC, PEER_NONE, traffic_of(call));
     else if (kind >= KIND_BCAST && kind <= KIND_WRITE)
@@ -146,13 +136,26 @@ ALWAYS_INLINE void after_success(const struct call *call, struct kept *kept)
         after_lifecycle(COPY_OF(call));
 }
 
-ALWAYS_INLINE void after(const struct call *call, struct kept *kept, word result)
+ALWAYS_INLINE int returned_code(const struct call *call, word result)
+{
+    const word *error = fortran_error_argument(call);
+    return error ? *(const int *)*error : is_fortran(call) ? MPI_SUCCESS : (int)result;
+}
+
+/* The error of a call that claims to have succeeded; else MPI_SUCCESS. */
+ALWAYS_INLINE int hidden_error(const struct call *call, word result)
+{
+    int error = take_handled_error();
+    bool is_believed =
+        returned_code(call, result) != MPI_SUCCESS || is_lifecycle(call->function->kind);
+    return is_believed ? MPI_SUCCESS : error;
+}
+
+ALWAYS_INLINE void after(const struct call *call, struct kept *kept, int code)
 {
     enum kind kind = call->function->kind;
     if (blocks_on_a_peer(call) || (kind == KIND_COMPLETE && !has(call, ARG_flag)))
         STORE(call->thread->stored->peer, PEER_NONE);
-    const word *error = fortran_error_argument(call);
-    int code = error ? *(const int *)*error : is_fortran(call) ? MPI_SUCCESS : (int)result;
     if (call->is_traced)
         trace_after(COPY_OF(call), &kept->completion, code);
     if (LIKELY(code == MPI_SUCCESS))
@@ -181,6 +184,14 @@ ALWAYS_INLINE struct call call_of(const struct invocation *invocation, struct th
                          0};
 }
 
+ALWAYS_INLINE void finish(const struct call *call, struct kept *kept, int code)
+{
+    call->thread->mpi_frame = 0;
+    after(call, kept, code);
+    if (call->is_traced)
+        perigee_core_trace_end_call(call->thread);
+}
+
 ALWAYS_INLINE word measure(const struct invocation *invocation, void *real, struct thread *thread,
                            struct node *node, enum passage passage)
 {
@@ -199,19 +210,22 @@ ALWAYS_INLINE word measure(const struct invocation *invocation, void *real, stru
     if (is_lifecycle(kind))
         before_lifecycle(COPY_OF(&call));
     word result = invoke(real, call.arguments, invocation->padded_count);
-    if (LIKELY(!call.is_traced && node && LOAD(thread->is_fast) && thread->current == node))
+    if (LIKELY(!call.is_traced && node && LOAD(thread->is_fast) && thread->current == node)) {
         call.ticks = node_leave(thread, node);
-    else if (!thread->stored) /* this is a child that a callback forked */
-        return result;
-    else if (node && call.is_traced)
-        call.ticks = perigee_core_trace_leave_call(thread, node);
-    else if (node)
-        call.ticks = perigee_core_leave(thread, node);
-    thread->mpi_frame = 0;
-
-    after(&call, &kept, result);
-    if (call.is_traced)
-        perigee_core_trace_end_call(thread);
+    } else {
+        if (!thread->stored) /* this is a child that a callback forked */
+            return result;
+        if (node && call.is_traced)
+            call.ticks = perigee_core_trace_leave_call(thread, node);
+        else if (node)
+            call.ticks = perigee_core_leave(thread, node);
+        int error = hidden_error(&call, result);
+        if (UNLIKELY(error != MPI_SUCCESS)) {
+            finish(&call, &kept, error);
+            return result;
+        }
+    }
+    finish(&call, &kept, returned_code(&call, result));
     return result;
 }
 

@@ -75,13 +75,21 @@ static void *find_variable(const char *name)
     return variable ? variable : find_loaded(name);
 }
 
+/* That of MPI 5.0, whose handles are neither family's. The standard fixes the library's name. */
+static bool has_standard_abi(void)
+{
+    return library_is_loaded("libmpi_abi.*");
+}
+
 static bool is_our_family(void)
 {
+    if (has_standard_abi())
+        return false;
     bool is_open_mpi = find_variable("ompi_mpi_comm_world") != NULL;
 #ifdef OPEN_MPI
     return is_open_mpi;
 #else
-    /* The standard ABI, and stubs for serial builds, have handles of their own. */
+    /* Stubs for serial builds have handles of their own. */
     return !is_open_mpi && find_loaded("MPIR_Dup_fn");
 #endif
 }
@@ -233,8 +241,10 @@ bool library_identify(char *complaint, size_t size)
     if (!is_usable && !__atomic_exchange_n(&has_complained, true, __ATOMIC_RELAXED))
         snprintf(complaint, size,
                  "MPI calls are not measured: this Perigee was built for " BUILT_FOR
-                 ", but the program uses %s %s; build one with its MPICC",
-                 mpi.name, mpi.version);
+                 ", but the program uses %s %s%s",
+                 mpi.name, mpi.version,
+                 has_standard_abi() ? " through the standard ABI, which Perigee does not support"
+                                    : "; build one with its MPICC");
     return is_usable;
 }
 

@@ -80,20 +80,22 @@ ALWAYS_INLINE void after_send(const struct call *call, handle_t comm, uint64_t t
         credit_send(call, peer, bytes, ticks);
 }
 
-/* MPICH leaves the status of MPI_Isendrecv unset, so what was asked for has to stand in. */
+/* MPICH leaves the status of MPI_Isendrecv unset, so what was asked for has to stand in. With
+ * nobody to send to, it makes a plain receive. */
 ALWAYS_INLINE bool status_will_be_unset(const struct call *call)
 {
-    return !IS_OPEN_MPI && has(call, ARG_dest) && has(call, ARG_request);
+    return !IS_OPEN_MPI && has(call, ARG_request) && sends_message(call);
 }
 
-ALWAYS_INLINE void credit_posted_receive(const struct call *call, handle_t comm)
+ALWAYS_INLINE void note_blind_receive(const struct call *call, handle_t comm)
 {
-    uint64_t bytes = bytes_asked_for(call);
+    struct note *note = note_for(request_at(call, 0));
+    if (!note)
+        return;
     int source = int_of(call, ARG_source);
-    if (source == MPI_ANY_SOURCE)
-        credit(call, (struct traffic){.received = bytes}, 0);
-    else
-        credit_receive(call, route(call->thread, comm, source), bytes, 0);
+    note->peer = source == MPI_ANY_SOURCE ? PEER_NONE : world_rank(call->thread, comm, source);
+    note->traffic = (struct traffic){.received = bytes_asked_for(call)};
+    note_set_kind(note, NOTE_BLIND_RECEIVE, false);
 }
 
 ALWAYS_INLINE void after_message(const struct call *call)
@@ -104,7 +106,7 @@ ALWAYS_INLINE void after_message(const struct call *call)
     if (sends)
         after_send(call, comm, ticks);
     if (receives && status_will_be_unset(call)) {
-        credit_posted_receive(call, comm);
+        note_blind_receive(call, comm);
     } else if (receives && has(call, ARG_request)) {
         note_receive(call, request_at(call, 0), comm, int_of(call, ARG_source));
     } else if (receives) {

@@ -14,10 +14,12 @@
 enum note_kind {
     NOTE_NONE,
     NOTE_RECEIVE,
-    NOTE_IDLE_RECEIVE, /* persistent, and not started */
+    NOTE_IDLE_RECEIVE,  /* persistent, and not started */
+    NOTE_BLIND_RECEIVE, /* whose status will tell nothing, so the note has its bytes */
     NOTE_READ,
-    NOTE_SEND,    /* persistent */
-    NOTE_TRAFFIC, /* a persistent collective */
+    NOTE_EMPTY_READ, /* on a file, whose split read asks for nothing */
+    NOTE_SEND,       /* persistent */
+    NOTE_TRAFFIC,    /* a persistent collective */
     NOTE_KIND_MASK = 7,
     NOTE_PERSISTENT = 8,
     NOTE_SERIAL_STEP = 16,

@@ -1,5 +1,6 @@
 /* What only the shared library has. */
 #include "mpi/call.h"
+#include "mpi/weak_references.h"
 
 #include <dlfcn.h>
 #include <sys/syscall.h>
@@ -14,9 +15,11 @@
     X(mpi_fortran_bottom_) X(mpi_fortran_in_place_) X(mpi_fortran_argv_null_)      \
     X(mpi_fortran_argvs_null_) X(mpi_fortran_errcodes_ignore_)                     \
     X(mpi_fortran_status_ignore_) X(mpi_fortran_statuses_ignore_)                  \
-    X(mpi_fortran_unweighted_) X(mpi_fortran_weights_empty_)
+    X(mpi_fortran_unweighted_) X(mpi_fortran_weights_empty_)                       \
+    X(mpi_fortran_buffer_automatic_)
 #else
-#define FORTRAN_CONSTANTS(X) X(mpipriv1_) X(mpipriv2_) X(mpiprivc_) X(mpifcmb5_) X(mpifcmb9_)
+#define FORTRAN_CONSTANTS(X) \
+    X(mpipriv1_) X(mpipriv2_) X(mpiprivc_) X(mpifcmb5_) X(mpifcmb9_) X(mpifcmba_)
 #endif
 // clang-format on
 
@@ -30,6 +33,11 @@ __attribute__((constructor)) static void mention_fortran_constants(void)
 #define X(name) __asm__ volatile("" : : "r"(&name));
     FORTRAN_CONSTANTS(X)
 #undef X
+}
+
+__attribute__((constructor)) static void hide_from_programs_without_mpi(void)
+{
+    clear_weak_references();
 }
 
 /* _exit runs no handler, and is how Open MPI ends a rank after a fatal error. Seeing it tells

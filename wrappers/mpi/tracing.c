@@ -1,6 +1,7 @@
 #include "mpi/tracing.h"
 
 #include "mpi/messages.h"
+#include "mpi/reads.h"
 #include "mpi/traced_communicators.h"
 #include "mpi/traced_omissions.h"
 #include "mpi/traced_requests.h"
@@ -277,7 +278,7 @@ static void transfer(const struct traced *traced)
         operation.sent = traffic.sent;
         operation.received = traffic.received;
     } else if (has(call, ARG_status)) {
-        operation.received = arrival_at(call, 0).bytes;
+        operation.received = bytes_read(call);
     } else {
         operation.peer = PEER_ANY;
     }

@@ -7,14 +7,16 @@ static int handled;
 
 static void count_error(MPI_Comm *comm, int *code, ...)
 {
-    (void)comm, (void)code;
+    (void)comm;
     handled++;
+    if (strcmp(variant, "forgiven") == 0)
+        *code = MPI_SUCCESS;
 }
 
 static void handle_errors_by(MPI_Comm_errhandler_function *function)
 {
     MPI_Errhandler handler;
-    PMPI_Comm_create_errhandler(function, &handler);
+    MPI_Comm_create_errhandler(function, &handler);
     PMPI_Comm_set_errhandler(WORLD, handler);
     PMPI_Comm_set_errhandler(MPI_COMM_SELF, handler);
     PMPI_Errhandler_free(&handler);

@@ -219,5 +219,35 @@ static void files(void)
     MPI_File_close(&file);
 }
 
+/* Each status starts out as nonsense, and a split read that brings something comes first. */
+static void empty_reads(void)
+{
+    MPI_File file;
+    MPI_Datatype nothing;
+    MPI_Status room, *status = strcmp(variant, "ignored") ? &room : MPI_STATUS_IGNORE;
+    MPI_Type_contiguous(0, MPI_INT, &nothing);
+    MPI_Type_commit(&nothing);
+    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
+    MPI_File_open(WORLD, "data", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file);
+    MPI_File_set_size(file, 1000);
+    const int counts[] = {5, 0, 3, 2};
+    for (int i = 0; i < 4; i++) {
+        MPI_Datatype type = i == 2 ? nothing : MPI_INT;
+#define SOILED(call) (memset(&room, 0x55, sizeof room), soil_stack(), call)
+        SOILED(MPI_File_read_all(file, in, counts[i], type, status));
+        SOILED(MPI_File_read_at_all(file, 0, in, counts[i], type, status));
+        SOILED(MPI_File_read_ordered(file, in, counts[i], type, status));
+        MPI_File_read_all_begin(file, in, counts[i], type);
+        SOILED(MPI_File_read_all_end(file, in, status));
+        MPI_File_read_at_all_begin(file, 0, in, counts[i], type);
+        SOILED(MPI_File_read_at_all_end(file, in, status));
+        MPI_File_read_ordered_begin(file, in, counts[i], type);
+        SOILED(MPI_File_read_ordered_end(file, in, status));
+    }
+    MPI_File_close(&file);
+    MPI_Type_free(&nothing);
+}
+
 RUN_CASES(MPI_THREAD_SINGLE, CASE(every_collective), CASE(ignored_arguments),
-          CASE(intercommunicator), CASE(grid), CASE(graphs), CASE(one_sided), CASE(files))
+          CASE(intercommunicator), CASE(grid), CASE(graphs), CASE(one_sided), CASE(files),
+          CASE(empty_reads))

@@ -420,6 +420,11 @@ static void isendrecv(void)
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     MPI_Isendrecv_replace(in, 3, MPI_INT, !rank, 0, !rank, 0, WORLD, &request);
     MPI_Waitall(1, &request, MPI_STATUSES_IGNORE);
+    /* The ends of a chain, with more room than is needed. */
+    int index;
+    MPI_Isendrecv(out, 2, MPI_INT, rank ? 0 : MPI_PROC_NULL, 0, in, 99, MPI_INT,
+                  rank ? MPI_PROC_NULL : 1, 0, WORLD, &request);
+    MPI_Waitany(1, &request, &index, MPI_STATUS_IGNORE);
 }
 #else
 #define partitioned NULL

@@ -1,0 +1,12 @@
+/* A call that fails may return MPI_SUCCESS: if the program's error handler clears the code, and in
+ * MPICH from 4.3 whenever such a handler has run. Its arguments must not be looked at all the same,
+ * so MPI is given a stand-in for each handler, which notes the error. */
+#pragma once
+
+#include "mpi/call.h"
+
+/* The function to give MPI in place of `handler`, in C or Fortran; itself if none is left. */
+word stand_in_for_handler(word handler);
+/* The error that was handled in the thread's call, once; else MPI_SUCCESS. A thread that has one is
+ * not fast, so a hot wrapper need not ask. */
+int take_handled_error(void);
