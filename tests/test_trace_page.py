@@ -230,3 +230,17 @@ def test_a_run_without_a_trace_says_how_to_get_one(browser, script):
     browser.open("page.html")
     browser.show("lanes")
     assert "perigee run --trace" in browser.text()
+
+
+@pytest.mark.alone
+def test_a_loop_of_polls_for_a_late_sender_is_drawn_as_waiting(browser, compiled):
+    require(OPEN_MPI.preload.exists(), "a build for Open MPI")
+    program = compiled("mpi/waits.c", *link_flags(), compiler=OPEN_MPI.cc)
+    OPEN_MPI.profile(2, "PERIGEE_TRACE=on", program, "spin")
+    # A busy machine may break the loop up, so the study says how much of the 0.3 s was a wait.
+    [section] = [each for each in Run().json("--rank", "0")["sections"] if each["id"] == "trace"]
+    waited = sum(row[2] for table in section["tables"] for row in table["rows"]
+                 if table["title"].startswith("Waiting for") and row[0].startswith("MPI_Test"))
+    drawn = sum(length for activity, _, length in Lanes(browser).events(0, "MPI_Test")
+                if activity == "waiting")
+    assert drawn == pytest.approx(waited, abs=0.01)

@@ -9,12 +9,19 @@ enum {
     MOST_LEGS = 20000,
 };
 
+/* A lane's latest loop of polls. It is painted late: the call that ends it may make it a wait. */
+struct spin {
+    int64_t end_ns;
+    uint32_t path;
+};
+
 struct painter {
     struct lanes *lanes;
     const struct traced_run *traces;
     uint32_t *lane_of;          /* each location */
     uint8_t *activity_of;       /* each region */
     struct position *positions; /* of each lane */
+    struct spin *spins;         /* of each lane */
     int64_t least_call_ns;      /* that still gets an arrow */
 };
 
@@ -162,20 +169,42 @@ static void paint_until(struct painter *painter, uint32_t lane, struct piece pie
     strips_add(&painter->lanes->strips, lane, &piece, 1);
 }
 
-/* Unless it is a spin, the trace knows only how much of a run of polls was spent in them. */
+/* What lies between the lane's last piece and `ns`. */
+static void paint_gap(struct painter *painter, uint32_t lane, int64_t ns)
+{
+    const struct spin *spin = &painter->spins[lane];
+    paint_until(painter, lane, piece_of(ACTIVITY_POLLING, spin->path), LESSER(spin->end_ns, ns));
+    paint_until(painter, lane, background_of(painter, lane), ns);
+}
+
+static uint32_t path_of_polls(const struct painter *painter, const struct step *step)
+{
+    const struct location *location = &painter->traces->locations.items[step->location];
+    return step->event->poll_count == 1 ? path_of_node(location, step->event->polls[0].node)
+                                        : SEVERAL_PATHS;
+}
+
+static void hold_spin(struct painter *painter, uint32_t lane, const struct step *step)
+{
+    struct spin *spin = &painter->spins[lane];
+    const uint32_t path = path_of_polls(painter, step);
+    const bool goes_on = step->spin_from_ns < step->ns;
+    if (!goes_on)
+        paint_gap(painter, lane, step->ns);
+    *spin = (struct spin){step->end_ns, goes_on && path != spin->path ? SEVERAL_PATHS : path};
+}
+
+/* With work between them, the trace knows only how much of a run of polls was spent in them. */
 static void paint_polls(struct painter *painter, uint32_t lane, const struct step *step)
 {
     const struct trace_event *event = step->event;
-    const struct location *location = &painter->traces->locations.items[step->location];
-    struct piece pieces[] = {piece_of(ACTIVITY_POLLING, SEVERAL_PATHS),
+    struct piece pieces[] = {piece_of(ACTIVITY_POLLING, path_of_polls(painter, step)),
                              background_of(painter, lane)};
-    if (event->poll_count == 1)
-        pieces[0].path = path_of_node(location, event->polls[0].node);
     const int64_t ns = step->end_ns - painter->positions[lane].ns;
     double ticks = 0;
     for (size_t i = 0; i < event->poll_count; i++)
         ticks += (double)event->polls[i].ticks;
-    if (step->is_spin || ns <= 0 || ticks >= (double)(event->end - event->tick)) {
+    if (ns <= 0 || ticks >= (double)(event->end - event->tick)) {
         paint_until(painter, lane, pieces[0], step->end_ns);
         return;
     }
@@ -238,8 +267,10 @@ static void paint_call(struct painter *painter, uint32_t lane, const struct step
     if (wait.cause) {
         struct piece piece = piece_of(ACTIVITY_WAITING, step->path);
         piece.late_rank = (int32_t)process_at(painter->traces, wait.cause->location)->rank;
+        paint_gap(painter, lane, wait.from_ns);
         paint_until(painter, lane, piece, wait.to_ns);
     }
+    paint_gap(painter, lane, step->ns);
     paint_until(painter, lane, piece_in(painter, step->path), step->end_ns);
     add_arrows(painter, lane, step);
 }
@@ -251,7 +282,9 @@ static void visit(struct step *step, void *context)
     if (lane == NO_LANE || step->kind == STEP_CALL_BEGINS)
         return;
     struct position *position = &painter->positions[lane];
-    paint_until(painter, lane, background_of(painter, lane), step->ns);
+    const bool is_spin = step->kind == STEP_POLLS && step->is_spin;
+    if (step->kind != STEP_CALL_ENDS && !is_spin)
+        paint_gap(painter, lane, step->ns);
     position->is_on = step->kind != STEP_OFF;
     if (step->kind == STEP_ENTER)
         position->path = step->path;
@@ -259,11 +292,12 @@ static void visit(struct step *step, void *context)
         position->path = painter->traces->paths.items[step->path].parent;
     else if (step->kind == STEP_CALL_ENDS)
         paint_call(painter, lane, step);
+    else if (is_spin)
+        hold_spin(painter, lane, step);
     else if (step->kind == STEP_POLLS)
         paint_polls(painter, lane, step);
     else if (step->kind == STEP_FLUSH)
         paint_until(painter, lane, piece_of(ACTIVITY_FLUSH, PATH_OUTSIDE), step->end_ns);
-    painter->lanes->end_ns = GREATER(painter->lanes->end_ns, position->ns);
 }
 
 /* ---- The critical path ---- */
@@ -302,14 +336,19 @@ struct lanes lanes_of(struct traced_run *traces, struct trace_study *study,
     AUTO_FREE uint32_t *lane_of = allocate(traces->locations.count + 1, sizeof *lane_of);
     AUTO_FREE uint8_t *activity_of = allocate(traces->regions.count, sizeof *activity_of);
     AUTO_FREE struct position *positions = allocate(count + 1, sizeof *positions);
+    AUTO_FREE struct spin *spins = allocate(count + 1, sizeof *spins);
     for (size_t i = 0; i < traces->locations.count; i++)
         lane_of[i] = NO_LANE;
     for (uint32_t i = 0; i < count; i++)
         lane_of[lanes.locations.items[i]] = i;
-    struct painter painter = {&lanes, traces, lane_of, activity_of, positions, 0};
+    struct painter painter = {&lanes, traces, lane_of, activity_of, positions, spins, 0};
     assign_activities(&painter, &study->path);
 
     play(traces, visit, &painter);
+    for (uint32_t i = 0; i < count; i++) {
+        paint_gap(&painter, i, spins[i].end_ns);
+        lanes.end_ns = GREATER(lanes.end_ns, positions[i].ns);
+    }
     strips_finish(&lanes.strips);
     thin_arrows(&painter);
     ARRAY_SORT(lanes.arrows, earliest_arrival_first);

@@ -135,6 +135,7 @@ static void follow_spin(struct player *player, struct step *step)
     const struct trace_event *event = step->event;
     if (step->ns - player->spin_to_ns > LONGEST_SPIN_BREAK_NS || !player->spin_to_ns)
         player->spin_from_ns = step->ns;
+    step->spin_from_ns = player->spin_from_ns;
     step->is_spin = event->kind == EVENT_POLLS && is_spin(player, event);
     bool goes_on = step->is_spin || (event->kind == EVENT_FLUSH && player->spin_to_ns);
     player->spin_to_ns = goes_on ? step->end_ns : 0;

@@ -55,8 +55,8 @@ struct step {
     uint32_t path;
     int64_t ns, end_ns; /* they differ for polls and a flush; and at a call's end, which has both */
     int64_t shift_ns;   /* of `end_ns` */
-    int64_t spin_from_ns;            /* of a call: where a spin that it ends began; else `ns` */
-    bool is_spin;                    /* of polls: there is next to no work between them */
+    int64_t spin_from_ns; /* where a spin that it ends or goes on with began; else `ns` */
+    bool is_spin;         /* of polls: there is next to no work between them */
     const struct trace_event *event; /* for is_partial, operations, polls and counters */
     const struct link *links;        /* one for each of a call's operations */
     int64_t mark;                    /* for the visitor to set, as a call begins */
