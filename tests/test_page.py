@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from browser import Browser
-from support import OPEN_MPI, ROOT, Run, link_flags, perigee, require, wait_until
+from support import OPEN_MPI, PERIGEE, ROOT, Run, execute, link_flags, perigee, require, wait_until
 from synthetic import Profile
 
 HOSTILE = "</script><img src=x onerror=console.error(1)><!--"
@@ -293,3 +293,16 @@ def test_many_call_paths_are_cut_to_the_longest(browser):
     assert browser.run("return report.tree.every(({name, parent}) => name.startsWith('outer') || "
                        "name.split(' ')[1] === report.tree[parent].name.split(' ')[1] && "
                        "name.split(' ')[2] >= 170)")
+
+
+def test_the_paths_that_a_page_leaves_out_take_little_memory():
+    profile = Profile(300)
+    for outer in range(250):
+        parent = profile.call(0, f"outer {outer}", 1)
+        for inner in range(199):
+            profile.call(parent, f"inner {outer} {inner}", 0.001)
+    profile.write()
+    # As JSON, these 50,000 paths and their regions would take over 400 MB.
+    execute("sh", "-c", 'ulimit -d 250000 && exec "$@"', "sh", PERIGEE, "report", "run",
+            "--format", "html", "-o", "page.html")
+    assert '"tree_left_out":47000' in Path("page.html").read_text()

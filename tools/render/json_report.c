@@ -54,10 +54,14 @@ json_t *region_json(const struct summary *summary, size_t number,
     return totals_json(summary, names, totals);
 }
 
-static json_t *flat_json(const struct summary *summary)
+json_t *flat_json(const struct summary *summary, const bool *wanted)
 {
     json_t *regions = json_array();
     for (size_t i = 0; i < summary->flat.count; i++) {
+        if (!is_wanted(wanted, i)) {
+            json_array_append_new(regions, json_null());
+            continue;
+        }
         const struct flat_region *region = &summary->flat.items[i];
         json_t *facts = json_pack("{sb sb sb so}", "mpi", region->is_mpi, "phase", region->is_phase,
                                   "partly_omitted", region->lacks_calls, "too_short",
@@ -70,21 +74,24 @@ static json_t *flat_json(const struct summary *summary)
 }
 
 /* A list with parents by position, since a deep tree would overflow the stack of many parsers. */
-static json_t *tree_json(const struct summary *summary)
+json_t *tree_json(const struct summary *summary, const bool *wanted)
 {
     json_t *tree = json_array();
+    AUTO_FREE size_t *places = allocate(summary->tree.count + 1, sizeof *places);
     for (size_t i = ROOT_COUNT; i < summary->tree.count; i++) {
+        if (!is_wanted(wanted, i))
+            continue;
         const struct tree_node *node = &summary->tree.items[i];
         json_t *item = region_json(summary, node->region, &node->totals);
         bool is_top = node->parent < ROOT_COUNT;
         json_object_set_new(item, "parent",
-                            is_top ? json_null()
-                                   : json_integer((json_int_t)(node->parent - ROOT_COUNT)));
+                            is_top ? json_null() : json_integer((json_int_t)places[node->parent]));
         if (is_top)
             json_object_set_new(item, "threads",
                                 json_string(node->parent == FIRST_THREADS ? "first" : "other"));
         if (node->folded)
             json_object_set_new(item, "folded_paths", json_integer((json_int_t)node->folded));
+        places[i] = json_array_size(tree);
         json_array_append_new(tree, item);
     }
     return tree;
@@ -156,7 +163,7 @@ static json_t *lacks_json(const struct summary *summary)
     return list;
 }
 
-json_t *report_json(const struct overview *overview)
+json_t *outline_json(const struct overview *overview)
 {
     struct run *run = overview->run;
     const struct summary *summary = &overview->summary;
@@ -178,13 +185,13 @@ json_t *report_json(const struct overview *overview)
         {"messages", messages_json(run)},
         {"time", time_json(summary)},
         {"counters", counters_json(summary)},
-        {"regions", flat_json(summary)},
-        {"tree", tree_json(summary)},
+        {"regions", json_null()},
+        {"tree", json_null()},
         {"ranks", ranks_json(&overview->census)},
         {"selection", selection_json(overview)},
         {"omitted", omitted_json(summary)},
         {"overhead", overhead_json(&overview->overhead)},
-        {"callers", callers_json(overview)},
+        {"callers", json_null()},
         {"groups", groups_json(overview)},
         {"phases", phases_json(overview)},
         {"events", events_json(&overview->events)},
@@ -208,7 +215,10 @@ json_t *report_json(const struct overview *overview)
 bool print_json_report(FILE *out, const struct overview *overview, struct error *error)
 {
     (void)error;
-    json_t *report = report_json(overview);
+    json_t *report = outline_json(overview);
+    json_object_set_new(report, "regions", flat_json(&overview->summary, NULL));
+    json_object_set_new(report, "tree", tree_json(&overview->summary, NULL));
+    json_object_set_new(report, "callers", callers_json(overview, NULL));
     json_dumpf(report, out, JSON_STYLE | JSON_INDENT(1));
     fputc('\n', out);
     json_decref(report);

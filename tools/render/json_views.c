@@ -65,16 +65,17 @@ json_t *overhead_json(const struct overhead *overhead)
                      whole_number(overhead->calls), "ranks", (json_int_t)overhead->total.ranks);
 }
 
-json_t *callers_json(const struct overview *overview)
+json_t *callers_json(const struct overview *overview, const bool *wanted)
 {
     json_t *list = json_array();
     FOR_EACH (edge, overview->edges)
-        json_array_append_new(
-            list,
-            json_pack("{so so so sI sf sf sb}", "caller", position_json(edge->caller), "callee",
-                      position_json(edge->callee), "calls", whole_json(edge->calls),
-                      "untimed_calls", whole_number(edge->untimed), "of_callee_s", edge->of_callee,
-                      "of_caller_s", edge->of_caller, "recursive", edge->is_recursive));
+        if (is_wanted(wanted, (size_t)(edge - overview->edges.items)))
+            json_array_append_new(
+                list, json_pack("{so so so sI sf sf sb}", "caller", position_json(edge->caller),
+                                "callee", position_json(edge->callee), "calls",
+                                whole_json(edge->calls), "untimed_calls",
+                                whole_number(edge->untimed), "of_callee_s", edge->of_callee,
+                                "of_caller_s", edge->of_caller, "recursive", edge->is_recursive));
     return list;
 }
 

@@ -25,8 +25,19 @@ static inline json_t *json_joined(json_t *object, json_t *more)
     return object;
 }
 
-/* json_report.c */
-json_t *report_json(const struct overview *overview);
+/* `wanted` has a flag for each row of a list; NULL wants them all. */
+static inline bool is_wanted(const bool *wanted, size_t position)
+{
+    return !wanted || wanted[position];
+}
+
+/* json_report.c. The outline is the report with null for its longest lists: regions, tree and
+ * callers. */
+json_t *outline_json(const struct overview *overview);
+/* Other lists give positions in this one, so a region that is not wanted is null. */
+json_t *flat_json(const struct summary *summary, const bool *wanted);
+/* The parent of a wanted path must be wanted too. */
+json_t *tree_json(const struct summary *summary, const bool *wanted);
 json_t *spread_json(const struct spread *spread); /* null if no rank has a value */
 /* Takes `object`, and adds the totals to it. */
 json_t *totals_json(const struct summary *summary, json_t *object,
@@ -46,7 +57,7 @@ json_t *sections_json(const struct overview *overview);
 json_t *selection_json(const struct overview *overview);
 json_t *omitted_json(const struct summary *summary);
 json_t *overhead_json(const struct overhead *overhead);
-json_t *callers_json(const struct overview *overview);
+json_t *callers_json(const struct overview *overview, const bool *wanted);
 json_t *groups_json(const struct overview *overview);
 json_t *phases_json(const struct overview *overview);
 json_t *events_json(const struct event_sums *sums);

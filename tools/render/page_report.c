@@ -41,11 +41,6 @@ static double by_exclusive_time(const json_t *row)
     return summed(row, "exclusive_s");
 }
 
-static double by_time_of_call(const json_t *row)
-{
-    return number_in(row, "of_caller_s") + number_in(row, "of_callee_s");
-}
-
 static double by_count(const json_t *row)
 {
     return number_in(row, "count");
@@ -69,17 +64,25 @@ static int compare_weights(const void *left, const void *right)
 }
 
 /* For each row, whether it is among the `most` heaviest. Of equals, the earlier wins. */
-static bool *heaviest(const json_t *list, size_t most, row_weigher *weigh)
+static bool *heaviest_of(const double *values, size_t count, size_t most)
 {
-    size_t count = json_array_size(list);
     AUTO_FREE struct weight *weights = allocate(count + 1, sizeof *weights);
     for (size_t i = 0; i < count; i++)
-        weights[i] = (struct weight){weigh(json_array_get(list, i)), i};
+        weights[i] = (struct weight){isnan(values[i]) ? 0 : values[i], i};
     qsort(weights, count, sizeof *weights, compare_weights);
     bool *is_kept = allocate(count + 1, sizeof *is_kept);
     for (size_t i = 0; i < LESSER(count, most); i++)
         is_kept[weights[i].position] = true;
     return is_kept;
+}
+
+static bool *heaviest(const json_t *list, size_t most, row_weigher *weigh)
+{
+    size_t count = json_array_size(list);
+    AUTO_FREE double *values = allocate(count + 1, sizeof *values);
+    for (size_t i = 0; i < count; i++)
+        values[i] = weigh(json_array_get(list, i));
+    return heaviest_of(values, count, most);
 }
 
 /* ---- Cutting. Beside a list KEY that lost rows, KEY_left_out says how many. ---- */
@@ -143,47 +146,6 @@ static void cut_tree(json_t *owner, const char *key, size_t most)
     keep_rows(owner, key, is_kept);
 }
 
-static void keep_named_regions(bool *is_kept, const json_t *rows, const char *key)
-{
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        size_t region = position_in(json_array_get(rows, i), key);
-        if (region != SIZE_MAX)
-            is_kept[region] = true;
-    }
-}
-
-static void cut_calls(json_t *report, const bool *has_region)
-{
-    const json_t *calls = json_object_get(report, "callers");
-    AUTO_FREE bool *is_kept = heaviest(calls, MOST_CALLS, by_time_of_call);
-    for (size_t i = 0; i < json_array_size(calls); i++) {
-        size_t caller = position_in(json_array_get(calls, i), "caller");
-        size_t callee = position_in(json_array_get(calls, i), "callee");
-        is_kept[i] &= has_region[callee] && (caller == SIZE_MAX || has_region[caller]);
-    }
-    keep_rows(report, "callers", is_kept);
-}
-
-/* Other lists give positions in this one, so a row that is cut becomes null. */
-static void cut_regions(json_t *report)
-{
-    json_t *regions = json_object_get(report, "regions");
-    const json_t *metrics = json_object_get(json_object_get(report, "by_rank"), "metrics");
-    AUTO_FREE bool *is_kept = heaviest(regions, MOST_REGIONS, by_exclusive_time);
-    keep_named_regions(is_kept, json_object_get(report, "tree"), "region");
-    for (size_t i = 0; i < json_array_size(metrics); i++)
-        keep_named_regions(is_kept, json_object_get(json_array_get(metrics, i), "regions"),
-                           "region");
-    size_t left_out = 0;
-    for (size_t i = 0; i < json_array_size(regions); i++) {
-        left_out += !is_kept[i];
-        if (!is_kept[i])
-            json_array_set_new(regions, i, json_null());
-    }
-    say_left_out(report, "regions", left_out);
-    cut_calls(report, is_kept);
-}
-
 /* by_rank has the times of every rank; this list is for those that did not end well. */
 static void cut_ranks(json_t *report)
 {
@@ -215,8 +177,6 @@ static void cut_terms(json_t *record)
 
 static void cut_report(json_t *report)
 {
-    cut_tree(report, "tree", MOST_PATHS);
-    cut_regions(report);
     cut_ranks(report);
     cut_terms(json_object_get(report, "record"));
     cut(report, "omitted", MOST_PARTS, by_order);
@@ -234,10 +194,78 @@ static void cut_report(json_t *report)
                  by_order);
 }
 
+/* ---- The longest lists. As JSON a row takes kilobytes, so only those that stay are made. ---- */
+
+static void add_list(json_t *report, const char *key, json_t *list, size_t whole_count)
+{
+    say_left_out(report, key, whole_count - json_array_size(list));
+    json_object_set_new(report, key, list);
+}
+
+static void add_paths(json_t *report, const struct summary *summary)
+{
+    const size_t count = summary->tree.count;
+    AUTO_FREE double *times = allocate(count + 1, sizeof *times);
+    for (size_t i = 0; i < count; i++)
+        times[i] = i < ROOT_COUNT ? INFINITY : summary->tree.items[i].totals.inclusive.spread.sum;
+    AUTO_FREE bool *is_kept = heaviest_of(times, count, ROOT_COUNT + MOST_PATHS);
+    for (size_t i = ROOT_COUNT; i < count; i++)
+        is_kept[i] &= is_kept[summary->tree.items[i].parent];
+    add_list(report, "tree", tree_json(summary, is_kept), EXCESS(count, ROOT_COUNT));
+}
+
+static void add_calls(json_t *report, const struct overview *overview, const bool *has_region)
+{
+    const size_t count = overview->edges.count;
+    AUTO_FREE double *times = allocate(count + 1, sizeof *times);
+    for (size_t i = 0; i < count; i++)
+        times[i] = overview->edges.items[i].of_caller + overview->edges.items[i].of_callee;
+    AUTO_FREE bool *is_kept = heaviest_of(times, count, MOST_CALLS);
+    for (size_t i = 0; i < count; i++) {
+        const size_t caller = overview->edges.items[i].caller;
+        is_kept[i] &= has_region[overview->edges.items[i].callee] &&
+                      (caller == SIZE_MAX || has_region[caller]);
+    }
+    add_list(report, "callers", callers_json(overview, is_kept), count);
+}
+
+static void keep_named_regions(bool *is_kept, const json_t *rows, const char *key)
+{
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        size_t region = position_in(json_array_get(rows, i), key);
+        if (region != SIZE_MAX)
+            is_kept[region] = true;
+    }
+}
+
+/* The report has its tree by now. */
+static void add_regions_and_calls(json_t *report, const struct overview *overview)
+{
+    const struct summary *summary = &overview->summary;
+    const size_t count = summary->flat.count;
+    AUTO_FREE double *times = allocate(count + 1, sizeof *times);
+    for (size_t i = 0; i < count; i++)
+        times[i] = summary->flat.items[i].totals.exclusive.spread.sum;
+    AUTO_FREE bool *is_kept = heaviest_of(times, count, MOST_REGIONS);
+    keep_named_regions(is_kept, json_object_get(report, "tree"), "region");
+    const json_t *metrics = json_object_get(json_object_get(report, "by_rank"), "metrics");
+    for (size_t i = 0; i < json_array_size(metrics); i++)
+        keep_named_regions(is_kept, json_object_get(json_array_get(metrics, i), "regions"),
+                           "region");
+    size_t left_out = 0;
+    for (size_t i = 0; i < count; i++)
+        left_out += !is_kept[i];
+    say_left_out(report, "regions", left_out);
+    json_object_set_new(report, "regions", flat_json(summary, is_kept));
+    add_calls(report, overview, is_kept);
+}
+
 bool print_page_report(FILE *out, const struct overview *overview, struct error *error)
 {
     (void)error;
-    json_t *report = report_json(overview);
+    json_t *report = outline_json(overview);
+    add_paths(report, &overview->summary);
+    add_regions_and_calls(report, overview);
     cut_report(report);
     json_object_set_new(report, "thread_time_s", json_real(overview->summary.thread_time));
     json_object_set_new(report, "lanes", lanes_json(overview));
