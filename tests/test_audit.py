@@ -235,3 +235,23 @@ def test_mpi_on_another_thread_has_no_efficiency():
 def test_a_run_that_never_resumed_has_no_efficiency():
     Profile(10, paused=10**10 - 10).write()
     assert report()["efficiency"]["parallel"] is None and "paused" in report()["audit"]["headline"]
+
+
+@pytest.mark.parametrize("loss, shown", [(0.99, "990 ms (9.9%)"), (0.998, "998 ms (9.9%)"),
+                                         (0.25, "250 ms (2.5%)")])
+def test_a_minor_loss_is_not_rounded_up_to_a_finding(loss, shown):
+    write_ranks([{"a": 10}, {"a": 10 - 2 * loss}])
+    assert f"Load imbalance: {shown}, a minor loss." in Run().report("--detail")
+
+
+@pytest.mark.parametrize("mean, shown, is_healthy", [(7.97, "0.80", True), (7.94, "0.79", False)])
+def test_an_efficiency_is_judged_as_it_is_shown(mean, shown, is_healthy):
+    """The losses are to imbalance, a barrier and receives, and each is under a tenth."""
+    for rank, work in enumerate([mean + 0.7, mean - 0.7]):
+        profile = Profile(10, rank, 2)
+        profile.call(0, "a", work)
+        profile.call(0, "MPI_Recv", 0.7)
+        profile.call(0, "MPI_Barrier", 9.3 - work)
+        profile.write()
+    assert f"parallel efficiency  {shown}" in Run().report()
+    assert (costs(), report()["audit"]["healthy"]) == ([], is_healthy)

@@ -6,6 +6,12 @@
 /* Below this, the model says to look deeper. */
 #define ACCEPTABLE_EFFICIENCY 0.8
 
+/* As it is shown, to two places, so that no 0.80 is marked as being below 0.8. */
+static inline bool is_low_efficiency(double value)
+{
+    return value < ACCEPTABLE_EFFICIENCY - 0.005;
+}
+
 /* Each is NAN if the run cannot tell. */
 struct efficiency {
     double parallel, load_balance, communication;

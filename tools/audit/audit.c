@@ -89,7 +89,7 @@ static char *headline_of(struct audit *audit)
         return text_copy("Nothing stands out, but the ranks could not be compared.");
     const bool has_teams = !isnan(audit->openmp.parallel);
     const bool compares = has_teams || compares_ranks(audit);
-    if (compares && audit->whole.parallel < ACCEPTABLE_EFFICIENCY)
+    if (compares && is_low_efficiency(audit->whole.parallel))
         return text_copy("No one cause stands out, but several minor losses add up.");
     if (audit->overview->request.selection.focus)
         return text_format("Nothing stands out %s.", audit->window);

@@ -16,7 +16,10 @@ struct finding *raise_finding(struct audit *audit, const char *kind, const char 
     if (cost < LEAST_COST_S || cost < WORTH_A_NOTE * audit->elapsed)
         return NULL;
     if (cost < WORTH_A_FINDING * audit->elapsed) {
-        add_note(audit, "%s: %s, a minor loss.", title, cost_text(audit, cost).text);
+        /* Rounding must not carry it up to the share of a finding. */
+        const double share = fmin(cost / audit->elapsed, WORTH_A_FINDING - 0.001);
+        add_note(audit, "%s: %s (%s), a minor loss.", title, seconds_text(cost).text,
+                 share_text(share, 1).text);
         return NULL;
     }
     struct finding *finding = ARRAY_ADD(audit->findings);
@@ -48,8 +51,8 @@ void add_note(struct audit *audit, const char *pattern, ...)
 struct figure cost_text(const struct audit *audit, double seconds)
 {
     struct figure figure;
-    snprintf(figure.text, sizeof figure.text, "%.16s (%.0f%%)", seconds_text(seconds).text,
-             audit->elapsed > 0 ? 100 * seconds / audit->elapsed : 0);
+    snprintf(figure.text, sizeof figure.text, "%.16s (%.12s)", seconds_text(seconds).text,
+             share_text(seconds, audit->elapsed).text);
     return figure;
 }
 

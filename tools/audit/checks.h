@@ -35,7 +35,7 @@ struct finding *raise_finding(struct audit *audit, const char *kind, const char 
 void add_evidence(struct finding *finding, const char *pattern, ...) PRINTF_LIKE(2, 3);
 void add_note(struct audit *audit, const char *pattern, ...) PRINTF_LIKE(2, 3);
 
-/* "1.20 s (31%)", of the elapsed time. */
+/* "1.20 s (31.4%)", of the elapsed time. */
 struct figure cost_text(const struct audit *audit, double seconds);
 /* "rank 3" or "ranks 0-3,7", cut if it is long. */
 char *ranks_text(const rank_set_t *ranks);

@@ -107,12 +107,6 @@ static inline const struct study_size *largest_size(const struct study *study)
     return &study->sizes.items[study->sizes.count - 1];
 }
 
-/* As it is shown, to two places, so that no 0.80 is marked as being below 0.8. */
-static inline bool is_low_efficiency(double value)
-{
-    return value < ACCEPTABLE_EFFICIENCY - 0.005;
-}
-
 /* regions.c: fills the regions and all models, once the sizes are complete. */
 void study_add_regions(struct study *study);
 /* The sum of the regions' models: a second opinion on the model of the whole. */

@@ -72,7 +72,7 @@
 
     /** @param {Efficiency} row */
     function efficiencyRow({label, depth = 0, value, why_not: whyNot, meaning}) {
-        const isLow = value != null && value < ACCEPTABLE;
+        const isLow = value != null && Number(fraction(value)) < ACCEPTABLE;
         return h('li', {style: `--depth: ${depth}`},
             h('span', 'label', capitalised(label), isLow && badge('low', 'warning')),
             value == null ? h('span', 'absent figure', NOT_MEASURED) :
