@@ -178,3 +178,19 @@ def test_a_scaling_study_of_traced_runs_splits_communication(compiled):
     factors = {row["key"]: row["values"] for row in study["efficiencies"]}
     assert factors["serialisation"] + factors["transfer"] == pytest.approx([0.5, 0.25, 1, 1],
                                                                            abs=0.03)
+
+
+@pytest.mark.parametrize("flags", [["-DINNER=halo"], ["-DINNER=", "-g0"]])
+def test_long_cxx_names_are_wrapped_and_stay_readable(compiled, flags):
+    program = compiled("mpi/long_names.cpp", "-O0", *flags, "-DOMPI_SKIP_MPICXX", "-lstdc++",
+                       compiler=OPEN_MPI.cc)
+    OPEN_MPI.profile(2, "PERIGEE_TRACE=on", program)
+    trace, mpi = (Run().report("--view", view) for view in ("trace", "mpi"))
+    for text in trace, mpi:
+        assert max(map(len, text.splitlines())) <= 80
+        assert "exchange_ghost_cells" in text and "HaloExchanger<...>::" in text
+        assert "operator()" in text and ("(long_names.cpp:" in text or "-g0" in flags)
+        assert "..." not in text[text.index("completed"):].replace("<...>", "")
+    # Barriers are all that it calls.
+    assert "messages sent" not in " ".join(trace.split())
+    assert "collective once\n  there were none" in mpi

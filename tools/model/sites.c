@@ -132,12 +132,40 @@ void sites_free(struct site_table *table)
     index_free(&table->binary_index);
 }
 
+char *brief_function_name(const char *function)
+{
+    enum {
+        LONGEST_ARGUMENTS = 16
+    };
+    static const char anonymous[] = "(anonymous namespace)::";
+    struct buffer name = {0};
+    size_t depth = 0, opened = 0;
+    for (const char *at = function; *at; at++) {
+        if (text_starts_with(at, anonymous)) {
+            at += strlen(anonymous) - 1;
+            continue;
+        }
+        const bool is_operator = name.length && text_ends_with(name.bytes, "operator");
+        if (*at == '(' && name.length && !depth && !is_operator)
+            break;
+        const size_t symbols = is_operator ? strspn(at, "<>=-") : 0;
+        buffer_printf(&name, "%.*s", (int)GREATER(symbols, 1), at);
+        if (symbols) {
+            at += symbols - 1;
+        } else if (*at == '<' && depth++ == 0) {
+            opened = name.length;
+        } else if (*at == '>' && depth && --depth == 0 &&
+                   name.length - opened > LONGEST_ARGUMENTS) {
+            name.length = opened;
+            buffer_printf(&name, "...>");
+        }
+    }
+    return name.bytes ? name.bytes : text_copy("");
+}
+
 char *call_site_text(const char *name, const char *function, const char *file, int64_t line)
 {
-    /* Its parameters would make a C++ name several lines long. */
-    const char *parameters = *function ? strchr(function + 1, '(') : NULL;
-    int length = (int)(parameters ? (size_t)(parameters - function) : strlen(function));
-    return line ? text_format("%s in %.*s (%s:%" PRId64 ")", name, length, function,
-                              base_name(file), line)
-                : text_format("%s in %.*s", name, length, function);
+    AUTO_FREE char *brief = brief_function_name(function);
+    return line ? text_format("%s in %s (%s:%" PRId64 ")", name, brief, base_name(file), line)
+                : text_format("%s in %s", name, brief);
 }

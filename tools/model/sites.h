@@ -45,3 +45,6 @@ bool sites_store(const struct site_table *table, const char *run, struct error *
 void sites_free(struct site_table *table);
 /* "MPI_Wait in exchange (halo.c:31)". The caller frees it. */
 char *call_site_text(const char *name, const char *function, const char *file, int64_t line);
+/* Without its parameters, and with "<...>" for long template arguments, which would make a C++
+ * name several lines long. */
+char *brief_function_name(const char *function);

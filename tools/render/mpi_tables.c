@@ -52,7 +52,7 @@ static void print_sites(const struct terminal *terminal, const struct site_sums 
                         uint64_t lacks, double whole, size_t top)
 {
     print_heading(terminal, "Call sites: time of a rank that called from there; calls of all");
-    struct text_table table = {.text_columns = 2};
+    struct text_table table = {.text_columns = 2, .wraps = true};
     table_row(&table);
     TABLE_CELLS(&table, "", "called from", "calls", "mean", "of MPI");
     double omitted = 0;
@@ -63,9 +63,10 @@ static void print_sites(const struct terminal *terminal, const struct site_sums 
             omitted += site->time.spread.sum;
             continue;
         }
-        AUTO_FREE char *place = site->line ? text_format("%s (%s:%" PRId64 ")", site->function,
+        AUTO_FREE char *function = brief_function_name(site->function);
+        AUTO_FREE char *place = site->line ? text_format("%s (%s:%" PRId64 ")", function,
                                                          base_name(site->file), site->line)
-                                           : text_copy(site->function);
+                                           : text_copy(function);
         start_marked_row(&table, site->name, site->untimed ? MARK_THROTTLED : 0, &marks);
         TABLE_CELLS(&table, place,
                     count_text(unless_lacking(lacks, LACKS_CALLS, (double)site->calls)).text,
@@ -92,19 +93,24 @@ static void print_sizes(const struct terminal *terminal, const struct traffic *t
                         double whole)
 {
     struct text_table table = {.text_columns = 1};
-    table_row(&table);
-    TABLE_CELLS(&table, "from", "messages", "bytes", "time", "of MPI");
     for (uint64_t size_class = 0; size_class < SIZE_CLASSES; size_class++) {
         const struct size_sum *sum = &traffic->sizes[size_class];
         if (sum->messages == 0)
             continue;
         AUTO_FREE char *least = bound_text(size_class_least(size_class));
+        if (!table.rows.count) {
+            table_row(&table);
+            TABLE_CELLS(&table, "from", "messages", "bytes", "time", "of MPI");
+        }
         table_row(&table);
         TABLE_CELLS(&table, least, count_text(sum->messages).text, bytes_text(sum->bytes).text,
                     seconds_text(sum->time).text, share_text(sum->time, whole).text);
     }
     print_heading(terminal, "Message sizes: all ranks, each send, receive and collective once");
-    table_print(&table, terminal);
+    if (table.rows.count)
+        table_print(&table, terminal);
+    else
+        print_paragraph(terminal, 2, "there were none");
 }
 
 static void print_pairs(const struct terminal *terminal, const struct traffic *traffic)

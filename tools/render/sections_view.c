@@ -26,7 +26,7 @@ static void print_table(const struct terminal *terminal, const struct section_ta
                         size_t top)
 {
     const size_t width = source->column_count, rows = source->cells.count / width;
-    struct text_table table = {0};
+    struct text_table table = {.wraps = source->has_call_sites};
     bool has_gaps = false;
     table_row(&table);
     for (size_t c = 0; c < width; c++) {

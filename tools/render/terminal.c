@@ -182,6 +182,43 @@ static void print_row(const struct text_table *table, const strings_t *row, cons
     free(line.bytes);
 }
 
+/* The bytes of a cell's first line: up to a blank, else up to a C++ scope, else all that fit. */
+static size_t first_line_of(const char *text, size_t width)
+{
+    const size_t length = bytes_that_fit(text, &width);
+    if (!text[length])
+        return length;
+    for (size_t end = length; end > 0; end--)
+        if (text[end] == ' ')
+            return end;
+    for (size_t end = length; end > 2; end--)
+        if (text[end - 1] == ':' && text[end - 2] == ':')
+            return end;
+    return length;
+}
+
+/* Uses up the row's cells. Its later lines are indented, so that each row stands out. */
+static void print_wrapped_row(const struct text_table *table, strings_t *row, const size_t *widths,
+                              const struct terminal *terminal)
+{
+    bool has_more = true;
+    for (int indent = 0; has_more; indent = INDENT) {
+        strings_t line = {0};
+        has_more = false;
+        for (size_t c = 0; c < row->count; c++) {
+            char *rest = row->items[c];
+            size_t length = first_line_of(rest, EXCESS(widths[c], (size_t)indent));
+            length = length ? length : strlen(rest);
+            *ARRAY_ADD(line) = text_format("%*s%.*s", length ? indent : 0, "", (int)length, rest);
+            length += strspn(rest + length, " ");
+            memmove(rest, rest + length, strlen(rest + length) + 1);
+            has_more |= *rest != 0;
+        }
+        print_row(table, &line, widths, terminal);
+        strings_free(&line);
+    }
+}
+
 void table_print(struct text_table *table, const struct terminal *terminal)
 {
     size_t count = 0;
@@ -194,7 +231,10 @@ void table_print(struct text_table *table, const struct terminal *terminal)
     if (!terminal->keeps_names_whole)
         narrow_text_columns(table, widths, count, terminal->width);
     FOR_EACH (row, table->rows) {
-        print_row(table, row, widths, terminal);
+        if (table->wraps && row != table->rows.items)
+            print_wrapped_row(table, row, widths, terminal);
+        else
+            print_row(table, row, widths, terminal);
         strings_free(row);
     }
     ARRAY_FREE(table->rows);

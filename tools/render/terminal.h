@@ -30,6 +30,7 @@ void print_item(const struct terminal *terminal, const char *label, const char *
 /* The first `text_columns` are aligned left, and cut if they must be; the rest are numbers. */
 struct text_table {
     size_t text_columns;
+    bool wraps; /* text that is too wide goes on below, and is not cut */
     bool has_no_headings;
     ARRAY(strings_t) rows; /* otherwise the first holds them */
 };

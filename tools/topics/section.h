@@ -26,8 +26,9 @@ struct section_cell {
 /* Its rows are in order of importance, since the text report shows only the first few. */
 struct section_table {
     char *title;
-    const char *noun; /* what a row is, as in "not shown: 3 files" */
-    bool is_in_brief; /* its top rows are on the first screen */
+    const char *noun;    /* what a row is, as in "not shown: 3 files" */
+    bool is_in_brief;    /* its top rows are on the first screen */
+    bool has_call_sites; /* which say too much to be cut in the middle */
     const struct section_column *columns;
     size_t column_count;
     ARRAY(struct section_cell) cells; /* row by row */

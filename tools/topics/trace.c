@@ -279,6 +279,18 @@ static void note_caveats(const struct trace_topic *topic, struct section *sectio
         add_section_note(section, "Incomplete: %s.", *caveat);
 }
 
+static char *messages_text(const struct playback_totals *totals)
+{
+    if (!totals->sends && !totals->receives)
+        return text_copy("");
+    return text_format(" Of %s messages sent and %s received, %s are matched.",
+                       count_text((double)totals->sends).text,
+                       count_text((double)totals->receives).text,
+                       totals->matches == totals->sends && totals->matches == totals->receives
+                           ? "all"
+                           : count_text((double)totals->matches).text);
+}
+
 static void note_extent(const struct overview *overview, struct section *section)
 {
     const struct trace_topic *topic = overview->topics[TOPIC_trace];
@@ -286,16 +298,11 @@ static void note_extent(const struct overview *overview, struct section *section
     uint64_t bytes = 0;
     FOR_EACH (process, topic->traces.processes)
         bytes += process->file.size;
-    add_section_note(section,
-                     "The trace has %s events in %s, and writing it took %s of the time. Of %s "
-                     "messages sent and %s received, %s are matched.",
-                     count_text((double)totals->events).text, bytes_text((double)bytes).text,
-                     share_text((double)topic->study.flush_ns, (double)topic->study.traced_ns).text,
-                     count_text((double)totals->sends).text,
-                     count_text((double)totals->receives).text,
-                     totals->matches == totals->sends && totals->matches == totals->receives
-                         ? "all"
-                         : count_text((double)totals->matches).text);
+    AUTO_FREE char *messages = messages_text(totals);
+    add_section_note(
+        section, "The trace has %s events in %s, and writing it took %s of the time.%s",
+        count_text((double)totals->events).text, bytes_text((double)bytes).text,
+        share_text((double)topic->study.flush_ns, (double)topic->study.traced_ns).text, messages);
     if (coverage_of(overview) < 1 - TOLERABLE_GAP)
         add_section_note(section,
                          "It covers %s of the ranks' time, and its figures are of that part.",
@@ -333,6 +340,8 @@ static void describe(const void *state, const struct overview *overview, struct 
                          topic->study.why_no_path);
     else
         describe_path(topic, section);
+    FOR_EACH (table, section->tables)
+        table->has_call_sites = true;
     note_extent(overview, section);
     note_clocks(topic, section);
 }
