@@ -255,3 +255,12 @@ def test_an_efficiency_is_judged_as_it_is_shown(mean, shown, is_healthy):
         profile.write()
     assert f"parallel efficiency  {shown}" in Run().report()
     assert (costs(), report()["audit"]["healthy"]) == ([], is_healthy)
+
+
+def test_text_that_is_cut_says_so_and_keeps_its_characters_whole():
+    write_ranks([{"a": 1}] * 4, [letter * 20 for letter in "abcd"], terms=lambda _: {
+        "build.compiler[0].name": "mpicc", "custom.mesh": "x" + "é" * 20,
+        "build.compiler[0].version": "gcc (Debian 12.2.0-14+deb12u1) 12.2.0"})
+    text = Run().report()
+    assert "build: mpicc gcc 12.2.0\n" in text and f"case: mesh=x{'é' * 14}...\n" in text
+    assert "c...)" in text

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 static PRINTF_LIKE(1, 2) struct figure figure(const char *pattern, ...)
 {
@@ -58,6 +59,15 @@ struct figure number_text(double number)
 struct figure share_text(double part, double whole)
 {
     return whole > 0 ? figure("%.1f%%", 100 * part / whole) : figure("-");
+}
+
+char *excerpt_text(const char *text, size_t most)
+{
+    if (strlen(text) <= most)
+        return text_copy(text);
+    while (most && (text[most] & 0xc0) == 0x80)
+        most--;
+    return text_format("%.*s...", (int)most, text);
 }
 
 struct figure plural_text(int64_t count, const char *noun)

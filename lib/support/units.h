@@ -3,6 +3,8 @@
 
 #include "support/compiler.h"
 
+#include <stddef.h>
+
 /* Small enough to return by value, so that several fit in one call: seconds_text(t).text. */
 struct figure {
     char text[32];
@@ -15,5 +17,7 @@ struct figure count_text(double count);
 struct figure number_text(double number);
 /* "-" if there is no whole. */
 struct figure share_text(double part, double whole);
+/* A copy for a sentence: at most `most` bytes, in whole characters, and "..." if there is more. */
+char *excerpt_text(const char *text, size_t most);
 /* "1 rank", "2 ranks". */
 struct figure plural_text(int64_t count, const char *noun);

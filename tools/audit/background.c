@@ -4,7 +4,8 @@
 #include <string.h>
 
 enum {
-    MOST_ITEMS = 4
+    MOST_ITEMS = 4,
+    LONGEST_ITEM = 30
 };
 
 /* Frees the parts. */
@@ -34,6 +35,15 @@ static void describe_machine(struct audit *audit, const terms_t *terms)
     add_fact(audit, "machine", &parts);
 }
 
+/* "gcc 12.2.0" of "gcc (Debian 12.2.0-14) 12.2.0". */
+static char *brief_version(const char *version)
+{
+    const char *from = strstr(version, " ("), *to = from ? strrchr(from, ')') : NULL;
+    AUTO_FREE char *brief =
+        to ? text_format("%.*s%s", (int)(from - version), version, to + 1) : text_copy(version);
+    return excerpt_text(brief, LONGEST_ITEM);
+}
+
 static void describe_build(struct audit *audit, const terms_t *terms)
 {
     strings_t parts = {0};
@@ -44,7 +54,8 @@ static void describe_build(struct audit *audit, const terms_t *terms)
             text_equal(terms_value(terms, "application.vcs.dirty"), "true") ? " with changes" : "");
     for (size_t i = 0; (name = terms_item(terms, "build.compiler[].name", i)); i++) {
         const char *version = terms_item(terms, "build.compiler[].version", i);
-        AUTO_FREE char *compiler = text_format("%s %.20s", name, version ? version : "");
+        AUTO_FREE char *brief = brief_version(version ? version : "");
+        AUTO_FREE char *compiler = text_format("%s %s", name, brief);
         strings_add_once(&parts, text_trim(compiler));
     }
     add_fact(audit, "build", &parts);
@@ -69,8 +80,11 @@ static void describe_own_terms(struct audit *audit, const terms_t *terms)
     static const char prefix[] = "custom.";
     strings_t parts = {0};
     FOR_EACH (term, *terms)
-        if (text_starts_with(term->key, prefix) && !term->ranks.count)
-            *ARRAY_ADD(parts) = text_format("%.30s=%.30s", term->key + strlen(prefix), term->value);
+        if (text_starts_with(term->key, prefix) && !term->ranks.count) {
+            AUTO_FREE char *key = excerpt_text(term->key + strlen(prefix), LONGEST_ITEM);
+            AUTO_FREE char *value = excerpt_text(term->value, LONGEST_ITEM);
+            *ARRAY_ADD(parts) = text_format("%s=%s", key, value);
+        }
     add_fact(audit, "case", &parts);
 }
 

@@ -35,7 +35,8 @@ void check_optimisation(struct audit *audit)
     struct finding *finding = raise_finding(audit, "unoptimised_build", "Unoptimised build", NAN);
     finding->gain = busiest_rank(audit)->time.useful;
     finding->text = text_copy("The program was compiled without optimisation.");
-    add_evidence(finding, "%s had the flags %.120s.", culprit, its_flags);
+    AUTO_FREE char *first_flags = excerpt_text(its_flags, 120);
+    add_evidence(finding, "%s had the flags %s.", culprit, first_flags);
     finding->gain_text = text_format("Not measured; it is some part of the %s of computing.",
                                      cost_text(audit, finding->gain).text);
     finding->advice =

@@ -93,9 +93,10 @@ static void describe(struct audit *audit, struct finding *finding, const struct 
         if (nodes->is_slow[row->node])
             rank_set_add(&finding->ranks, (uint32_t)row->rank);
     AUTO_FREE char *hosts = host_list_text(&finding->nodes), *who = ranks_text(&finding->ranks);
-    finding->text = text_format(
-        "Computing takes %.2f times as long on %.100s as on the other nodes, which wait.",
-        spread_mean(&nodes->slow) / spread_mean(&nodes->others), hosts);
+    AUTO_FREE char *first_hosts = excerpt_text(hosts, 100);
+    finding->text =
+        text_format("Computing takes %.2f times as long on %s as on the other nodes, which wait.",
+                    spread_mean(&nodes->slow) / spread_mean(&nodes->others), first_hosts);
     finding->advice = text_copy(
         finding->evidence.count
             ? "Ask the scheduler for one kind of node (Slurm: --constraint), or give the slower "

@@ -79,8 +79,9 @@ static void describe_sharing(struct finding *finding, const char *node, const ch
     AUTO_FREE char *whose = threads > 1 ? text_format("the %" PRIu64 " threads of ",
                                                       threads * rank_set_size(&finding->ranks))
                                         : text_copy("");
-    finding->text = text_format("On %s, %s%s take turns on %s (%.40s).", node, whose, who,
-                                plural_text((int64_t)count_of_cpus(list), "CPU").text, list);
+    AUTO_FREE char *first_cpus = excerpt_text(list, 40);
+    finding->text = text_format("On %s, %s%s take turns on %s (%s).", node, whose, who,
+                                plural_text((int64_t)count_of_cpus(list), "CPU").text, first_cpus);
     finding->advice =
         text_copy(threads > 1 ? "Give each thread a core of its own: fewer threads, or mpirun "
                                 "--map-by slot:PE=N, or srun --cpus-per-task=N."

@@ -14,7 +14,8 @@ static void add_place(struct buffer *line, const struct rank_group *group)
         buffer_add(line, "outside MPI and all regions");
         return;
     }
-    buffer_printf(line, "in %.300s", example->call ? example->call : example->regions);
+    AUTO_FREE char *regions = excerpt_text(example->regions, 300);
+    buffer_printf(line, "in %s", example->call ? example->call : regions);
     if (example->call && group->shares_peer && example->peer != PEER_NONE) {
         bool sends = strcasestr(example->call, "send") && !strstr(example->call, "recv");
         AUTO_FREE char *peer =
@@ -28,7 +29,7 @@ static void add_place(struct buffer *line, const struct rank_group *group)
     else if (group->greatest_open_s > 1e-6)
         buffer_printf(line, " for %s", most.text);
     if (example->call && *example->regions)
-        buffer_printf(line, ", inside %.300s", example->regions);
+        buffer_printf(line, ", inside %s", regions);
 }
 
 static void add_age(struct buffer *line, const struct rank_group *group)
@@ -63,8 +64,9 @@ static void print_group(const struct terminal *terminal, const struct rank_group
         add_place(&line, group);
         add_age(&line, group);
     }
+    AUTO_FREE char *first_ranks = excerpt_text(ranks, 200);
     if (count > 1)
-        buffer_printf(&line, " (ranks %.200s%s)", ranks, strlen(ranks) > 200 ? "..." : "");
+        buffer_printf(&line, " (ranks %s)", first_ranks);
     print_paragraph(terminal, 2, "%s", line.bytes);
     free(line.bytes);
 }
@@ -119,16 +121,17 @@ static void print_setting(const struct terminal *terminal, const struct overview
     const char *command = run_term(run, "run.command"), *start = run_term(run, "run.start");
     const char *library = run_term(run, "run.mpi.library"),
                *version = run_term(run, "run.mpi.version");
-    command = command ? command : run->name;
-    print_paragraph(terminal, 0, "%.300s%s", command, strlen(command) > 300 ? "..." : "");
+    AUTO_FREE char *title = excerpt_text(command ? command : run->name, 300);
+    AUTO_FREE char *first_hosts = excerpt_text(hosts, 60);
+    print_paragraph(terminal, 0, "%s", title);
     struct buffer line = {0};
     buffer_printf(&line, "%s, %s", status, plural_text(run->ranks, "rank").text);
     bool counts_all = overview->summary.whole.ranks == run->ranks_read;
     if (counts_all && overview->summary.threads > run->ranks_read)
         buffer_printf(&line, " with %s", plural_text(overview->summary.threads, "thread").text);
     if (!(overview->summary.lacks & LACKS_HOST))
-        buffer_printf(&line, " on %s (%.60s)",
-                      plural_text((int64_t)record->nodes.count, "node").text, hosts);
+        buffer_printf(&line, " on %s (%s)", plural_text((int64_t)record->nodes.count, "node").text,
+                      first_hosts);
     if (library)
         buffer_printf(&line, ", %s %s", library, version ? version : "");
     if (start && strlen(start) >= strlen("2026-01-31T12:00"))
@@ -186,8 +189,9 @@ static void print_lacks(const struct terminal *terminal, const struct overview *
         print_paragraph(
             terminal, 2,
             "the call tree cannot put every callee under its caller; the flat profile is exact");
-    if (note)
-        print_paragraph(terminal, 2, "note: %.400s", note);
+    AUTO_FREE char *excerpt = note ? excerpt_text(note, 400) : NULL;
+    if (excerpt)
+        print_paragraph(terminal, 2, "note: %s", excerpt);
 }
 
 void print_background(const struct terminal *terminal, const struct overview *overview, size_t top)

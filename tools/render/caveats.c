@@ -26,10 +26,10 @@ static void print_lacking(const struct terminal *terminal, const rank_set_t *ran
                           const char *what)
 {
     AUTO_FREE char *list = rank_set_text(ranks);
+    AUTO_FREE char *first = excerpt_text(list, 200);
     if (ranks->count)
-        print_paragraph(terminal, 2, "not counted: %s without that %s (%.200s%s)",
-                        plural_text((int64_t)rank_set_size(ranks), "rank").text, what, list,
-                        strlen(list) > 200 ? "..." : "");
+        print_paragraph(terminal, 2, "not counted: %s without that %s (%s)",
+                        plural_text((int64_t)rank_set_size(ranks), "rank").text, what, first);
 }
 
 static void print_omissions(const struct terminal *terminal, const struct summary *summary,
