@@ -91,6 +91,7 @@ def first_cells(page):
 def test_each_view_and_format_is_described(page, command):
     choices = choices_of(*command)
     assert choices <= first_cells(page)
+    assert choices <= set(re.findall(r"[\w-]+", text_of("man/perigee.1")))
 
 
 def test_each_kind_of_finding_is_described():
@@ -155,7 +156,7 @@ def test_the_synopsis_agrees_with_the_header():
 @pytest.mark.parametrize("page", MAN_PAGES)
 def test_mandoc_has_no_complaint(page):
     require(shutil.which("mandoc"), "mandoc")
-    result = execute("mandoc", "-T", "lint", "-W", "warning", ROOT / page, status=None)
+    result = execute("mandoc", "-T", "lint", Path(page).name, cwd=ROOT / "man", status=None)
     # Other packages' pages need not be installed.
     assert result.returncode <= 1 and [
         line for line in result.stdout.splitlines()
