@@ -42,6 +42,9 @@ static void clear(const struct module *module, uintptr_t place)
 
 static void clear_in(const struct module *module, void *extent)
 {
+    /* Perigee's other libraries ask whether the wrappers are there. */
+    if (text_starts_with(base_name(module->path), "libperigee"))
+        return;
     const struct extent *wrappers = extent;
     const ElfW(Rela) *relocations = module_table(module, DT_RELA);
     const ElfW(Sym) *symbols = module_table(module, DT_SYMTAB);
