@@ -295,3 +295,15 @@ def test_the_page():
         assert browser.complaints() == []
     finally:
         browser.driver.quit()
+
+
+@pytest.mark.parametrize("delay_s", [0, 4])
+def test_a_study_says_when_ranks_had_to_wait_for_a_cpu(delay_s):
+    for ranks in 1, 2:
+        for rank in range(ranks):
+            profile = Profile(10, rank, ranks, {"resource.rank[].cpus_allowed": str(rank)},
+                              mpi_delay_us=delay_s * 10**6 * (ranks - 1))
+            profile.call(0, "MPI_Barrier", 0.01)
+            profile.add("usage", dict(thread=0, known=1, cpu_us=5 * 10**6, delay_us=0))
+            profile.write(f"n{ranks}")
+    assert ("had to wait for a CPU" in perigee("scaling", "n1", "n2").stdout) == bool(delay_s)

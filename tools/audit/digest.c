@@ -58,6 +58,8 @@ static void add_measurements(struct digest *digest, const struct overview *overv
     digest->instructions = useful_count(summary, INSTRUCTION_COUNTERS);
     digest->cycles = useful_count(summary, CYCLE_COUNTERS);
     digest->peak_resident = summary->peak_resident.ranks ? summary->peak_resident.max : NAN;
+    FOR_EACH (finding, audit.findings)
+        digest->lacked_cpus |= text_is_one_of(finding->kind, "noise shared_cores");
     add_regions(digest, summary);
     audit_free(&audit);
 }

@@ -37,6 +37,7 @@ struct digest {
     double parallel, load_balance, communication;
     double instructions, cycles; /* of all ranks, outside MPI */
     bool has_trace;
+    bool lacked_cpus;     /* its audit found noise or shared cores */
     double peak_resident; /* bytes, of the largest rank */
     ARRAY(struct digest_region) regions;
     ARRAY(struct digest_path) paths;

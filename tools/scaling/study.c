@@ -152,11 +152,16 @@ static void add_notes(struct study *study)
         has_other_threads |= size->runs->digest.threads > size->workers;
         distinct += size == study->sizes.items || size[-1].workers != size->workers;
     }
+    bool lacked_cpus = false;
+    FOR_EACH (run, study->runs->used)
+        lacked_cpus |= run->digest.lacked_cpus;
     const bool has_counters = study_has_factor(study, FACTOR_INSTRUCTIONS);
     const struct {
         bool applies;
         const char *text;
     } notes[] = {
+        {lacked_cpus, "In some runs, ranks had to wait for a CPU, which counts here as computation "
+                      "or communication. perigee report says how much time that cost."},
         {!has_repeats, "There is one run of each size, so the noise is unknown."},
         {distinct < 3, "Two sizes support only one term, so the models are rough."},
         {lacks_useful, "Efficiencies need each run's time in MPI and in OpenMP's waits; perigee "
