@@ -31,23 +31,30 @@ _perigee_offer_program() {
     fi
 }
 
-# Reads a subcommand's help into the caller's $usage, $needs (the value that an option must have)
-# and $takes (the value that it may have after "=").
+# Reads a subcommand's help into the caller's $usage, $actions ("a|b|"), $needs (the value that an
+# option must have) and $takes (the value that it may have after "=").
 _perigee_read_help() {
-    local line pattern='^  ((-.), )?(--[a-z0-9-]+)(\[=([^]]*)\]| ([^ ]+))?'
+    local line short long needed optional
+    local option='^  ((-.), )?(--[a-z0-9-]+)(\[=([^]]*)\]| ([^ ]+))?'
+    local action='^  ([a-z]+) ' list='one of (([a-z0-9_-]+, )+[a-z0-9_-]+)'
     while IFS= read -r line; do
         if [[ $line == usage:* ]]; then
             usage=${line#*"[OPTION...] "}
-        elif [[ $line =~ $pattern ]]; then
-            takes[${BASH_REMATCH[3]}]=${BASH_REMATCH[5]}${BASH_REMATCH[6]}
-            needs[${BASH_REMATCH[3]}]=${BASH_REMATCH[6]}
-            needs[${BASH_REMATCH[2]:--}]=${BASH_REMATCH[2]:+${BASH_REMATCH[6]}}
+            [[ ${usage%% *} == *\|* ]] && actions=${usage%% *}
+        elif [[ $line =~ $action ]]; then
+            actions+="${BASH_REMATCH[1]}|"
+        elif [[ $line =~ $option ]]; then
+            short=${BASH_REMATCH[2]} long=${BASH_REMATCH[3]}
+            optional=${BASH_REMATCH[5]} needed=${BASH_REMATCH[6]}
+            [[ $needed && $line =~ $list ]] && needed=${BASH_REMATCH[1]//, /|}
+            takes[$long]=$optional$needed needs[$long]=$needed
+            [[ $short ]] && needs[$short]=$needed
         fi
-    done < <("$program" help "$1" 2>/dev/null)
+    done < <("$program" help "$1" 2>/dev/null | sed -z 's/\n    */ /g') # Joins wrapped lines.
 }
 
 _perigee() {
-    local program=${1/#\~\//$HOME/} word=$2 names usage='' i option='' operands=0
+    local program=${1/#\~\//$HOME/} word=$2 names usage='' actions='' i option='' operands=0
     local -A needs=() takes=()
     COMPREPLY=()
 
@@ -85,8 +92,8 @@ _perigee() {
         _perigee_offer "${!takes[@]}"
     elif [[ $usage =~ COMMAND|COMPILER ]]; then
         _perigee_offer_program "$COMP_CWORD"
-    elif [[ $operands == 0 && ${usage%% *} == *\|* ]]; then
-        _perigee_offer_value "${usage%% *}"
+    elif [[ $operands == 0 && $actions ]]; then
+        _perigee_offer_value "$actions"
     fi
     return 0
 }
