@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from browser import Browser
 from db_support import File, Server
 from support import BUILD, MPICH, OPEN_MPI, PROGRAMS, execute, link_flags, require
 
@@ -77,3 +78,16 @@ def database(request):
     if request.param == "sqlite":
         return File(Path("runs.db").resolve())
     return request.getfixturevalue("server").new_database()
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    started = Browser()
+    yield started
+    started.driver.quit()
+
+
+@pytest.fixture
+def browser(chromium):
+    yield chromium
+    assert chromium.complaints() == []

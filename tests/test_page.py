@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from browser import Browser
 from support import OPEN_MPI, PERIGEE, ROOT, Run, execute, link_flags, perigee, require, wait_until
 from synthetic import Profile
 
@@ -14,19 +13,6 @@ HOSTILE = "</script><img src=x onerror=console.error(1)><!--"
 VIEWS = ("audit flame regions groups events ranks mpi messages timeline phases snapshots "
          "record").split()
 LEFT, DOWN, ENTER, ESCAPE = "\ue012", "\ue015", "\ue007", "\ue00c"
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    started = Browser()
-    yield started
-    started.driver.quit()
-
-
-@pytest.fixture
-def browser(chromium):
-    yield chromium
-    assert chromium.complaints() == []
 
 
 def open_page(browser, *options, **replaced):

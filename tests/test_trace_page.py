@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from browser import Browser
 from support import OPEN_MPI, PERIGEE, Run, execute, link_flags, perigee, require
 from trace_support import Trace
 
@@ -77,19 +76,6 @@ class Lanes:
     def picture(self):
         self.settle()
         return self.browser.run("return arguments[0].toDataURL()", self.canvas)
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    started = Browser()
-    yield started
-    started.driver.quit()
-
-
-@pytest.fixture
-def browser(chromium):
-    yield chromium
-    assert chromium.complaints() == []
 
 
 @pytest.fixture
