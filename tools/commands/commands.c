@@ -44,7 +44,8 @@ enum {
 static void print_option(const struct command_option *option)
 {
     const struct terminal terminal = {.out = stdout, .width = HELP_WIDTH};
-    const bool lists_choices = has_choices(option) && strlen(option->argument) > LONGEST_CHOICES;
+    const bool lists_choices =
+        option->argument && has_choices(option) && strlen(option->argument) > LONGEST_CHOICES;
     struct buffer form = {0}, help = {0};
     if (option->letter)
         buffer_printf(&form, "-%c, ", option->letter);
@@ -205,8 +206,9 @@ static int parse(struct arguments *arguments, int count, char **words, const cha
         if (status != GO_ON)
             return status;
     }
-    for (int i = optind; i <= count; i++)
+    for (int i = optind; i < count; i++)
         *ARRAY_ADD(arguments->operands) = words[i];
+    *ARRAY_ADD(arguments->operands) = NULL;
     arguments->operands.count--;
     return check_operands(arguments);
 }

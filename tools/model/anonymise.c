@@ -76,7 +76,7 @@ static void drop_folders(char *name)
         path += strlen("[{");
         const char *slash = memrchr(path, '/', strcspn(path, "}"));
         if (slash)
-            memmove(path, slash + 1, strlen(slash));
+            memmove(path, slash + 1, strlen(slash + 1) + 1);
     }
 }
 
