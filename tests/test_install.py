@@ -140,6 +140,20 @@ def test_the_manuals_cmake_project_works_even_with_mpi_named_first(prefix):
         assert_profiles_itself(f"out/{program}", prefix, is_static="static" in program)
 
 
+def test_the_other_cmake_targets_give_what_they_name(prefix):
+    Path("app.c").write_text("#ifndef PROFILING_ON\n#error\n#endif\nint main(void) {}\n")
+    Path("CMakeLists.txt").write_text("""cmake_minimum_required(VERSION 3.13)
+        project(app C)
+        find_package(Perigee REQUIRED)
+        add_executable(app app.c)
+        target_link_libraries(app Perigee::tau Perigee::openmp Perigee::io Perigee::memory)
+        add_custom_target(version ALL COMMAND Perigee::command --version)""")
+    cmake(".", prefix)
+    assert VERSION in execute("cmake", "--build", "out").stdout
+    assert set(re.findall(r"libperigee-(\w+)\S* => /", execute("ldd", "out/app").stdout)) == {
+        "openmp", "io", "memory"}
+
+
 @pytest.mark.parametrize("wanted, is_found", [
     (f"{VERSION} EXACT", True), ("0.5...<99", True), ("99", False), ("0.9", False),
     ("1.999", False), ("COMPONENTS cuda", False), ("OPTIONAL_COMPONENTS cuda", True)])
