@@ -16,6 +16,7 @@ demo: export OMPI_ALLOW_RUN_AS_ROOT := 1
 demo: export OMPI_ALLOW_RUN_AS_ROOT_CONFIRM := 1
 demo: export OMPI_MCA_rmaps_base_oversubscribe := 1
 demo: all
+	@$(if $(MPI_FAMILY),:,echo 'The demonstration needs MPI: run make deps demo, or set MPICC.' >&2; false)
 	@mkdir -p $(BUILD)/demo && rm -rf $(BUILD)/demo/run
 	@$(MAKE) -s -C $(BUILD)/demo -f $(CURDIR)/examples/Makefile PERIGEE=$(abspath $(BUILD)) MPICC=$(MPICC) heat
 	$(BUILD)/bin/perigee run -o $(BUILD)/demo/run -- $(subst mpicc,mpirun,$(MPICC)) -n 2 $(BUILD)/demo/heat

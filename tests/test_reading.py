@@ -180,3 +180,10 @@ def test_a_failed_write_is_a_failure(profiles):
     assert "No space" in perigee("export", "run", "-o", "/dev/full", status=1).stderr
     with open("/dev/full", "w") as full:
         assert "No space" in perigee("report", "run", stdout=full, status=1).stderr
+
+
+def test_a_fate_reads_right_for_several_ranks():
+    for rank in range(3):
+        write_profile(rank, profile_text(rank, 3, 1, {"solve": 1}).replace(
+            "exit\t0\tfinalized", "none\t0\trunning"))
+    assert "3 ranks crashed or got killed" in Run().report()

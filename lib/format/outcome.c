@@ -66,7 +66,7 @@ char *fate_text(const struct fate *fate)
         return text_format("exited with status %" PRId64 "%s", fate->code,
                            fate->mpi == MPI_STATE_RUNNING ? " without calling MPI_Finalize" : "");
     if (fate->ending == ENDING_NONE)
-        return text_copy("crashed or was killed");
+        return text_copy("crashed or got killed");
     AUTO_FREE char *signal = signal_text(fate->code);
     return text_format("died of %s", signal);
 }
