@@ -1,4 +1,5 @@
 """What the report makes of a trace. Each late rank sleeps for LATE, so the waits are known."""
+import gzip
 import json
 import re
 import shutil
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support import MPICH, OPEN_MPI, PERIGEE, Run, execute, link_flags, perigee, require
+from synthetic import table
 from trace_support import BLOCK, HEADER, Trace
 
 pytestmark = pytest.mark.alone
@@ -64,6 +66,20 @@ def test_a_chain_of_waits_is_blamed_on_the_rank_that_began_it(traced):
     assert (name, on_path, on_mean_rank) == ("solve", about(LATE), about(LATE / 4))
     assert list(study.findings).index("late_sender") == 1  # after its cause
     assert max(map(len, Run().report("--view", "trace").splitlines())) <= 80
+
+
+def test_waits_for_a_rank_without_a_cpu_promise_no_gain_of_their_own(traced):
+    traced("non_blocking_collective")
+    assert "CPU" not in Study().findings["wait_at_collective"]["gain"]
+    for rank, path in enumerate(Run().profiles()):
+        [process] = Run().stored("process", rank)
+        window = (process["mpi_to"] - process["mpi_from"]) / process["ticks"] * process["ns"]
+        process["mpi_delay_us"] = round(0.95 * window / 1000)
+        version, _, _, rest = gzip.decompress(path.read_bytes()).decode().split("\n", 3)
+        path.write_bytes(gzip.compress(f"{version}\n{table('process', [process])}{rest}".encode()))
+    findings = Study().findings
+    assert list(findings)[0] == "noise"
+    assert "lack of a CPU" in findings["wait_at_collective"]["gain"]
 
 
 @pytest.mark.parametrize("case, waiting_in, mpi", [

@@ -90,6 +90,14 @@ const struct rank_row *busiest_rank(const struct audit *audit)
     return busiest;
 }
 
+double unexplained_part_of_waits(const struct audit *audit)
+{
+    double sum = 0;
+    FOR_EACH (row, audit->overview->ranks.rows)
+        sum += audit->ranks[row_number(audit, row)].part_of_mpi;
+    return sum / (double)audit->overview->ranks.rows.count;
+}
+
 double unexplained_imbalance(const struct audit *audit)
 {
     struct spread useful = {0};

@@ -48,6 +48,8 @@ bool compares_ranks(const struct audit *audit);
 const struct rank_row *busiest_rank(const struct audit *audit);
 /* The greatest useful time less the mean, of what is still unexplained. */
 double unexplained_imbalance(const struct audit *audit);
+/* Ranks and threads also wait for one that has no CPU. This is the part not yet blamed on that. */
+double unexplained_part_of_waits(const struct audit *audit);
 
 /* Each row's value of a term, or NULL. The caller frees the list, and the record has the values. */
 const char **term_by_rank(const struct audit *audit, const char *key);

@@ -1,10 +1,10 @@
-/* Who waited for whom, from a trace. Waiting is how an imbalance shows, so where an earlier finding
- * explains it, this one only says where. */
+/* Who waited for whom, from a trace. Waiting is how an imbalance or a lack of CPUs shows, so where
+ * an earlier finding explains it, this one only says where. */
 #include "audit/checks.h"
 
 #include "topics/trace.h"
 
-/* If the imbalance is this much of all waiting, it is the cause. */
+/* What explains this much of all waiting is its cause. */
 #define MOSTLY 0.8
 #define WORTH_NAMING 0.1
 
@@ -93,14 +93,21 @@ static void add_path(const struct trace_topic *topic, struct finding *finding)
                  seconds_text(seconds_of(worst->everywhere_ns) / ranks).text);
 }
 
-/* The finding so far that costs most, if ranks mostly wait because some have more to do. */
-static double cost_of_cause(const struct audit *audit, double waiting)
+static double greatest_cost(const struct audit *audit)
 {
-    const struct spread *useful = &audit->overview->summary.useful;
     double cost = 0;
     FOR_EACH (finding, audit->findings)
         cost = fmax(cost, finding->cost);
-    return useful->max - spread_mean(useful) >= MOSTLY * waiting ? cost : 0;
+    return cost;
+}
+
+/* NULL if the waiting is a cause of its own. */
+static const char *cause_of(const struct audit *audit, double waiting)
+{
+    const struct spread *useful = &audit->overview->summary.useful;
+    if (1 - unexplained_part_of_waits(audit) >= MOSTLY)
+        return "lack of a CPU";
+    return useful->max - spread_mean(useful) >= MOSTLY * waiting ? "uneven work" : NULL;
 }
 
 static void explain_busiest(struct audit *audit, const struct trace_topic *topic,
@@ -125,7 +132,8 @@ void check_waiting(struct audit *audit)
     double waiting = 0;
     for (enum wait_kind kind = 0; kind < WAIT_KIND_COUNT; kind++)
         waiting += mean_wait(topic, kind);
-    const double of_cause = cost_of_cause(audit, waiting);
+    const char *cause = cause_of(audit, waiting);
+    const double of_cause = cause ? greatest_cost(audit) : 0;
 
     for (enum wait_kind kind = 0; kind < WAIT_KIND_COUNT; kind++) {
         const struct wait_finding *about = &wait_findings[kind];
@@ -139,7 +147,7 @@ void check_waiting(struct audit *audit)
         finding->advice = text_copy(about->advice);
         if (of_cause)
             finding->gain_text =
-                text_copy("None of its own: this is where the uneven work is felt.");
+                text_format("None of its own: this is where the %s is felt.", cause);
         add_culprits(topic, kind, finding);
         add_path(topic, finding);
         explain_busiest(audit, topic, kind);

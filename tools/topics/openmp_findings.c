@@ -86,15 +86,6 @@ static void add_worst_regions(const struct openmp *openmp, const struct region_f
     }
 }
 
-/* Threads also wait for one that has no CPU, which an earlier finding may have blamed. */
-static double unexplained_part(const struct audit *audit)
-{
-    double sum = 0;
-    FOR_EACH (row, audit->overview->ranks.rows)
-        sum += audit->ranks[row_number(audit, row)].part_of_mpi;
-    return sum / (double)audit->overview->ranks.rows.count;
-}
-
 static void check_regions(const struct openmp *openmp, const struct region_finding *kind,
                           struct audit *audit)
 {
@@ -103,7 +94,7 @@ static void check_regions(const struct openmp *openmp, const struct region_findi
         total += kind->loss(region);
     const double loss = total / (double)openmp->rank_count;
     struct finding *finding =
-        raise_finding(audit, kind->kind, kind->title, unexplained_part(audit) * loss);
+        raise_finding(audit, kind->kind, kind->title, unexplained_part_of_waits(audit) * loss);
     if (!finding)
         return;
     finding->text =
@@ -141,7 +132,7 @@ static void check_serial_time(const struct openmp *openmp, struct audit *audit)
     const double ranks = (double)openmp->rank_count;
     struct finding *finding =
         raise_finding(audit, "outside_parallel_regions", "Time outside parallel regions",
-                      unexplained_part(audit) * openmp->serial_loss / ranks);
+                      unexplained_part_of_waits(audit) * openmp->serial_loss / ranks);
     if (!finding)
         return;
     finding->text =
