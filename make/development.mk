@@ -100,9 +100,10 @@ lint-quickly:
 lint-warnings: $(BUILD)/mpi_functions.inc
 	@$(MAKE) BUILD=$(STRICT_BUILD) EXTRA_CFLAGS=-Werror all
 
-# Debian's ESLint needs its modules named when node is not Debian's own.
+# Debian's ESLint needs its modules named when node is not Debian's own. Its default
+# format needs packages that it only recommends.
 lint-pages:
-	NODE_PATH=$${NODE_PATH:+$$NODE_PATH:}/usr/share/nodejs:/usr/lib/nodejs eslint --max-warnings 0 tools/page
+	NODE_PATH=$${NODE_PATH:+$$NODE_PATH:}/usr/share/nodejs:/usr/lib/nodejs eslint --format unix --max-warnings 0 tools/page
 	for page in $(wildcard tools/page/*/tsconfig.json); do tsc -p $$page || exit; done
 
 lint: lint-quickly lint-warnings lint-pages $(patsubst %,$(BUILD)/tidy/%.ok,$(filter-out %.h,$(C_FILES)))
