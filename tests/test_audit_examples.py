@@ -12,6 +12,8 @@ from support import OPEN_MPI, ROOT, Run, execute, link_flags, perigee, require, 
 pytestmark = pytest.mark.alone
 FAULTS = ROOT / "examples" / "faults.c"
 BOUND = ["--bind-to", "hwthread"]
+# mpirun turns away a rank that says it is another user.
+AS_THE_SAME_USER = ["--map-current-user", "--keep-caps"]
 
 
 @pytest.mark.parametrize("case, ranks, unit_ms, load_balance, communication", [
@@ -69,7 +71,7 @@ def test_ranks_on_one_core_rank_first(audit_of):
 
 
 def test_a_slow_node_ranks_first(audit_of):
-    own_name = ["unshare", "--uts"] + (["--map-root-user"] if os.geteuid() else [])
+    own_name = ["unshare", "--uts"] + (AS_THE_SAME_USER if os.geteuid() else [])
     if not shutil.which("unshare") or execute(*own_name, "true", status=None).returncode:
         pytest.skip("this user cannot make a namespace with a host name of its own")
     report = audit_of("slow_node", *own_name, "sh", "-c",
