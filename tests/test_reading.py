@@ -64,6 +64,16 @@ def test_colour_appears_on_a_terminal(profiles):
     assert b"\x1b[1m" in os.read(reader, 4096)
 
 
+def test_a_large_run_shows_its_progress_on_a_terminal_only():
+    for rank in range(1100):
+        write_profile(rank, profile_text(rank, 1100, 1, {"solve": 1}))
+    reader, writer = pty.openpty()
+    perigee("report", "run", stderr=writer)
+    shown = os.read(reader, 4096)
+    assert b"] 512 of 1100" in shown and shown.endswith(b"\r\x1b[K")
+    assert execute("sh", "-c", 'ulimit -n 16 && exec "$0" report run', PERIGEE).stderr == ""
+
+
 def test_csv_and_json_exports_agree(profiles):
     perigee("export", "run", "--format", "json", "-o", "all.json")
     exported = json.loads(Path("all.json").read_text())

@@ -111,12 +111,6 @@ char *profile_path(const struct profile *profile, const struct profile_node *nod
     return buffer_take(&path);
 }
 
-double profile_seconds(const struct profile_process *process, uint64_t ticks)
-{
-    return process->ticks ? (double)ticks * ((double)process->ns / (double)process->ticks) / 1e9
-                          : 0;
-}
-
 static bool share_a_pid(const struct profile_process *a, const struct profile_process *b)
 {
     return a->pid == b->pid && a->birth == b->birth && text_equal(a->host, b->host);

@@ -314,7 +314,11 @@ uint64_t profile_stated_count(const struct profile *profile, const struct profil
 struct profile_process process_copy(const struct profile_process *process);
 void process_free(struct profile_process *process);
 
-double profile_seconds(const struct profile_process *process, uint64_t ticks);
+static inline double profile_seconds(const struct profile_process *process, uint64_t ticks)
+{
+    return process->ticks ? (double)ticks * ((double)process->ns / (double)process->ticks) / 1e9
+                          : 0;
+}
 /* Whether `a` has the better claim to a rank that both name. */
 bool process_outranks(const struct profile_process *a, const struct profile_process *b);
 bool process_is_same(const struct profile_process *a, const struct profile_process *b);

@@ -193,6 +193,26 @@ static char *next_field(char **line)
     return field;
 }
 
+/* Most cells are a few digits, which this reads as it looks for their end. It does nothing, and
+ * returns false, for any other. */
+static bool take_small_number(char **line, const struct column *column, char *row)
+{
+    enum {
+        MOST_DIGITS = 18 /* that always fit, with or without a sign */
+    };
+    if (!column || (column->type != COLUMN_UNSIGNED && column->type != COLUMN_SIGNED))
+        return false;
+    uint64_t value = 0;
+    char *end = *line;
+    for (; *end >= '0' && *end <= '9'; end++)
+        value = 10 * value + (uint64_t)(*end - '0');
+    if (end == *line || end - *line > MOST_DIGITS || (*end && *end != '\t'))
+        return false;
+    memcpy(row + column->offset, &value, sizeof value);
+    *line = *end ? end + 1 : NULL;
+    return true;
+}
+
 static bool read_row(struct reader *reader, char *line, struct error *error)
 {
     const struct table *table = reader->table;
@@ -205,6 +225,8 @@ static bool read_row(struct reader *reader, char *line, struct error *error)
         const struct column *column = reader->columns[c];
         if (!line)
             return fail(error, "too few columns");
+        if (take_small_number(&line, column, row))
+            continue;
         char *text = next_field(&line);
         if (column && !read_cell(column, text, row + column->offset))
             return fail(error, "'%.40s' is no valid %s", text, column->name);
@@ -274,7 +296,7 @@ static bool read_lines(const struct layout *layout, struct buffer *text, void *c
 
     for (size_t number = 2; rest; number++) {
         char *line = strsep(&rest, "\n");
-        if (text_equal(line, "@end"))
+        if (*line == '@' && text_equal(line, "@end"))
             return text_equal(rest, "") || fail(error, "corrupt: text follows the end mark");
         bool is_good = *line == '@' ? start_table(&reader, line + 1, error)
                                     : !reader.table || read_row(&reader, line, error);

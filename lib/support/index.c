@@ -2,6 +2,25 @@
 
 #include <string.h>
 
+static uint64_t mixed(uint64_t bits)
+{
+    bits *= 0x9e3779b97f4a7c15;
+    return bits ^ bits >> 32;
+}
+
+/* Takes eight bytes at a time. hash_bytes() cannot, since files are named by what it gives. */
+static uint64_t hash_key(const char *key, size_t length)
+{
+    uint64_t hash = length, word;
+    for (; length >= sizeof word; key += sizeof word, length -= sizeof word) {
+        memcpy(&word, key, sizeof word);
+        hash = mixed(hash ^ word);
+    }
+    for (word = 0; length; length--)
+        word = word << 8 | (uint8_t)*key++;
+    return mixed(mixed(hash) ^ word);
+}
+
 /* The slot that holds the key, or the empty one where it belongs. */
 static uint32_t *find_slot(const struct index *index, const void *key, size_t length, uint64_t hash)
 {
@@ -17,10 +36,14 @@ static uint32_t *find_slot(const struct index *index, const void *key, size_t le
     }
 }
 
-static void grow(struct index *index)
+void index_expect(struct index *index, size_t key_count)
 {
+    if (2 * key_count < index->slot_count)
+        return;
     free(index->slots);
-    index->slot_count = index->slot_count ? 4 * index->slot_count : 16;
+    do
+        index->slot_count = index->slot_count ? 4 * index->slot_count : 16;
+    while (2 * key_count >= index->slot_count);
     index->slots = allocate(index->slot_count, sizeof *index->slots);
     uint32_t number = 0;
     FOR_EACH (key, index->keys)
@@ -29,9 +52,8 @@ static void grow(struct index *index)
 
 size_t index_add(struct index *index, const void *key, size_t length)
 {
-    if (2 * index->keys.count >= index->slot_count)
-        grow(index);
-    uint64_t hash = hash_bytes(key, length);
+    index_expect(index, index->keys.count);
+    uint64_t hash = hash_key(key, length);
     uint32_t *slot = find_slot(index, key, length, hash);
     if (!*slot) {
         *ARRAY_ADD(index->keys) = (struct index_key){index->bytes.length, length, hash};
@@ -48,7 +70,7 @@ size_t index_add_text(struct index *index, const char *key)
 
 size_t index_find(const struct index *index, const void *key, size_t length)
 {
-    uint32_t found = index->slots ? *find_slot(index, key, length, hash_bytes(key, length)) : 0;
+    uint32_t found = index->slots ? *find_slot(index, key, length, hash_key(key, length)) : 0;
     return found ? found - 1 : INDEX_ABSENT;
 }
 

@@ -18,6 +18,8 @@ struct index {
 
 #define INDEX_ABSENT SIZE_MAX
 
+/* Makes room for so many keys, which spares it growing by steps. */
+void index_expect(struct index *index, size_t key_count);
 /* The number of a key, which is copied. A new key gets the number of keys before it. */
 size_t index_add(struct index *index, const void *key, size_t length);
 size_t index_add_text(struct index *index, const char *key);
@@ -26,9 +28,10 @@ void index_free(struct index *index);
 
 /* The item of `array` for a key, appended as zeros if the key is new. `key` is an lvalue with no
  * padding, such as an array of integers. */
-#define INDEXED(array, index, key)                                            \
+#define INDEXED(array, index, key) INDEXED_BY_BYTES(array, index, &(key), sizeof(key))
+#define INDEXED_BY_BYTES(array, index, bytes, length)                         \
     ((__typeof__((array).items))indexed_item(&(array), sizeof *(array).items, \
-                                             index_add(&(index), &(key), sizeof(key))))
+                                             index_add(&(index), bytes, length)))
 #define INDEXED_BY_TEXT(array, index, text)                                   \
     ((__typeof__((array).items))indexed_item(&(array), sizeof *(array).items, \
                                              index_add_text(&(index), text)))

@@ -35,9 +35,8 @@ enum mpi_role role_of(const char *function)
     return text_is_one_of(function, "MPI_Get MPI_Get_c") ? ROLE_POINT_TO_POINT : ROLE_OTHER;
 }
 
-enum mpi_role role_of_calls(const char *function, double calls, double bytes, double seconds)
+enum mpi_role role_of_calls(enum mpi_role role, double calls, double bytes, double seconds)
 {
-    enum mpi_role role = role_of(function);
     /* A wait for sends has no bytes, however large they were. */
     bool is_small =
         bytes > 0 && bytes <= SMALL_MESSAGE_BYTES * calls && seconds <= LONGEST_LATENCY_S * calls;

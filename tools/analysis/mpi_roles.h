@@ -19,5 +19,5 @@ enum mpi_role {
 
 /* Never ROLE_SMALL_MESSAGES. */
 enum mpi_role role_of(const char *function);
-/* Of the calls from one site, with their total bytes and seconds. */
-enum mpi_role role_of_calls(const char *function, double calls, double bytes, double seconds);
+/* Of the calls from one site, by their function's role and their total bytes and seconds. */
+enum mpi_role role_of_calls(enum mpi_role role, double calls, double bytes, double seconds);

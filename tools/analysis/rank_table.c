@@ -1,6 +1,17 @@
 #include "analysis/rank_table.h"
 
-static void add_roles(struct rank_row *row, const struct profile *profile)
+/* For each of the profile's regions. */
+static enum mpi_role *roles_of(const struct profile *profile)
+{
+    enum mpi_role *roles = allocate(profile->regions.count, sizeof *roles);
+    FOR_EACH (region, profile->regions)
+        roles[region - profile->regions.items] =
+            region->kind == REGION_KIND_MPI ? role_of(region->name) : ROLE_OTHER;
+    return roles;
+}
+
+static void add_roles(struct rank_row *row, const struct profile *profile,
+                      const enum mpi_role *roles)
 {
     FOR_EACH (node, profile->nodes) {
         const struct profile_region *region = &profile->regions.items[node->region];
@@ -10,7 +21,7 @@ static void add_roles(struct rank_row *row, const struct profile *profile)
         if (node->thread || region->kind != REGION_KIND_MPI)
             continue;
         double time = profile_seconds(&profile->process, node->ticks);
-        enum mpi_role role = role_of_calls(region->name, (double)node->calls,
+        enum mpi_role role = role_of_calls(roles[node->region], (double)node->calls,
                                            (double)node->sent + (double)node->received, time);
         row->in_role[role] += time;
         row->small_calls += role == ROLE_SMALL_MESSAGES ? (double)node->calls : 0;
@@ -30,19 +41,18 @@ static void add_counts(struct rank_row *row, struct index *index, const struct r
     }
 }
 
-static void add_cells(struct rank_row *row, const struct rank_paths *rank)
+static void add_cells(struct rank_row *row, const struct rank_paths *rank,
+                      const enum mpi_role *roles)
 {
     struct index cells = {0}, counts = {0};
+    index_expect(&cells, 2 * rank->profile->regions.count);
     /* MPI_Init and MPI_Finalize are outside the window too, but in no region's exclusive time. */
     AUTO_FREE uint64_t *outside_children =
         allocate(rank->paths.paths.count, sizeof *outside_children);
     FOR_EACH (path, rank->paths.paths)
         if (path->node.parent >= 0)
             outside_children[path->node.parent] +=
-                path->region->kind == REGION_KIND_MPI &&
-                        role_of(path->region->name) == ROLE_LIFECYCLE
-                    ? path->node.ticks
-                    : path->node.outside;
+                roles[path->node.region] == ROLE_LIFECYCLE ? path->node.ticks : path->node.outside;
     FOR_EACH (path, rank->paths.paths) {
         if (path->node.parent < 0)
             continue;
@@ -72,8 +82,9 @@ void rank_table_add(struct rank_table *table, const struct rank_paths *rank)
     if (row->node == table->nodes.count)
         strings_add(&table->nodes, profile->process.host);
     row->time = rank_time_of(profile);
-    add_roles(row, profile);
-    add_cells(row, rank);
+    AUTO_FREE enum mpi_role *roles = roles_of(profile);
+    add_roles(row, profile, roles);
+    add_cells(row, rank, roles);
 }
 
 void rank_table_free(struct rank_table *table)

@@ -18,27 +18,31 @@ const struct lack_name lack_names[] = {
     {0},
 };
 
-static char *flat_key(const char *name, bool is_mpi)
+/* The key of an MPI function takes in its name's end mark, so that no region of the user has it. */
+static size_t key_length(const char *name, bool is_mpi)
 {
-    return text_format("%d%s", is_mpi, name);
+    return strlen(name) + is_mpi;
+}
+
+static size_t number_in(struct index *index, const struct profile_region *region)
+{
+    const char *name = merged_name(region);
+    return index_add(index, name, key_length(name, region->kind == REGION_KIND_MPI));
 }
 
 size_t summary_find(const struct summary *summary, const char *name, bool is_mpi)
 {
-    AUTO_FREE char *key = flat_key(name, is_mpi);
-    return index_find(&summary->flat_index, key, strlen(key));
+    return index_find(&summary->flat_index, name, key_length(name, is_mpi));
 }
 
 size_t summary_region(struct summary *summary, const struct profile_region *region)
 {
-    bool is_mpi = region->kind == REGION_KIND_MPI;
-    AUTO_FREE char *key = flat_key(merged_name(region), is_mpi);
-    struct flat_region *flat = INDEXED_BY_TEXT(summary->flat, summary->flat_index, key);
-    if (!flat->name)
-        *flat = (struct flat_region){.name = text_copy(merged_name(region)),
-                                     .group = text_copy(region->group),
-                                     .is_mpi = is_mpi};
-    return (size_t)(flat - summary->flat.items);
+    size_t number = number_in(&summary->flat_index, region);
+    if (number == summary->flat.count)
+        *ARRAY_ADD(summary->flat) = (struct flat_region){.name = text_copy(merged_name(region)),
+                                                         .group = text_copy(region->group),
+                                                         .is_mpi = region->kind == REGION_KIND_MPI};
+    return number;
 }
 
 static size_t tree_number(struct summary *summary, size_t parent, size_t region)
@@ -111,11 +115,8 @@ static void add_omissions(struct summary *summary, const struct profile *profile
         if (region->omission == OMISSION_NONE)
             continue;
         summary->lacks_mpi_calls |= is_mpi;
-        AUTO_FREE char *key = flat_key(merged_name(region), is_mpi);
-        struct omitted_region *omitted =
-            INDEXED_BY_TEXT(summary->omitted, summary->omitted_index, key);
-        if (!omitted->name)
-            *omitted =
+        if (number_in(&summary->omitted_index, region) == summary->omitted.count)
+            *ARRAY_ADD(summary->omitted) =
                 (struct omitted_region){text_copy(merged_name(region)), is_mpi, region->omission};
     }
 }

@@ -1,17 +1,27 @@
 #include "analysis/traffic.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+static void set_key(struct buffer *key, const char *call, const struct site *site)
+{
+    const char *const texts[] = {call, site->function, site->file};
+    key->length = 0;
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        buffer_add_bytes(key, texts[i], strlen(texts[i]) + 1);
+    buffer_add_bytes(key, &site->line, sizeof site->line);
+}
 
 void site_sums_add(struct site_sums *sums, struct site_table *table, const struct profile *profile)
 {
+    struct buffer key = {0};
     FOR_EACH (node, profile->nodes) {
         const struct profile_region *region = &profile->regions.items[node->region];
         if (region->kind != REGION_KIND_MPI)
             continue;
         const struct site *site = site_of(table, profile, node);
-        AUTO_FREE char *key = text_format("%s\n%s\n%s\n%" PRId64, region->name, site->function,
-                                          site->file, site->line);
-        struct site_sum *sum = INDEXED_BY_TEXT(sums->sites, sums->index, key);
+        set_key(&key, region->name, site);
+        struct site_sum *sum = INDEXED_BY_BYTES(sums->sites, sums->index, key.bytes, key.length);
         if (!sum->name)
             *sum = (struct site_sum){.name = text_copy(region->name),
                                      .function = text_copy(site->function),
@@ -24,6 +34,7 @@ void site_sums_add(struct site_sums *sums, struct site_table *table, const struc
         tally_add(&sum->time, profile_seconds(&profile->process, node->ticks),
                   profile->process.rank);
     }
+    free(key.bytes);
 }
 
 static int compare_sites(const void *a, const void *b)

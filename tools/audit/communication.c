@@ -29,7 +29,7 @@ static const struct role_finding {
 
 static enum mpi_role role_of_site(const struct site_sum *site)
 {
-    return role_of_calls(site->name, (double)site->calls,
+    return role_of_calls(role_of(site->name), (double)site->calls,
                          (double)site->sent + (double)site->received, site->time.spread.sum);
 }
 

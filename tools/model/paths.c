@@ -55,6 +55,7 @@ static struct call_paths gather_paths(const struct profile *profile, const size_
 {
     struct call_paths paths = {0};
     struct index index = {0};
+    index_expect(&index, 2 * profile->nodes.count);
     size_t *path_of = paths.path_of = allocate(profile->nodes.count, sizeof *path_of);
     /* A region that has had no child yet cannot be around itself, which spares most the search. */
     AUTO_FREE bool *is_a_parent = allocate(profile->regions.count, sizeof *is_a_parent);
@@ -94,6 +95,7 @@ struct call_paths paths_merging_series(const struct profile *profile)
     AUTO_FREE size_t *stand_ins = allocate(profile->regions.count, sizeof *stand_ins);
     ARRAY(size_t) firsts = {0}; /* plus one */
     struct index index = {0};
+    index_expect(&index, 2 * profile->regions.count);
     for (size_t i = 0; i < profile->regions.count; i++) {
         const struct profile_region *region = &profile->regions.items[i];
         stand_ins[i] = i;
@@ -117,6 +119,12 @@ void paths_free(struct call_paths *paths)
 
 struct thread_time *thread_times(const struct profile *profile)
 {
+    AUTO_FREE bool *starts_or_ends = allocate(profile->regions.count, sizeof *starts_or_ends);
+    FOR_EACH (region, profile->regions)
+        starts_or_ends[region - profile->regions.items] =
+            region->kind == REGION_KIND_MPI &&
+            text_is_one_of(region->name, "MPI_Init MPI_Init_thread MPI_Finalize MPI_Session_init "
+                                         "MPI_Session_finalize");
     struct thread_time *times = allocate(profile->threads.count, sizeof *times);
     FOR_EACH (node, profile->nodes) {
         const struct profile_region *region = &profile->regions.items[node->region];
@@ -126,8 +134,7 @@ struct thread_time *thread_times(const struct profile *profile)
         if (region->kind != REGION_KIND_MPI)
             continue;
         time->in_mpi += node->ticks;
-        if (text_is_one_of(region->name, "MPI_Init MPI_Init_thread MPI_Finalize MPI_Session_init "
-                                         "MPI_Session_finalize"))
+        if (starts_or_ends[node->region])
             time->starting_and_ending += node->ticks;
     }
     return times;

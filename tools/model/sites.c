@@ -16,8 +16,8 @@ const struct layout site_file_layout = {"perigee-symbols", 1, site_tables, COUNT
 
 static struct site *find_or_add(struct site_table *table, const char *identity, uint64_t address)
 {
-    AUTO_FREE char *key = text_format("%s+%" PRIx64, identity, address);
-    return INDEXED_BY_TEXT(table->known.sites, table->site_index, key);
+    const uint64_t key[] = {index_add_text(&table->identities, identity), address};
+    return INDEXED(table->known.sites, table->site_index, key);
 }
 
 bool sites_load(struct site_table *table, const char *run, struct error *error)
@@ -129,6 +129,7 @@ void sites_free(struct site_table *table)
         binary_close(*binary);
     ARRAY_FREE(table->binaries);
     index_free(&table->site_index);
+    index_free(&table->identities);
     index_free(&table->binary_index);
 }
 

@@ -21,7 +21,7 @@ struct site_file {
 struct site_table {
     struct site_file known;
     ARRAY(struct binary *) binaries;
-    struct index site_index, binary_index;
+    struct index identities, site_index, binary_index;
     bool has_news; /* something was resolved that the run does not hold */
 };
 
