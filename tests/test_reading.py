@@ -74,6 +74,17 @@ def test_a_large_run_shows_its_progress_on_a_terminal_only():
     assert execute("sh", "-c", 'ulimit -n 16 && exec "$0" report run', PERIGEE).stderr == ""
 
 
+def test_ranks_that_are_read_ahead_keep_their_order_and_their_errors():
+    paths = [write_profile(rank, profile_text(rank, 100, 200, {"solve": rank + 1}))
+             for rank in range(100)]
+    paths[70].write_bytes(paths[70].read_bytes()[:40])
+    result = perigee("export", "run", status=None)
+    assert "rank-000070.prof.gz: truncated" in result.stderr and "99 of 100 ranks" in result.stderr
+    rows = [line.split(",") for line in result.stdout.splitlines() if ",solve," in line]
+    assert [(int(row[0]), float(row[6])) for row in rows] == [
+        (rank, rank + 1) for rank in range(100) if rank != 70]
+
+
 def test_csv_and_json_exports_agree(profiles):
     perigee("export", "run", "--format", "json", "-o", "all.json")
     exported = json.loads(Path("all.json").read_text())

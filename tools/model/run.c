@@ -3,6 +3,7 @@
 #include "format/record_xml.h"
 #include "format/run_record.h"
 #include "model/code_names.h"
+#include "model/read_ahead.h"
 #include "store/store.h"
 #include "support/system.h"
 
@@ -192,12 +193,13 @@ void run_visit(struct run *run, process_visitor *visit, void *context)
     bool is_first = !run->was_visited;
     struct assembly *assembly =
         is_first && !run->has_final_record ? assembly_start(run->path) : NULL;
+    struct read_ahead *reader = read_ahead_start(run->path, &run->roster);
     run->ranks_read = 0;
     FOR_EACH (member, run->roster.members) {
         show_progress((size_t)(member - run->roster.members.items), run->roster.members.count);
         struct profile profile;
         struct error error;
-        if (!member_read(run->path, member, &profile, &error)) {
+        if (!read_ahead_next(reader, &profile, &error)) {
             strings_add_once(&run->problems, error.text);
         } else if (!member->is_extra || profile.process.standing != STANDING_STARTED) {
             name_code_regions(&run->sites, &profile);
@@ -213,6 +215,7 @@ void run_visit(struct run *run, process_visitor *visit, void *context)
             run->ranks = GREATER(run->ranks, member->rank + 1);
         profile_free(&profile);
     }
+    read_ahead_end(reader);
     show_progress(run->roster.members.count, run->roster.members.count);
     run->was_visited = true;
     if (assembly)

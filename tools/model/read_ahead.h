@@ -1,0 +1,13 @@
+/* A roster's profiles, in order. In a large run a second thread unpacks the next few while the
+ * caller works on one, which also hides the latency of a parallel file system. */
+#pragma once
+
+#include "format/run_roster.h"
+
+struct read_ahead;
+
+/* Until the end, the caller may look only at the members that it has been given. */
+struct read_ahead *read_ahead_start(const char *run, struct roster *roster);
+/* As member_read(), for the next member. It must be called once for each. */
+bool read_ahead_next(struct read_ahead *reader, struct profile *profile, struct error *error);
+void read_ahead_end(struct read_ahead *reader);
