@@ -120,6 +120,21 @@ def test_inputs_are_what_was_read_but_not_written_hidden_or_the_systems():
     assert "deck" in paths and not [path for path in paths if "/" in path]
 
 
+def test_a_packages_data_is_an_input_and_the_rest_of_usr_is_not():
+    potential = Path("/usr/share/lammps/potentials/Cu_u3.eam")
+    require(potential.exists(), "LAMMPS's potentials")
+    names = ("bin/env", "include/stdio.h", "lib/os-release", "share/python3/debian_defaults",
+             "share/zoneinfo/UTC", "share/openmpi/help-mpi-api.txt")
+    systems = [path for name in names if (path := Path("/usr", name)).exists()]
+    perigee("run", "--io", "-o", "run", "--", "bash", "-c",
+            "".join(f"read a <{path}; " for path in [*systems, potential]) + "true")
+    read = {row["path"] for row in Run().table("files") if row["bytes_read"] != "0"}
+    assert len(read) > len(systems) >= 3
+    assert inputs_of() == [os.path.relpath(potential)]
+    checksum = zlib.crc32(potential.read_bytes())
+    assert Run().terms()["run.input[0].checksum"] == f"crc32:{checksum:08x}"
+
+
 def test_what_a_child_wrote_is_no_input():
     perigee("run", "--io", "-o", "run", "--", "bash", "-c",
             "sleep 0.1; (echo text >made); read a <made; true")

@@ -24,19 +24,45 @@ void run_inputs_add(struct run_inputs *inputs, const struct profile *profile)
     }
 }
 
-/* Hidden files are settings, and may be credentials, of which even a checksum says too much. */
-static bool may_be_input(const char *path, const char *directory)
+static bool matches_any(const char *path, const char *const *patterns, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (fnmatch(patterns[i], path, 0) == 0)
+            return true;
+    return false;
+}
+
+/* Not all of /usr: packages keep potentials and force fields in share/, and sites keep projects in
+ * local/. An input too many is a line in the record; one too few hides why two runs differ. */
+static bool is_the_systems(const char *path)
 {
     // clang-format off
-    static const char *const unwanted[] = {
-        "/bin/*", "/etc/*", "/lib/*", "/lib64/*", "/run/*", "/sbin/*", "/usr/*", "/var/cache/*",
-        "/var/lib/*", "*/lib/python*/*", "*/share/locale/*", "*.so", "*.so.*", "*.pyc", ".*", "*/.*"};
+    static const char *const whole_paths[] = {
+        "/bin/*", "/etc/*", "/lib/*", "/lib64/*", "/run/*", "/sbin/*", "/var/cache/*", "/var/lib/*",
+        "*.so", "*.so.*", "*.pyc", "*/lib/python*/*", "*/share/locale/*", "*/share/zoneinfo/*",
+        "*/share/openmpi/*", "*/share/pmix/*", "*/share/prte/*", "*/share/hwloc/*",
+        "*/share/papi/*"};
+    static const char *const in_usr[] = {
+        "bin/*", "sbin/*", "lib/*", "lib32/*", "lib64/*", "libexec/*", "include/*", "etc/*",
+        "cuda/*", "cuda-[0-9]*", "ssl/*", "share/ca-certificates/*", "share/crypto-policies/*",
+        "share/pki/*", "share/font*", "share/texmf/*", "share/X11/*", "share/drirc.d/*",
+        "share/glvnd/*", "share/libdrm/*", "share/hwdata/*", "share/i18n/*", "share/icu/*",
+        "share/mime/*", "share/misc/*", "share/terminfo/*", "share/java*", "share/lua/*",
+        "share/matplotlib/*", "share/perl*", "share/python*", "share/tcl*"};
     // clang-format on
+    const char *rest =
+        path_from(text_starts_with(path, "/usr/local/") ? "/usr/local" : "/usr", path);
+    return matches_any(path, whole_paths, COUNT_OF(whole_paths)) ||
+           (rest != path && matches_any(rest, in_usr, COUNT_OF(in_usr)));
+}
+
+static bool may_be_input(const char *path, const char *directory)
+{
     /* Wherever the run is, what is in its own directory is not the system's. */
     const char *rest = path_from(directory, path);
-    for (size_t i = 0; i < COUNT_OF(unwanted); i++)
-        if (fnmatch(unwanted[i], rest, 0) == 0)
-            return false;
+    /* Hidden files are settings, and may be credentials, of which even a checksum says too much. */
+    if (*rest == '.' || strstr(rest, "/.") || is_the_systems(rest))
+        return false;
     AUTO_FREE char *masked = mask_text(path);
     return text_equal(masked, path);
 }
