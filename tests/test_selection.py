@@ -191,7 +191,16 @@ def test_profiledir_names_the_run_unless_perigee_output_does(script):
 
 @pytest.mark.parametrize("variable, value", [
     ("TAU_COMPENSATE", "1"), ("TAU_PROFILE_FORMAT", "merged"), ("TAU_THROTTLE_NUMCALLS", "many"),
-    ("TAU_CONF", "missing")])
+    ("TAU_CONF", "missing"), ("TAU_PROFILE_PREFIX", "first"), ("TAU_TRACK_HEAP", "on"),
+    ("TAU_VERBOSE", "1")])
 def test_a_variable_that_is_not_honoured_is_named(script, variable, value):
     (warning,) = messages(play(script, "l 1 a", env={variable: value, "TAU_CALLPATH": "1"}))
     assert variable in warning
+
+
+def test_tracedir_is_named_only_when_tau_would_trace(script):
+    env = {"TRACEDIR": "traces", "TAU_VERBOSE": "0", "TAU_PROFILE_PREFIX": ""}
+    assert messages(play(script, "l 1 a", env={**env, "PERIGEE_OUTPUT": "untraced"})) == []
+    (warning,) = messages(play(script, "l 1 a", env={**env, "TAU_TRACE": "1"}))
+    assert "TRACEDIR is ignored" in warning
+    assert list(Path("run/trace").iterdir()) and not Path("traces").exists()

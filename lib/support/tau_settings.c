@@ -126,13 +126,29 @@ static const struct {
     {"TAU_THROTTLE_PERCALL", SETTING_THROTTLE_NS, microseconds_as_ns},
 };
 
+static bool is_set(const char *value)
+{
+    return value != NULL;
+}
+
+/* For a name that scripts use for other things too. */
+static bool is_set_for_tracing(const char *value)
+{
+    return value && is_true(variable("TAU_TRACE"));
+}
+
 /* Call paths, message sizes, the message matrix and resident memory need no variable. */
 static const struct {
-    const char *variable, *advice;
+    const char *variable;
+    bool (*is_asked_for)(const char *value);
+    const char *advice;
 } declined[] = {
-    {"TAU_COMPENSATE", "use `perigee report --compensate`"},
-
-    {"TAU_TRACK_HEAP", "`perigee report --view timeline` shows resident memory"},
+    {"TAU_COMPENSATE", is_true, "use `perigee report --compensate`"},
+    {"TAU_PROFILE_PREFIX", is_set, "PROFILEDIR names the run directory"},
+    {"TAU_TRACK_HEAP", is_true, "`perigee report --view timeline` shows resident memory"},
+    {"TAU_VERBOSE", is_true, "`perigee metadata` shows the settings that a run had"},
+    {"TRACEDIR", is_set_for_tracing,
+     "traces are kept in the run directory, which PROFILEDIR names"},
 };
 
 static void read_numbered_counters(void)
@@ -155,7 +171,7 @@ static void read_numbered_counters(void)
 static void note_declined(void)
 {
     for (size_t i = 0; i < COUNT_OF(declined); i++)
-        if (is_true(variable(declined[i].variable)))
+        if (declined[i].is_asked_for(variable(declined[i].variable)))
             *ARRAY_ADD(tau.complaints) =
                 text_format("%s is ignored; %s", declined[i].variable, declined[i].advice);
     const char *format = variable("TAU_PROFILE_FORMAT"), *profile = variable("TAU_PROFILE");
