@@ -3,8 +3,10 @@
 After adding to it: /usr/bin/python3 tests/interface.py >tests/released/interface.txt"""
 import json
 import re
+import tempfile
 from pathlib import Path
 
+from db_support import make_run
 from support import BUILD, ROOT, execute, perigee
 
 SAMPLE_RUN = ROOT / "tests" / "released" / "1.0.0" / "finished"
@@ -43,6 +45,30 @@ def packages():
         yield f"pkg-config {path.stem}"
 
 
+def cmake_targets():
+    """As CMake itself finds them."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "CMakeLists.txt").write_text("""
+            cmake_minimum_required(VERSION 3.21)
+            project(targets C)
+            find_package(Perigee REQUIRED)
+            get_directory_property(targets IMPORTED_TARGETS)
+            message(STATUS "${targets}")
+            """)
+        listing = execute("cmake", "-S", folder, "-B", f"{folder}/build",
+                          f"-DPerigee_DIR={BUILD}/lib/cmake/Perigee").stdout
+    for name in re.findall(r"Perigee::\w+", listing):
+        yield f"cmake {name}"
+
+
+def fortran_names():
+    """Without the perigee_f_ procedures, which programs reach by their generic names."""
+    declaration = r"^ *(?:interface|subroutine|function|(?:type,|.*parameter).*::) +(perigee_\w+)"
+    for name in re.findall(declaration, text_of("include/perigee.f90"), re.M):
+        if not name.startswith("perigee_f_"):
+            yield f"fortran {name}"
+
+
 def options():
     for command in re.findall(r"^  (\w+)  ", perigee("--help").stdout, re.M):
         yield f"command {command}"
@@ -74,8 +100,26 @@ def report_keys():
                 yield f"json {key}.{inner}"
 
 
+def keys_of_other_commands():
+    """From made-up runs, so that neither the machine nor the clock has a say."""
+    def result(*arguments):
+        return json.loads(perigee(*arguments, "--format", "json").stdout)
+
+    with tempfile.TemporaryDirectory() as folder:
+        runs = [make_run(Path(folder, str(ranks)), ranks=ranks) for ranks in (1, 2)]
+        database = "--db", Path(folder, "runs.db")
+        perigee("db", *database, "add", runs[0])
+        results = {"compare": result("compare", runs[0], "--to", runs[1]),
+                   "scaling": result("scaling", *runs),
+                   "db": result("db", *database, "list")}
+    for command, keys in results.items():
+        yield from (f"json {command} {key}" for key in keys)
+    yield from (f"json db runs.{key}" for key in results["db"]["runs"][0])
+
+
 def interface():
-    parts = symbols, macros, settings, packages, options, columns, report_keys
+    parts = (symbols, macros, fortran_names, settings, packages, cmake_targets, options, columns,
+             report_keys, keys_of_other_commands)
     return sorted({line for part in parts for line in part()})
 
 
