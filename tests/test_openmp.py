@@ -120,7 +120,7 @@ def test_a_planted_fault_ranks_first(compiled, fault, evidence):
     program = compiled(ROOT / "examples" / "hybrid.c", "-fopenmp", compiler=OPEN_MPI.cc)
     measured(*OPEN_MPI.launch(1 if fault == "tiny_regions" else 2), program, fault)
     text, findings = Run().report().splitlines(), Run().json()["findings"]
-    assert len(text) < 45 and max(map(len, text)) <= 80
+    assert len(text) <= 45 and max(map(len, text)) <= 80
     findings = [each for each in findings if each["kind"] not in ("noise", "shared_cores")]
     if fault == "none":
         assert findings == []

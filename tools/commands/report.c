@@ -104,10 +104,11 @@ static const struct view *chosen_view(const struct arguments *arguments)
 }
 
 static void print_text(FILE *out, const struct overview *overview, const struct view *view,
-                       size_t top)
+                       size_t top, bool is_top_chosen)
 {
     struct terminal terminal = terminal_of(out);
     terminal.keeps_names_whole = top == SIZE_MAX;
+    terminal.keeps_rows = is_top_chosen;
     print_background(&terminal, overview, top);
     print_scope(&terminal, overview, top);
     if (view->print != print_audit) {
@@ -206,7 +207,7 @@ static int report_main(const struct arguments *arguments)
         else if (is_json)
             is_done = print_json_report(output.stream, &overview, &error);
         else
-            print_text(output.stream, &overview, view, top);
+            print_text(output.stream, &overview, view, top, option_is_set(arguments, "top"));
         is_done = output_close(&output, is_done, &error);
     }
     overview_free(&overview);

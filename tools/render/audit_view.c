@@ -7,7 +7,20 @@
 
 enum {
     BRIEF_FINDINGS = 2,
-    BAR_WIDTH = 10
+    BAR_WIDTH = 10,
+    SCREEN_LINES = 45,
+    SCREEN_COLUMNS = 80
+};
+
+/* How much is shown in full. What is not, is named. */
+struct allowance {
+    size_t findings, section_rows, flat_rows;
+};
+
+/* From the fullest to the barest. */
+static const struct allowance allowances[] = {
+    {2, 5, 5}, {2, 5, 4}, {2, 5, 3}, {2, 4, 3}, {2, 3, 3}, {1, 5, 5}, {1, 5, 4}, {1, 5, 3},
+    {1, 4, 3}, {1, 3, 3}, {1, 3, 2}, {1, 2, 2}, {1, 5, 0}, {1, 3, 0}, {1, 1, 0},
 };
 
 static void add_measure(struct text_table *table, const struct terminal *terminal,
@@ -30,17 +43,32 @@ static void add_measure(struct text_table *table, const struct terminal *termina
                                       : measure->meaning);
 }
 
-static bool is_hybrid(const struct audit *audit)
+static bool is_worth_showing(const struct audit *audit, const struct measure *measure)
 {
-    return !isnan(audit->efficiency.parallel) && !isnan(audit->openmp.parallel);
+    return audit->overview->ranks.nodes.count > 1 || !text_ends_with(measure->label, " nodes");
 }
 
-/* The hybrid tree has room for only two levels under its root. */
-static bool is_on_first_screen(const struct audit *audit, const struct measure *measure)
+/* The screen has room for only two levels under the root, and the hybrid tree has three. */
+static bool is_too_deep(const struct measure *measure)
 {
-    return is_hybrid(audit) ? measure->depth <= 2
-                            : audit->overview->ranks.nodes.count > 1 ||
-                                  !text_ends_with(measure->label, " nodes");
+    return measure->depth > 2;
+}
+
+static void name_deep_measures(const struct terminal *terminal, const struct audit *audit)
+{
+    struct buffer list = {0};
+    const char *why_not = NULL;
+    FOR_EACH (measure, audit->tree) {
+        if (!is_too_deep(measure) || !is_worth_showing(audit, measure))
+            continue;
+        buffer_printf(&list, "%s%s", list.length ? ", " : "", measure->label);
+        why_not = isnan(measure->value) ? measure->why_not : NULL;
+    }
+    if (why_not)
+        buffer_printf(&list, " (not measured: %s)", why_not);
+    if (list.length)
+        print_paragraph(terminal, 2, "not shown: %s; see --detail", list.bytes);
+    free(list.bytes);
 }
 
 static void print_efficiency(const struct terminal *terminal, const struct audit *audit,
@@ -50,11 +78,13 @@ static void print_efficiency(const struct terminal *terminal, const struct audit
                   audit->window);
     struct text_table table = {.text_columns = 3, .has_no_headings = true};
     FOR_EACH (measure, audit->tree)
-        if (is_detailed || is_on_first_screen(audit, measure))
+        if (is_detailed || (is_worth_showing(audit, measure) && !is_too_deep(measure)))
             add_measure(&table, terminal, measure);
     FOR_EACH (measure, audit->metrics)
         add_measure(&table, terminal, measure);
     table_print(&table, terminal);
+    if (!is_detailed)
+        name_deep_measures(terminal, audit);
 }
 
 static void print_finding(const struct terminal *terminal, const struct audit *audit, size_t number,
@@ -79,11 +109,10 @@ static void print_finding(const struct terminal *terminal, const struct audit *a
     print_item(terminal, "   Try:  ", "%s", finding->advice);
 }
 
-static void print_findings(const struct terminal *terminal, const struct audit *audit,
+static void print_findings(const struct terminal *terminal, const struct audit *audit, size_t most,
                            bool is_detailed)
 {
-    size_t shown =
-        is_detailed ? audit->findings.count : LESSER(audit->findings.count, BRIEF_FINDINGS);
+    size_t shown = LESSER(audit->findings.count, most);
     if (!shown)
         print_heading(terminal, "%s", audit->headline);
     for (size_t i = 0; i < shown; i++)
@@ -123,35 +152,82 @@ static void print_totals(const struct terminal *terminal, const struct summary *
     }
 }
 
+static void print_judgement(const struct terminal *terminal, const struct audit *audit,
+                            size_t findings)
+{
+    const bool is_detailed = audit->overview->request.is_detailed;
+    FOR_EACH (fact, audit->background)
+        print_paragraph(terminal, 2, "%s: %s", fact->label, fact->text);
+    print_efficiency(terminal, audit, is_detailed);
+    print_findings(terminal, audit, findings, is_detailed);
+}
+
+static void print_detailed(const struct terminal *terminal, const struct audit *audit, size_t top)
+{
+    const struct overview *overview = audit->overview;
+    const struct summary *summary = &overview->summary;
+    print_judgement(terminal, audit, SIZE_MAX);
+    print_time(terminal, summary);
+    print_tree(terminal, summary, top);
+    print_flat(terminal, summary, top);
+    print_overhead(terminal, overview, top);
+    print_counters(terminal, summary, top);
+    print_mpi(terminal, overview, top);
+    for (enum topic_number topic = 0; topic < TOPIC_COUNT; topic++)
+        print_section(terminal, overview, topic, top);
+}
+
+static void print_brief(const struct terminal *terminal, const struct audit *audit,
+                        const struct allowance *allowance, size_t top)
+{
+    const struct overview *overview = audit->overview;
+    print_judgement(terminal, audit, allowance->findings);
+    print_brief_sections(terminal, overview, allowance->section_rows);
+    if (allowance->flat_rows)
+        print_flat(terminal, &overview->summary, allowance->flat_rows);
+    else if (overview->summary.flat.count)
+        print_heading(terminal, "Flat profile: not shown; see --view flat");
+    print_overhead(terminal, overview, top);
+    print_totals(terminal, &overview->summary);
+    print_heading(terminal, "More: --detail, --view VIEW, --rank R, --focus REGION, --format html");
+}
+
+/* By a trial of the whole report, at a fixed width so that every terminal gets the same rows. */
+static bool fits_screen(const struct audit *audit, const struct allowance *allowance, size_t top)
+{
+    AUTO_FREE char *text = NULL;
+    size_t length = 0, lines = 0;
+    const struct terminal trial = {.out = open_memstream(&text, &length), .width = SCREEN_COLUMNS};
+    if (!trial.out)
+        return true;
+    print_background(&trial, audit->overview, top);
+    print_scope(&trial, audit->overview, top);
+    print_brief(&trial, audit, allowance, top);
+    fclose(trial.out);
+    for (size_t i = 0; text && i < length; i++)
+        lines += text[i] == '\n';
+    return lines <= SCREEN_LINES;
+}
+
+static struct allowance allowance_of(const struct terminal *terminal, const struct audit *audit,
+                                     size_t top)
+{
+    if (terminal->keeps_rows)
+        return (struct allowance){BRIEF_FINDINGS, top, top};
+    size_t i = 0;
+    while (i + 1 < COUNT_OF(allowances) && !fits_screen(audit, &allowances[i], top))
+        i++;
+    return allowances[i];
+}
+
 void print_audit(const struct terminal *terminal, const struct overview *overview, size_t top)
 {
-    const bool is_detailed = overview->request.is_detailed;
-    const struct summary *summary = &overview->summary;
     struct audit audit = audit_of(overview);
-    FOR_EACH (fact, audit.background)
-        print_paragraph(terminal, 2, "%s: %s", fact->label, fact->text);
-    print_efficiency(terminal, &audit, is_detailed);
-    print_findings(terminal, &audit, is_detailed);
-    const bool has_taller_tree = !is_detailed && is_hybrid(&audit);
-    audit_free(&audit);
-
-    if (is_detailed) {
-        print_time(terminal, summary);
-        print_tree(terminal, summary, top);
-    }
-    /* With the hot functions there, the screen has room for fewer regions. */
-    bool is_crowded = !is_detailed && print_brief_sections(terminal, overview, top);
-    size_t rows = is_crowded && top != SIZE_MAX ? top / 2 + 1 : top;
-    print_flat(terminal, summary, has_taller_tree && top != SIZE_MAX && rows > 2 ? rows - 2 : rows);
-    print_overhead(terminal, overview, top);
-    if (is_detailed) {
-        print_counters(terminal, summary, top);
-        print_mpi(terminal, overview, top);
-        for (enum topic_number topic = 0; topic < TOPIC_COUNT; topic++)
-            print_section(terminal, overview, topic, top);
+    if (overview->request.is_detailed) {
+        print_detailed(terminal, &audit, top);
     } else {
-        print_totals(terminal, summary);
-        print_heading(terminal,
-                      "More: --detail, --view VIEW, --rank R, --focus REGION, --format html");
+        const struct allowance allowance = allowance_of(terminal, &audit, top);
+        print_brief(terminal, &audit, &allowance, top);
     }
+    audit_free(&audit);
 }

@@ -196,9 +196,11 @@ void print_flat(const struct terminal *terminal, const struct summary *summary, 
     /* Without regions of its own, this is all of a program's computing. */
     const struct spread *rest = &summary->tree.items[FIRST_THREADS].totals.exclusive.spread;
     bool owes_rest = rest->sum > 0.01 * summary->thread_time;
+    const size_t hidden = EXCESS(summary->flat.count, top);
     for (size_t i = 0; i < summary->flat.count; i++) {
         const struct region_totals *totals = &sorted[i]->totals;
-        if (owes_rest && rest->sum >= totals->exclusive.spread.sum) {
+        /* Past the cut it would seem to outrank the regions between. */
+        if (owes_rest && i <= top && rest->sum >= totals->exclusive.spread.sum) {
             add_rest(&regions, rest);
             owes_rest = false;
         }
@@ -208,11 +210,16 @@ void print_flat(const struct terminal *terminal, const struct summary *summary, 
         else
             omitted += totals->exclusive.spread.sum;
     }
-    if (owes_rest)
+    if (owes_rest && !hidden)
         add_rest(&regions, rest);
     finish_regions(&regions, terminal);
-    print_omitted(terminal, summary->flat.count - LESSER(summary->flat.count, top), "region",
-                  omitted, summary->thread_time);
+    if (owes_rest && hidden)
+        print_paragraph(terminal, 2, "not shown: %s with %s, and %s in none; --top all shows them",
+                        plural_text((int64_t)hidden, "region").text,
+                        share_text(omitted, summary->thread_time).text,
+                        share_text(rest->sum, summary->thread_time).text);
+    else
+        print_omitted(terminal, hidden, "region", omitted, summary->thread_time);
 }
 
 /* ---- Counters ---- */

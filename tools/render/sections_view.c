@@ -62,7 +62,7 @@ void print_section(const struct terminal *terminal, const struct overview *overv
     section_free(&section);
 }
 
-bool print_brief_sections(const struct terminal *terminal, const struct overview *overview,
+void print_brief_sections(const struct terminal *terminal, const struct overview *overview,
                           size_t top)
 {
     bool has_any = false;
@@ -78,5 +78,4 @@ bool print_brief_sections(const struct terminal *terminal, const struct overview
         }
         section_free(&section);
     }
-    return has_any;
 }

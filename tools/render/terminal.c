@@ -35,7 +35,10 @@ struct terminal terminal_of(FILE *out)
     else
         parse_unsigned(getenv("COLUMNS"), &width);
     bool has_colour = is_terminal && !getenv("NO_COLOR") && !text_equal(getenv("TERM"), "dumb");
-    return (struct terminal){out, GREATER(width, 40), has_colour, is_locale_utf8(), false};
+    return (struct terminal){.out = out,
+                             .width = GREATER(width, 40),
+                             .has_colour = has_colour,
+                             .has_blocks = is_locale_utf8()};
 }
 
 /* The bytes of printable text that fit in `room` cells, which is left at what remains. */

@@ -12,6 +12,7 @@ struct terminal {
     bool has_colour;
     bool has_blocks; /* the user's locale is UTF-8, so bars may be drawn with block elements */
     bool keeps_names_whole; /* even if a table then overflows */
+    bool keeps_rows;        /* the user chose their number, so none goes to fit a screen */
 };
 
 /* Its real width if it is a terminal; else COLUMNS, or 80. */

@@ -30,9 +30,8 @@ void print_omitted(const struct terminal *terminal, size_t count, const char *no
 /* sections_view.c */
 void print_section(const struct terminal *terminal, const struct overview *overview,
                    enum topic_number topic, size_t top);
-/* The first table that belongs on the first screen, and where the others are; false if there are
- * none. */
-bool print_brief_sections(const struct terminal *terminal, const struct overview *overview,
+/* The first table that belongs on the first screen, and where the others are. */
+void print_brief_sections(const struct terminal *terminal, const struct overview *overview,
                           size_t top);
 
 /* Each of these is in a file of its own. */
