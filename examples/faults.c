@@ -1,15 +1,19 @@
-/* One solver, with any one of the faults that the audit finds planted in it:
+/* One solver, with any one of the faults in docs/audit.md but a stall planted in it:
  *
  *   perigee run -- mpirun -n 2 ./faults load_imbalance && perigee report
  *
  * The argument is the kind of the finding, or "none". For unoptimised_build, compile with -g -O0;
- * for slow_node, run on two nodes; for shared_cores, put taskset -c 0 before the program.
+ * for slow_node, run on two nodes; for shared_cores, put taskset -c 0 before the program;
+ * for noise, run something else on its CPUs; for unbound_ranks, give mpirun --bind-to none on a
+ * node with several memory domains.
  * Most of its work is a sleep, so that it does the same on any machine. */
 #include <mpi.h>
 #include <perigee.h>
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -38,6 +42,18 @@ static void crunch(long sums)
         continue;
 }
 
+static void crunch_in_a_child(double ms)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        while ((double)clock() < ms / 1000 * CLOCKS_PER_SEC)
+            continue;
+        _exit(0);
+    }
+    if (child > 0)
+        waitpid(child, NULL, 0);
+}
+
 static int is_on_last_node(void)
 {
     char own[MPI_MAX_PROCESSOR_NAME] = "", last[MPI_MAX_PROCESSOR_NAME] = "";
@@ -49,11 +65,13 @@ static int is_on_last_node(void)
 
 static void compute(int step, int is_slow)
 {
-    if (has("shared_cores"))
+    if (has("shared_cores") || has("noise"))
         crunch(20000000);
     else if (has("overhead"))
         for (int i = 0; i < 500000; i++)
             crunch(0);
+    else if (has("unmeasured_children"))
+        crunch_in_a_child(STEP_MS);
     else if (has("load_imbalance"))
         work("solve", STEP_MS * (rank + 1.0) / ranks);
     else if (has("step_time_growth"))
@@ -63,6 +81,12 @@ static void compute(int step, int is_slow)
 
     if (has("serial_section") && rank == 0)
         work("write_output", STEP_MS);
+    if (has("early_end") && rank == 0) {
+        work("prepare_output", 0.1 * STEP_MS);
+        perigee_pause();
+        work("write_output", STEP_MS);
+        perigee_resume();
+    }
     if (has("memory_growth")) {
         static char *volatile history[2 * STEPS];
         history[step] = memset(malloc(4 << 20), 1, 4 << 20);
@@ -93,6 +117,26 @@ static void take_turns(int polls)
     }
 }
 
+static void checkpoint(const double *field, int count)
+{
+    MPI_File file;
+    if (MPI_File_open(MPI_COMM_WORLD, "faults.checkpoint",
+                      MPI_MODE_CREATE | MPI_MODE_WRONLY | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL,
+                      &file) != MPI_SUCCESS)
+        MPI_Abort(MPI_COMM_WORLD, 1);
+    for (int i = 0; i < 10; i++)
+        MPI_File_write_at_all(file, (MPI_Offset)sizeof *field * count * rank, field, count,
+                              MPI_DOUBLE, MPI_STATUS_IGNORE);
+    MPI_File_close(&file);
+}
+
+static void remake_communicator(void)
+{
+    MPI_Comm copy;
+    MPI_Comm_dup(MPI_COMM_WORLD, &copy);
+    MPI_Comm_free(&copy);
+}
+
 static void communicate(void)
 {
     PERIGEE_FUNCTION();
@@ -104,6 +148,10 @@ static void communicate(void)
         shift(halo, sizeof halo);
     if (has("polling") || has("point_to_point"))
         take_turns(has("polling"));
+    if (has("mpi_io"))
+        checkpoint(field, sizeof field / sizeof *field);
+    for (int i = 0; has("other_mpi") && i < 3000; i++)
+        remake_communicator();
     for (int i = 0; i < (has("collectives") ? 10 : 1); i++)
         MPI_Allreduce(MPI_IN_PLACE, field, has("collectives") ? 1000000 : 1, MPI_DOUBLE, MPI_SUM,
                       MPI_COMM_WORLD);

@@ -28,11 +28,11 @@ def test_the_worked_cases(compiled, case, ranks, unit_ms, load_balance, communic
 
 @pytest.fixture
 def audit_of(compiled):
-    def run(fault, *prefix, ranks=2, options=BOUND, flags=()):
+    def run(fault, *prefix, ranks=2, options=BOUND, flags=(), settings=()):
         require(len(os.sched_getaffinity(0)) >= 2, "two CPUs")
         program = compiled(FAULTS, *link_flags(mpi=True), *flags, compiler=OPEN_MPI.cc)
-        perigee("run", "-o", "run", "--", *OPEN_MPI.launch(ranks), *options, *prefix, program,
-                fault)
+        perigee("run", "-o", "run", *settings, "--", *OPEN_MPI.launch(ranks), *options, *prefix,
+                program, fault)
         text = Run().report().splitlines()
         assert len(text) <= 45 and max(map(len, text)) <= 80
         return Run().json()
@@ -50,7 +50,8 @@ def test_a_balanced_run_is_told_that_it_is_healthy(audit_of):
     ("small_messages", "MPI_Sendrecv_replace in shift (faults.c:"),
     ("collectives", "MPI_Allreduce in communicate (faults.c:"), ("polling", "MPI_Iprobe"),
     ("point_to_point", "MPI_Recv"), ("step_time_growth", "Quarter"), ("memory_growth", " MB to "),
-    ("overhead", "'crunch'")])
+    ("overhead", "'crunch'"), ("mpi_io", "MPI_File_"), ("other_mpi", "MPI_Comm_dup"),
+    ("early_end", "paused"), ("unmeasured_children", "the children of rank")])
 def test_a_planted_fault_ranks_first(audit_of, fault, evidence):
     first = audit_of(fault)["findings"][0]
     assert first["kind"] == fault and evidence in first["evidence"][0]
@@ -60,6 +61,17 @@ def test_a_planted_fault_ranks_first(audit_of, fault, evidence):
 def test_an_unoptimised_build_ranks_first(audit_of):
     (finding,) = audit_of("none", flags=["-O0"])["findings"]
     assert finding["kind"] == "unoptimised_build" and "-O0" in finding["evidence"][0]
+
+
+def test_unbound_ranks_rank_first_on_a_node_with_two_memory_domains(audit_of):
+    if len(os.sched_getaffinity(0)) < os.cpu_count():
+        pytest.skip("this process is itself bound to some of the CPUs")
+    domains = ["--metadata", "system.numa_nodes=2"]
+    first = audit_of("unbound_ranks", options=["--bind-to", "none"],
+                     settings=domains)["findings"][0]
+    assert (first["kind"], first["ranks"]) == ("unbound_ranks", "0-1")
+    shutil.rmtree("run")
+    assert audit_of("unbound_ranks", settings=domains)["findings"] == []
 
 
 def test_ranks_on_one_core_rank_first(audit_of):
@@ -87,7 +99,7 @@ def test_a_competing_process_is_noise_on_the_rank_that_it_disturbs(audit_of):
     rival = start("taskset", "-c", cpus[-1], sys.executable, "-c", "while True: pass",
                   stdout=subprocess.DEVNULL)
     try:
-        report = audit_of("shared_cores", "sh", "-c",
+        report = audit_of("noise", "sh", "-c",
                           f'exec taskset -c $((PMIX_RANK ? {cpus[-1]} : {cpus[0]})) "$@"',
                           "sh", options=[])
     finally:
