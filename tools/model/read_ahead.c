@@ -30,9 +30,16 @@ static void wait_for(sem_t *place)
         continue;
 }
 
+static struct reading *place_of(struct read_ahead *reader, size_t number)
+{
+    return &reader->ring[reader->has_thread ? number % DEPTH : 0];
+}
+
 static void read_into_ring(struct read_ahead *reader, size_t number)
 {
-    struct reading *reading = &reader->ring[number % DEPTH];
+    struct reading *reading = place_of(reader, number);
+    /* Here, since malloc is slow when one thread frees what another allocates. */
+    profile_free(&reading->profile);
     reading->is_read = member_read(reader->run, &reader->roster->members.items[number],
                                    &reading->profile, &reading->error);
 }
@@ -55,29 +62,31 @@ struct read_ahead *read_ahead_start(const char *run, struct roster *roster)
     reader->roster = roster;
     sem_init(&reader->free_places, 0, DEPTH);
     sem_init(&reader->full_places, 0, 0);
-    reader->has_thread = roster->members.count >= WORTH_A_THREAD &&
-                         pthread_create(&reader->thread, NULL, read_all, reader) == 0;
+    reader->has_thread = roster->members.count >= WORTH_A_THREAD;
+    if (reader->has_thread && pthread_create(&reader->thread, NULL, read_all, reader))
+        reader->has_thread = false;
     return reader;
 }
 
-bool read_ahead_next(struct read_ahead *reader, struct profile *profile, struct error *error)
+struct profile *read_ahead_next(struct read_ahead *reader, struct error *error)
 {
+    if (reader->taken)
+        sem_post(&reader->free_places);
     if (reader->has_thread)
         wait_for(&reader->full_places);
     else
         read_into_ring(reader, reader->taken);
-    const struct reading *reading = &reader->ring[reader->taken++ % DEPTH];
-    const bool is_read = reading->is_read;
-    *profile = reading->profile;
+    struct reading *reading = place_of(reader, reader->taken++);
     *error = reading->error;
-    sem_post(&reader->free_places);
-    return is_read;
+    return reading->is_read ? &reading->profile : NULL;
 }
 
 void read_ahead_end(struct read_ahead *reader)
 {
     if (reader->has_thread)
         pthread_join(reader->thread, NULL);
+    for (size_t i = 0; i < DEPTH; i++)
+        profile_free(&reader->ring[i].profile);
     sem_destroy(&reader->free_places);
     sem_destroy(&reader->full_places);
     free(reader);

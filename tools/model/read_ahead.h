@@ -8,6 +8,7 @@ struct read_ahead;
 
 /* Until the end, the caller may look only at the members that it has been given. */
 struct read_ahead *read_ahead_start(const char *run, struct roster *roster);
-/* As member_read(), for the next member. It must be called once for each. */
-bool read_ahead_next(struct read_ahead *reader, struct profile *profile, struct error *error);
+/* The next member's profile, which lasts until the next call; NULL if it cannot be read. It must be
+ * called once for each member. */
+struct profile *read_ahead_next(struct read_ahead *reader, struct error *error);
 void read_ahead_end(struct read_ahead *reader);

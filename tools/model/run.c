@@ -197,23 +197,22 @@ void run_visit(struct run *run, process_visitor *visit, void *context)
     run->ranks_read = 0;
     FOR_EACH (member, run->roster.members) {
         show_progress((size_t)(member - run->roster.members.items), run->roster.members.count);
-        struct profile profile;
         struct error error;
-        if (!read_ahead_next(reader, &profile, &error)) {
+        struct profile *profile = read_ahead_next(reader, &error);
+        if (!profile) {
             strings_add_once(&run->problems, error.text);
-        } else if (!member->is_extra || profile.process.standing != STANDING_STARTED) {
-            name_code_regions(&run->sites, &profile);
+        } else if (!member->is_extra || profile->process.standing != STANDING_STARTED) {
+            name_code_regions(&run->sites, profile);
             if (assembly)
-                assembly_add(assembly, &profile, member->is_extra, member->state.liveness);
+                assembly_add(assembly, profile, member->is_extra, member->state.liveness);
             if (visit)
-                visit(&profile, member, context);
+                visit(profile, member, context);
             run->ranks_read += !member->is_extra;
             if (!member->is_extra)
-                run->ranks = GREATER(run->ranks, profile.process.ranks);
+                run->ranks = GREATER(run->ranks, profile->process.ranks);
         }
         if (!member->is_extra)
             run->ranks = GREATER(run->ranks, member->rank + 1);
-        profile_free(&profile);
     }
     read_ahead_end(reader);
     show_progress(run->roster.members.count, run->roster.members.count);
