@@ -1,5 +1,5 @@
 /* A roster's profiles, in order. In a large run a second thread unpacks the next few while the
- * caller works on one, which also hides the latency of a parallel file system. */
+ * caller works on one. */
 #pragma once
 
 #include "format/run_roster.h"
