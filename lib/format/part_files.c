@@ -5,21 +5,20 @@ static const char *const operation_names[FILE_OPERATION_COUNT + 1] = {
     "read", "write", "open", "close", "seek", "sync", "metadata"};
 
 static const struct column file_columns[] = {
-    COLUMN(profile_file, path, TEXT),
-    COLUMN(profile_file, was_read, UNSIGNED),
-    COLUMN(profile_file, was_written, UNSIGNED),
+    COLUMN(profile_file, path, TEXT, REVEALS_PATH),
+    COLUMN(profile_file, was_read, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_file, was_written, UNSIGNED, REVEALS_NOTHING),
 };
 
-// clang-format off
-#define FIGURE(name, field) \
-    {#name,  offsetof(struct profile_file_use, figures.field), NULL, COLUMN_UNSIGNED, true}
-// clang-format on
+#define FIGURE(label, field)                                                         \
+    COLUMN_AT(label, profile_file_use, figures.field, true, .type = COLUMN_UNSIGNED, \
+              REVEALS_NOTHING)
 
 static const struct column use_columns[] = {
-    COLUMN(profile_file_use, node, UNSIGNED),
-    COLUMN(profile_file_use, file, UNSIGNED),
+    COLUMN(profile_file_use, node, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_file_use, file, UNSIGNED, REVEALS_NOTHING),
     WORD_COLUMN(profile_file_use, operation, operation_names),
-    OPTIONAL_COLUMN(profile_file_use, in_mpi_window, UNSIGNED),
+    OPTIONAL_COLUMN(profile_file_use, in_mpi_window, UNSIGNED, REVEALS_NOTHING),
     FIGURE(calls, calls),
     FIGURE(failures, failures),
     FIGURE(ticks, ticks),

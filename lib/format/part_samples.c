@@ -5,18 +5,18 @@
 static const char *const frame_kind_names[] = {"code", "cut", "other", "setup", NULL};
 
 static const struct column sampled_thread_columns[] = {
-    COLUMN(profile_sampled_thread, thread, UNSIGNED),
-    COLUMN(profile_sampled_thread, rate, UNSIGNED),
+    COLUMN(profile_sampled_thread, thread, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_sampled_thread, rate, UNSIGNED, REVEALS_NOTHING),
 };
 
 static const struct column frame_columns[] = {
-    COLUMN(profile_frame, node, UNSIGNED),
-    COLUMN(profile_frame, parent, SIGNED),
+    COLUMN(profile_frame, node, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_frame, parent, SIGNED, REVEALS_NOTHING),
     WORD_COLUMN(profile_frame, kind, frame_kind_names),
-    COLUMN(profile_frame, module, SIGNED),
-    COLUMN(profile_frame, address, UNSIGNED),
-    COLUMN(profile_frame, samples, UNSIGNED),
-    COLUMN(profile_frame, us, UNSIGNED),
+    COLUMN(profile_frame, module, SIGNED, REVEALS_NOTHING),
+    COLUMN(profile_frame, address, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_frame, samples, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_frame, us, UNSIGNED, REVEALS_NOTHING),
 };
 
 static const struct table tables[] = {

@@ -10,183 +10,185 @@ const char *const region_kind_names[] = {"thread", "user",        "mpi", "phase"
 const char *const omission_names[] = {"", "filter", "group", NULL};
 
 static const struct column process_columns[] = {
-    COLUMN(profile_process, rank, SIGNED),
-    COLUMN(profile_process, ranks, SIGNED),
+    COLUMN(profile_process, rank, SIGNED, REVEALS_NOTHING),
+    COLUMN(profile_process, ranks, SIGNED, REVEALS_NOTHING),
     WORD_COLUMN(profile_process, standing, standing_names),
-    COLUMN(profile_process, host, TEXT),
-    COLUMN(profile_process, pid, SIGNED),
-    COLUMN(profile_process, birth, UNSIGNED),
-    COLUMN(profile_process, start_ns, SIGNED),
+    COLUMN(profile_process, host, TEXT, REVEALS_HOST),
+    COLUMN(profile_process, pid, SIGNED, REVEALS_ANYTHING),
+    COLUMN(profile_process, birth, UNSIGNED, REVEALS_ANYTHING),
+    COLUMN(profile_process, start_ns, SIGNED, REVEALS_NOTHING),
     WORD_COLUMN(profile_process, clock, clock_names),
-    COLUMN(profile_process, ticks, UNSIGNED),
-    COLUMN(profile_process, ns, UNSIGNED),
-    OPTIONAL_COLUMN(profile_process, silence_ns, UNSIGNED),
-    OPTIONAL_COLUMN(profile_process, lags, UNSIGNED),
+    COLUMN(profile_process, ticks, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_process, ns, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_process, silence_ns, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_process, lags, UNSIGNED, REVEALS_NOTHING),
     WORD_COLUMN(profile_process, ending, ending_names),
-    COLUMN(profile_process, code, SIGNED),
+    COLUMN(profile_process, code, SIGNED, REVEALS_NOTHING),
     WORD_COLUMN(profile_process, mpi, mpi_state_names),
-    COLUMN(profile_process, mpi_from, UNSIGNED),
-    COLUMN(profile_process, mpi_to, UNSIGNED),
-    OPTIONAL_COLUMN(profile_process, paused, UNSIGNED),
-    COLUMN(profile_process, job_terms, TEXT),
-    COLUMN(profile_process, node_terms, TEXT),
-    OPTIONAL_COLUMN(profile_process, paused_outside, UNSIGNED),
-    OPTIONAL_COLUMN(profile_process, cost_inside, UNSIGNED),
-    OPTIONAL_COLUMN(profile_process, cost_outside, UNSIGNED),
-    OPTIONAL_COLUMN(profile_process, cost_untimed, UNSIGNED),
-    OPTIONAL_COLUMN(profile_process, mpi_delay_us, UNSIGNED),
-    OPTIONAL_COLUMN(profile_process, peak_resident_kib, UNSIGNED),
-    OPTIONAL_COLUMN(profile_process, lacks, UNSIGNED),
-    OPTIONAL_COLUMN(profile_process, trace, UNSIGNED),
-    OPTIONAL_COLUMN(profile_process, children_cpu_us, UNSIGNED),
-    OPTIONAL_COLUMN(profile_process, earlier_children_cpu_us, UNSIGNED),
+    COLUMN(profile_process, mpi_from, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_process, mpi_to, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_process, paused, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_process, job_terms, TEXT, REVEALS_ANYTHING),
+    COLUMN(profile_process, node_terms, TEXT, REVEALS_ANYTHING),
+    OPTIONAL_COLUMN(profile_process, paused_outside, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_process, cost_inside, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_process, cost_outside, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_process, cost_untimed, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_process, mpi_delay_us, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_process, peak_resident_kib, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_process, lacks, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_process, trace, UNSIGNED, REVEALS_ANYTHING),
+    OPTIONAL_COLUMN(profile_process, children_cpu_us, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_process, earlier_children_cpu_us, UNSIGNED, REVEALS_NOTHING),
 };
 
 static const struct column thread_columns[] = {
-    COLUMN(profile_thread, start, UNSIGNED),
-    COLUMN(profile_thread, setup, UNSIGNED),
-    COLUMN(profile_thread, peer, SIGNED),
-    OPTIONAL_COLUMN(profile_thread, number, UNSIGNED),
+    COLUMN(profile_thread, start, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_thread, setup, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_thread, peer, SIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_thread, number, UNSIGNED, REVEALS_NOTHING),
 };
 
 static const struct column usage_columns[] = {
-    COLUMN(profile_usage, thread, UNSIGNED),
-    COLUMN(profile_usage, known, UNSIGNED),
-    OPTIONAL_COLUMN(profile_usage, cpu_us, UNSIGNED),
-    OPTIONAL_COLUMN(profile_usage, delay_us, UNSIGNED),
-    OPTIONAL_COLUMN(profile_usage, voluntary, UNSIGNED),
-    OPTIONAL_COLUMN(profile_usage, involuntary, UNSIGNED),
-    OPTIONAL_COLUMN(profile_usage, migrations, UNSIGNED),
-    OPTIONAL_COLUMN(profile_usage, minor_faults, UNSIGNED),
-    OPTIONAL_COLUMN(profile_usage, major_faults, UNSIGNED),
+    COLUMN(profile_usage, thread, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_usage, known, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_usage, cpu_us, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_usage, delay_us, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_usage, voluntary, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_usage, involuntary, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_usage, migrations, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_usage, minor_faults, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_usage, major_faults, UNSIGNED, REVEALS_NOTHING),
 };
 
 static const struct column region_columns[] = {
-    COLUMN(profile_region, name, TEXT),
-    COLUMN(profile_region, group, TEXT),
+    COLUMN(profile_region, name, TEXT, REVEALS_NAME),
+    COLUMN(profile_region, group, TEXT, REVEALS_NAME),
     WORD_COLUMN(profile_region, kind, region_kind_names),
     OPTIONAL_WORD_COLUMN(profile_region, omission, omission_names),
-    OPTIONAL_COLUMN(profile_region, series, TEXT),
-    OPTIONAL_COLUMN(profile_region, first, SIGNED),
-    OPTIONAL_COLUMN(profile_region, last, SIGNED),
-    OPTIONAL_COLUMN(profile_region, module, UNSIGNED),
-    OPTIONAL_COLUMN(profile_region, address, UNSIGNED),
+    OPTIONAL_COLUMN(profile_region, series, TEXT, REVEALS_NAME),
+    OPTIONAL_COLUMN(profile_region, first, SIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_region, last, SIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_region, module, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_region, address, UNSIGNED, REVEALS_NOTHING),
 };
 
 static const struct column module_columns[] = {
-    COLUMN(profile_module, path, TEXT),
-    COLUMN(profile_module, identity, TEXT),
+    COLUMN(profile_module, path, TEXT, REVEALS_PATH),
+    COLUMN(profile_module, identity, TEXT, REVEALS_NOTHING),
 };
 
 static const struct column node_columns[] = {
-    COLUMN(profile_node, thread, UNSIGNED),
-    COLUMN(profile_node, parent, SIGNED),
-    COLUMN(profile_node, module, SIGNED),
-    COLUMN(profile_node, region, UNSIGNED),
-    COLUMN(profile_node, address, UNSIGNED),
-    COLUMN(profile_node, calls, UNSIGNED),
-    COLUMN(profile_node, ticks, UNSIGNED),
-    COLUMN(profile_node, min, UNSIGNED),
-    COLUMN(profile_node, max, UNSIGNED),
-    COLUMN(profile_node, sent, UNSIGNED),
-    COLUMN(profile_node, received, UNSIGNED),
-    OPTIONAL_COLUMN(profile_node, open, UNSIGNED),
-    OPTIONAL_COLUMN(profile_node, unended, UNSIGNED),
-    OPTIONAL_COLUMN(profile_node, untimed, UNSIGNED),
-    OPTIONAL_COLUMN(profile_node, outside, UNSIGNED),
-    OPTIONAL_COLUMN(profile_node, stated, UNSIGNED),
-    OPTIONAL_COLUMN(profile_node, number, UNSIGNED),
+    COLUMN(profile_node, thread, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_node, parent, SIGNED, REVEALS_NOTHING),
+    COLUMN(profile_node, module, SIGNED, REVEALS_NOTHING),
+    COLUMN(profile_node, region, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_node, address, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_node, calls, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_node, ticks, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_node, min, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_node, max, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_node, sent, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_node, received, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_node, open, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_node, unended, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_node, untimed, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_node, outside, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_node, stated, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_node, number, UNSIGNED, REVEALS_NOTHING),
 };
 
 static const struct column counter_columns[] = {
-    COLUMN(profile_counter, name, TEXT),
-    COLUMN(profile_counter, estimated, UNSIGNED),
+    COLUMN(profile_counter, name, TEXT, REVEALS_NAME),
+    COLUMN(profile_counter, estimated, UNSIGNED, REVEALS_NOTHING),
 };
 
 static const struct column count_columns[] = {
-    COLUMN(profile_count, node, UNSIGNED),
-    COLUMN(profile_count, counter, UNSIGNED),
-    COLUMN(profile_count, value, UNSIGNED),
+    COLUMN(profile_count, node, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_count, counter, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_count, value, UNSIGNED, REVEALS_NOTHING),
 };
 
 static const struct column peer_columns[] = {
-    COLUMN(profile_peer, peer, SIGNED),       COLUMN(profile_peer, sends, UNSIGNED),
-    COLUMN(profile_peer, sent, UNSIGNED),     COLUMN(profile_peer, receives, UNSIGNED),
-    COLUMN(profile_peer, received, UNSIGNED),
+    COLUMN(profile_peer, peer, SIGNED, REVEALS_NOTHING),
+    COLUMN(profile_peer, sends, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_peer, sent, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_peer, receives, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_peer, received, UNSIGNED, REVEALS_NOTHING),
 };
 
 static const struct column size_columns[] = {
-    COLUMN(profile_size, region, UNSIGNED),   COLUMN(profile_size, size_class, UNSIGNED),
-    COLUMN(profile_size, messages, UNSIGNED), COLUMN(profile_size, bytes, UNSIGNED),
-    COLUMN(profile_size, ticks, UNSIGNED),
+    COLUMN(profile_size, region, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_size, size_class, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_size, messages, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_size, bytes, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_size, ticks, UNSIGNED, REVEALS_NOTHING),
 };
 
-#define MOMENT_COLUMN(row, field, type)                                        \
-    {                                                                          \
-#field, offsetof(struct row, values.field), NULL, COLUMN_##type, false \
-    }
+#define MOMENT_COLUMN(row, field, kind) \
+    COLUMN_AT(field, row, values.field, false, .type = COLUMN_##kind, REVEALS_NOTHING)
 #define MOMENT_COLUMNS(row)                                             \
     MOMENT_COLUMN(row, count, UNSIGNED), MOMENT_COLUMN(row, min, REAL), \
         MOMENT_COLUMN(row, max, REAL), MOMENT_COLUMN(row, mean, REAL),  \
         MOMENT_COLUMN(row, deviations, REAL)
 
 static const struct column event_columns[] = {
-    COLUMN(profile_event, thread, UNSIGNED),
-    COLUMN(profile_event, name, TEXT),
-    COLUMN(profile_event, node, SIGNED),
+    COLUMN(profile_event, thread, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_event, name, TEXT, REVEALS_NAME),
+    COLUMN(profile_event, node, SIGNED, REVEALS_NOTHING),
     MOMENT_COLUMNS(profile_event),
 };
 
 static const struct column snapshot_columns[] = {
-    COLUMN(profile_snapshot, name, TEXT),
-    COLUMN(profile_snapshot, ticks, UNSIGNED),
+    COLUMN(profile_snapshot, name, TEXT, REVEALS_NAME),
+    COLUMN(profile_snapshot, ticks, UNSIGNED, REVEALS_NOTHING),
 };
 
 static const struct column snapshot_node_columns[] = {
-    COLUMN(profile_snapshot_node, snapshot, UNSIGNED),
-    COLUMN(profile_snapshot_node, node, UNSIGNED),
-    COLUMN(profile_snapshot_node, calls, UNSIGNED),
-    COLUMN(profile_snapshot_node, ticks, UNSIGNED),
-    OPTIONAL_COLUMN(profile_snapshot_node, sent, UNSIGNED),
-    OPTIONAL_COLUMN(profile_snapshot_node, received, UNSIGNED),
+    COLUMN(profile_snapshot_node, snapshot, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_snapshot_node, node, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_snapshot_node, calls, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_snapshot_node, ticks, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_snapshot_node, sent, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_snapshot_node, received, UNSIGNED, REVEALS_NOTHING),
 };
 
 static const struct column snapshot_count_columns[] = {
-    COLUMN(profile_snapshot_count, snapshot, UNSIGNED),
-    COLUMN(profile_snapshot_count, node, UNSIGNED),
-    COLUMN(profile_snapshot_count, counter, UNSIGNED),
-    COLUMN(profile_snapshot_count, value, UNSIGNED),
+    COLUMN(profile_snapshot_count, snapshot, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_snapshot_count, node, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_snapshot_count, counter, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_snapshot_count, value, UNSIGNED, REVEALS_NOTHING),
 };
 
 static const struct column snapshot_event_columns[] = {
-    COLUMN(profile_snapshot_event, snapshot, UNSIGNED),
-    COLUMN(profile_snapshot_event, event, UNSIGNED),
+    COLUMN(profile_snapshot_event, snapshot, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_snapshot_event, event, UNSIGNED, REVEALS_NOTHING),
     MOMENT_COLUMNS(profile_snapshot_event),
 };
 
 static const struct column interval_columns[] = {
-    COLUMN(profile_interval, ms, UNSIGNED),
-    OPTIONAL_COLUMN(profile_interval, mpi_ms, UNSIGNED),
-    OPTIONAL_COLUMN(profile_interval, mpi_calls, UNSIGNED),
-    OPTIONAL_COLUMN(profile_interval, sent, UNSIGNED),
-    OPTIONAL_COLUMN(profile_interval, received, UNSIGNED),
-    OPTIONAL_COLUMN(profile_interval, resident_kib, UNSIGNED),
+    COLUMN(profile_interval, ms, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_interval, mpi_ms, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_interval, mpi_calls, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_interval, sent, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_interval, received, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_interval, resident_kib, UNSIGNED, REVEALS_NOTHING),
 };
 
 static const struct column interval_region_columns[] = {
-    COLUMN(profile_interval_region, interval, UNSIGNED),
-    COLUMN(profile_interval_region, region, UNSIGNED),
-    COLUMN(profile_interval_region, calls, UNSIGNED),
-    COLUMN(profile_interval_region, ms, UNSIGNED),
+    COLUMN(profile_interval_region, interval, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_interval_region, region, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_interval_region, calls, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_interval_region, ms, UNSIGNED, REVEALS_NOTHING),
 };
 
 static const struct column warning_columns[] = {
-    COLUMN(profile_warning, text, TEXT),
+    COLUMN(profile_warning, text, TEXT, REVEALS_PROSE),
 };
 
 static const struct column term_columns[] = {
-    COLUMN(term, key, TEXT),
-    COLUMN(term, value, TEXT),
+    COLUMN(term, key, TEXT, REVEALS_ANYTHING),
+    COLUMN(term, value, TEXT, REVEALS_ANYTHING),
     WORD_COLUMN(term, type, term_type_names),
     WORD_COLUMN(term, origin, origin_names),
 };

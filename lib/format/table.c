@@ -29,6 +29,18 @@ static const struct table *table_at(const struct layout *layout, size_t number)
     return &list.tables[number];
 }
 
+void tables_visit(const struct layout *layout, void *contents, cell_visitor *visit, void *context)
+{
+    for (size_t t = 0; table_at(layout, t); t++) {
+        const struct table *table = table_at(layout, t);
+        struct any_array rows = rows_of(table, contents);
+        for (size_t r = 0; r < rows.count; r++)
+            for (size_t c = 0; c < table->column_count; c++)
+                visit(&table->columns[c],
+                      rows.items + r * table->row_size + table->columns[c].offset, context);
+    }
+}
+
 /* ---- Writing ---- */
 
 static void add_escaped(struct buffer *text, const char *value)

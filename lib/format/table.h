@@ -2,6 +2,7 @@
  * A file's contents are a struct of ARRAYs, and a layout says which columns each row has. */
 #pragma once
 
+#include "metadata/privacy.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -21,18 +22,24 @@ struct column {
     size_t offset;
     const char *const *words;
     enum column_type type;
+    enum reveals reveals;
     /* Left out of a file if it is zero or empty in every row. Such text reads as NULL. */
     bool is_optional;
 };
 
-#define ANY_COLUMN(row, field, type, words, is_optional)                       \
-    {                                                                          \
-#field, offsetof(struct row, field), words, COLUMN_##type, is_optional \
-    }
-#define COLUMN(row, field, type) ANY_COLUMN(row, field, type, NULL, false)
-#define WORD_COLUMN(row, field, words) ANY_COLUMN(row, field, WORD, words, false)
-#define OPTIONAL_COLUMN(row, field, type) ANY_COLUMN(row, field, type, NULL, true)
-#define OPTIONAL_WORD_COLUMN(row, field, words) ANY_COLUMN(row, field, WORD, words, true)
+/* The last arguments are the type, and then what the column reveals. Without that, it
+ * is left out of anonymised copies. */
+// clang-format off
+#define COLUMN_AT(label, row, field, optional, ...) \
+    {.name = #label, .offset = offsetof(struct row, field), .is_optional = optional, __VA_ARGS__}
+// clang-format on
+#define COLUMN(row, field, ...) COLUMN_AT(field, row, field, false, .type = COLUMN_##__VA_ARGS__)
+#define OPTIONAL_COLUMN(row, field, ...) \
+    COLUMN_AT(field, row, field, true, .type = COLUMN_##__VA_ARGS__)
+/* The words are Perigee's own. */
+#define WORD_COLUMN(row, field, list) COLUMN(row, field, WORD, REVEALS_NOTHING, .words = (list))
+#define OPTIONAL_WORD_COLUMN(row, field, list) \
+    OPTIONAL_COLUMN(row, field, WORD, REVEALS_NOTHING, .words = (list))
 
 struct table {
     const char *name;
@@ -64,6 +71,10 @@ struct layout {
     size_t table_count;
     const struct table_list *const *more; /* up to a NULL; or NULL */
 };
+
+/* Visits every cell of every table. */
+typedef void cell_visitor(const struct column *column, void *cell, void *context);
+void tables_visit(const struct layout *layout, void *contents, cell_visitor *visit, void *context);
 
 struct buffer tables_to_text(const struct layout *layout, const void *contents);
 /* Fills zeroed `contents`, or fails and leaves it empty. Destroys `text`. */

@@ -2,6 +2,7 @@
  * the exports and the manual all follow the table in dictionary.c. */
 #pragma once
 
+#include "metadata/privacy.h"
 #include "support/compiler.h"
 
 enum term_type {
@@ -27,19 +28,14 @@ enum job_status {
 
 extern const char *const job_status_names[];
 
-/* What `perigee anonymise` does with a term. */
-enum privacy {
-    KEEP,
-    DROP,
-    SCRUB, /* keep it, without the paths and names in it */
-};
+#define KEEP REVEALS_NOTHING
 
 /* In a pattern, "[]" stands for the index of a list and a final "*" for any name:
  * "run.library[].path", "custom.*". No pattern has more than one of them. */
 struct definition {
     const char *pattern;
     enum term_type type;
-    enum privacy privacy;
+    enum reveals privacy;
     const char *meaning;
     const char *tau, *perftrack; /* the names that those tools use, or NULL */
 };

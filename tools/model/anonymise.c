@@ -48,7 +48,7 @@ static bool is_dropped(const struct term *term, const void *scrubber)
         return !is_usual_variable(key.name) || strpbrk(term->value, "/@") ||
                strcasestr(key.name, "user") || strcasestr(key.name, "host") ||
                strcasestr(key.name, "job") || strcasestr(key.name, "addr");
-    return key.definition->privacy == DROP ||
+    return key.definition->privacy < REVEALS_NOTHING ||
            text_is_one_of(term->key, "scheduler.scheduler_parameters.node_list "
                                      "scheduler.scheduler_parameters.qos data.settings.launch");
 }
@@ -64,7 +64,7 @@ static void anonymise_terms(const struct anonymiser *anonymiser, terms_t *terms)
             term->value[strcspn(term->value, " ")] = '\0';
         bool is_number =
             type_accepts(TYPE_NUMBER, term->value) && !text_starts_with(term->key, "custom.");
-        if (key.definition->privacy == SCRUB && term->type == TYPE_TEXT && !is_number)
+        if (term->type == TYPE_TEXT && !is_number)
             scrub_in_place(anonymiser, &term->value);
     }
 }

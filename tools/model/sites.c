@@ -6,9 +6,9 @@
 #include <inttypes.h>
 
 static const struct column site_columns[] = {
-    COLUMN(site, identity, TEXT), COLUMN(site, address, UNSIGNED),
-    COLUMN(site, function, TEXT), COLUMN(site, file, TEXT),
-    COLUMN(site, line, SIGNED),   OPTIONAL_COLUMN(site, host, TEXT),
+    COLUMN(site, identity, TEXT, REVEALS_NOTHING), COLUMN(site, address, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(site, function, TEXT, REVEALS_NAME),    COLUMN(site, file, TEXT, REVEALS_PATH),
+    COLUMN(site, line, SIGNED, REVEALS_NOTHING),   OPTIONAL_COLUMN(site, host, TEXT, REVEALS_NAME),
 };
 static const struct table site_tables[] = {TABLE(site_file, sites, site, site_columns)};
 const struct layout site_file_layout = {"perigee-symbols", 1, site_tables, COUNT_OF(site_tables),

@@ -128,7 +128,13 @@ void print_record(const struct terminal *terminal, struct record *record, bool i
 void print_dictionary(FILE *out)
 {
     static const char *const treatments[] = {
-        [KEEP] = "kept", [DROP] = "dropped", [SCRUB] = "scrubbed"};
+        [REVEALS_ANYTHING] = "dropped", [REVEALS_IDENTITY] = "dropped",
+        [REVEALS_HOST] = "dropped",     [REVEALS_FOLDER] = "dropped",
+        [REVEALS_NOTHING] = "kept",     [REVEALS_NAME] = "scrubbed",
+        [REVEALS_PATH] = "last part",   [REVEALS_PROSE] = "scrubbed",
+        [REVEALS_COMMAND] = "outline",  [REVEALS_FLAGS] = "outline",
+        [REVEALS_SETTING] = "if plain",
+    };
     fputs("| Term | Type | Meaning | Anonymised | TAU | PerfTrack |\n|---|---|---|---|---|---|\n",
           out);
     for (const struct definition *term = dictionary; term < dictionary + dictionary_size; term++)
