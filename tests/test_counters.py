@@ -109,7 +109,7 @@ def test_the_report_marks_estimates_and_says_who_supplied_them():
                          ids=["shared", "static"])
 def test_perigee_gives_way_to_a_program_that_uses_papi(program, compiled, papi):
     user = compiled("regions/counters.c", "-DWITH_PAPI", *link_flags(), "-lsde", *papi.split())
-    (note,) = messages(count(user, "uses_papi", FAULTS))
+    (note,) = messages(count(user, "uses_papi", f"{FAULTS},{WORK}"))
     row = Run().paths()["touch"]
     assert "uses PAPI itself" in note and row["calls"] == "2" and row[f"{FAULTS}_inclusive"] == ""
 

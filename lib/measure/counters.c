@@ -4,7 +4,6 @@
 #include "measure/warn.h"
 #include "support/loader.h"
 #include "support/modules.h"
-#include "support/papi.h"
 #include "support/settings.h"
 
 #include <errno.h>
@@ -15,11 +14,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+_Static_assert(MOST_COUNTERS == IMAGE_MOST_COUNTERS, "a group can hold every counter");
+
 static struct {
-    struct counter {
-        char *name;
-        struct papi_event event;
-    } list[IMAGE_MOST_COUNTERS];
+    struct counter list[MOST_COUNTERS];
     uint32_t count;
     bool is_multiplexed;
     /* One bit for each counter */
@@ -35,9 +33,9 @@ const char *counter_name(uint32_t number)
     return number < counters.count ? counters.list[number].name : NULL;
 }
 
-static void refuse(uint32_t number, const char *reason)
+static void refuse(const char *name, const char *reason)
 {
-    warn("counter %s is not measured: %s", counters.list[number].name, reason);
+    warn("counter %s is not measured: %s", name, reason);
 }
 
 static void list_counters(void *unused)
@@ -77,10 +75,10 @@ void counters_prepare(void)
         return;
     }
     for (uint32_t i = 0; i < counters.count; i++) {
-        if (papi_find_event(counters.list[i].name, &counters.list[i].event, &error))
+        if (counter_find(counters.list[i].name, &counters.list[i], &error))
             counters.usable |= UINT64_C(1) << i;
         else
-            refuse(i, error.text);
+            refuse(counters.list[i].name, error.text);
     }
 }
 
@@ -132,46 +130,15 @@ static void release_low_descriptors(const struct held_descriptors *held)
 
 /* ---- A thread's counters ---- */
 
-static void open_group(struct thread_counters *own, int component)
+static void note_start(const struct counter_group *group)
 {
-    struct counter_group *group = &(struct counter_group){0};
-    struct error error;
-    bool is_estimated = counters.is_multiplexed;
-    bool is_open = own->group_count < MOST_COUNTER_GROUPS
-                       ? papi_open(component, &is_estimated, &group->event_set, &error)
-                       : fail(&error, "the limit is %d components", MOST_COUNTER_GROUPS);
-    for (uint32_t i = 0; i < counters.count; i++) {
-        if (!(counters.usable >> i & 1) || counters.list[i].event.component != component)
-            continue;
-        if (is_open && papi_add(group->event_set, counters.list[i].event, &error))
-            group->counters[group->count++] = (uint8_t)i;
-        else
-            refuse(i, error.text);
-    }
-    if (!is_open)
-        return;
-    bool is_started = group->count && papi_start(group->event_set, &error);
     for (uint32_t i = 0; i < group->count; i++) {
-        const char *name = counters.list[group->counters[i]].name;
-        if (!is_started)
-            refuse(group->counters[i], error.text);
-        else if (is_estimated && !(LOAD(counters.was_started) >> group->counters[i] & 1))
-            arena_add_text(IMAGE_COUNTER, group->counters[i], true, name, strlen(name), "");
-        counters.was_started |= (uint64_t)is_started << group->counters[i];
+        uint32_t c = group->counters[i];
+        const char *name = counters.list[c].name;
+        if (group->is_estimated && !(counters.was_started >> c & 1))
+            arena_add_text(IMAGE_COUNTER, c, true, name, strlen(name), "");
+        STORE(counters.was_started, counters.was_started | UINT64_C(1) << c);
     }
-    if (is_started)
-        own->groups[own->group_count++] = *group;
-    else
-        papi_close(group->event_set);
-}
-
-static bool is_first_of_component(uint32_t number)
-{
-    for (uint32_t i = 0; i < number; i++)
-        if (counters.usable >> i & 1 &&
-            counters.list[i].event.component == counters.list[number].event.component)
-            return false;
-    return counters.usable >> number & 1;
 }
 
 void counters_start(struct thread_state *thread)
@@ -183,9 +150,11 @@ void counters_start(struct thread_state *thread)
     struct held_descriptors held;
     pthread_mutex_lock(&counters.lock);
     hold_low_descriptors(&held);
-    for (uint32_t i = 0; i < counters.count; i++)
-        if (is_first_of_component(i))
-            open_group(own, counters.list[i].event.component);
+    struct counter_request request = {counters.list, counters.usable, counters.is_multiplexed,
+                                      refuse};
+    own->group_count = counter_groups_start(&request, own->groups);
+    for (uint32_t g = 0; g < own->group_count; g++)
+        note_start(&own->groups[g]);
     release_low_descriptors(&held);
     pthread_mutex_unlock(&counters.lock);
 
@@ -204,7 +173,7 @@ void counters_stop(struct thread_state *thread)
     }
     pthread_mutex_lock(&counters.lock);
     while (own->group_count)
-        papi_close(own->groups[--own->group_count].event_set);
+        counter_group_close(&own->groups[--own->group_count]);
     papi_forget_thread();
     pthread_mutex_unlock(&counters.lock);
 }
@@ -246,7 +215,7 @@ ALWAYS_INLINE void update_totals(struct thread_state *thread)
         const struct counter_group *group = &own->groups[g];
         long long readings[IMAGE_MOST_COUNTERS];
         int saved_errno = *own->errno_place;
-        if (UNLIKELY(LOAD(counters.has_broken_down) || papi_read(group->event_set, readings))) {
+        if (UNLIKELY(LOAD(counters.has_broken_down) || !counter_group_read(group, readings))) {
             break_down(thread);
             errno = saved_errno;
             return;
@@ -310,11 +279,12 @@ void counters_resume(struct thread_state *thread)
 void counters_warn(void)
 {
     if (LOAD(counters.has_broken_down)) {
-        warn("counters are not measured: PAPI could no longer read them, perhaps because the "
+        warn("counters are not measured: they could no longer be read, perhaps because the "
              "program closed their descriptors");
         return;
     }
     for (uint32_t i = 0; i < counters.count; i++)
         if ((LOAD(counters.was_started) & ~LOAD(counters.was_read)) >> i & 1)
-            refuse(i, "it never gave a value; a software-defined event must be registered");
+            refuse(counters.list[i].name,
+                   "it never gave a value; a software-defined event must be registered");
 }

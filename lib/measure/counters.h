@@ -1,19 +1,11 @@
-/* Counters through PAPI, for each thread on its own. */
+/* Counters, for each thread on its own. */
 #pragma once
 
 #include "format/image.h"
+#include "support/counter_groups.h"
 
 struct node;
 struct thread_state;
-
-/* The events of one PAPI component, which are read together. */
-struct counter_group {
-    int event_set;
-    uint32_t count;
-    uint8_t counters[IMAGE_MOST_COUNTERS]; /* their places in the process's list */
-};
-
-#define MOST_COUNTER_GROUPS 8
 
 struct thread_counters {
     uint32_t group_count; /* 0 if the thread counts nothing */

@@ -11,7 +11,6 @@ int (*papi_read)(int event_set, long long *values);
 
 #include <papi.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <string.h>
 
 #define PAPI_FUNCTIONS(X)             \
@@ -48,8 +47,8 @@ static bool succeeded(int status, struct error *error)
     const char *advice = "";
     if (status == PAPI_EPERM)
         advice = " (see /proc/sys/kernel/perf_event_paranoid)";
-    else if (status == PAPI_ECNFLCT || status == PAPI_ECOUNT)
-        advice = " (ask for fewer, or set PERIGEE_MULTIPLEX=on)";
+    else if (status == PAPI_ECOUNT)
+        advice = " (no file descriptor may be free; see ulimit -n)";
     return fail(error, "PAPI says \"%s\"%s", reason ? reason : "unknown error", advice);
 }
 
@@ -70,60 +69,68 @@ bool papi_load(bool for_multiplexing, struct error *error)
            (!for_multiplexing || succeeded(papi.PAPI_multiplex_init(), error));
 }
 
-/* PAPI counts in user mode unless a name has ":k=", and there these would always read 0. */
-static bool needs_kernel_mode(const char *name)
+/* As in skx_unc_imc0::UNC_M_CAS_COUNT, amd64_fam17h_zen2_l3::UNC_L3_MISSES or
+ * rapl::RAPL_ENERGY_PKG. A disabled component has forgotten its PMUs, so only the name can tell. */
+static bool looks_like_uncore(const char *name)
 {
-    static const char *const events[] = {
-        "CS",
-        "CONTEXT-SWITCHES",
-        "PERF_COUNT_SW_CONTEXT_SWITCHES",
-        "MIGRATIONS",
-        "CPU-MIGRATIONS",
-        "PERF_COUNT_SW_CPU_MIGRATIONS",
-        "CGROUP-SWITCHES",
-        "PERF_COUNT_SW_CGROUP_SWITCHES",
-    };
-    const char *event = name + (strncasecmp(name, "perf::", 6) == 0 ? 6 : 0);
-    size_t length = strcspn(event, ":");
-    for (size_t i = 0; i < COUNT_OF(events); i++)
-        if (strlen(events[i]) == length && strncasecmp(event, events[i], length) == 0)
-            return !strstr(event, ":k=");
-    return false;
+    return strcasestr(name, "unc_") || strcasestr(name, "_unc::") || strcasestr(name, "rapl::") ||
+           strcasestr(name, "_l3::") || strcasestr(name, "nest_") || strstr(name, ":cpu=");
 }
 
-/* The one before ":::" in an event's name, or else the CPU's. NULL if PAPI has none such. */
-static const PAPI_component_info_t *component_named_in(const char *name)
+/* The component that an unknown event was meant for. NULL if PAPI has none such. */
+static const PAPI_component_info_t *component_of(const char *name)
 {
-    const char *end = strstr(name, ":::");
+    size_t length = strstr(name, ":::") ? (size_t)(strstr(name, ":::") - name) : 0;
+    if (!length) {
+        name = looks_like_uncore(name) ? "perf_event_uncore" : "perf_event";
+        length = strlen(name);
+    }
     const PAPI_component_info_t *component;
-    for (int i = 0; (component = papi.PAPI_get_component_info(i)) && end; i++)
-        if (text_starts_with(name, component->name) && name + strlen(component->name) == end)
+    for (int i = 0; (component = papi.PAPI_get_component_info(i)); i++)
+        if (strlen(component->name) == length && text_starts_with(name, component->name))
             break;
     return component;
 }
 
-static bool is_enabled(const PAPI_component_info_t *component, struct error *error)
+static bool is_disabled(const PAPI_component_info_t *component)
 {
 #ifdef PAPI_EDELAY_INIT
     if (component && component->disabled == PAPI_EDELAY_INIT)
-        return true;
+        return false;
 #endif
-    return !component || !component->disabled ||
-           fail(error, "PAPI's component %s is disabled: %s", component->name,
+    return component && component->disabled;
+}
+
+bool papi_knows_processor(struct error *error)
+{
+    /* The reason names PMUs when libpfm finds none of a core, or too many. */
+    const PAPI_component_info_t *cpu = component_of("perf_event:::");
+    return !is_disabled(cpu) || !strstr(cpu->disabled_reason, "PMU") ||
+           fail(error, "PAPI does not know this processor (\"%s\")", cpu->disabled_reason);
+}
+
+static bool is_enabled(const PAPI_component_info_t *component, struct error *error)
+{
+    if (!is_disabled(component))
+        return true;
+    if (text_equal(component->name, "perf_event") && !papi_knows_processor(error))
+        return fail(error, "%s, and the kernel has no such event among its generic ones",
+                    error->text);
+    return fail(error, "PAPI's component %s is disabled: %s", component->name,
                 component->disabled_reason);
 }
 
 bool papi_find_event(const char *name, struct papi_event *event, struct error *error)
 {
-    char qualified[PAPI_HUGE_STR_LEN];
-    snprintf(qualified, sizeof qualified, "%s%s", name, needs_kernel_mode(name) ? ":k=1" : "");
-    if (papi.PAPI_event_name_to_code(qualified, &event->code) != PAPI_OK)
-        return is_enabled(component_named_in(name), error) &&
+    if (papi.PAPI_event_name_to_code(name, &event->code) != PAPI_OK)
+        return is_enabled(component_of(name), error) &&
                fail(error, "PAPI knows no such event here (see papi_avail and papi_native_avail)");
     PAPI_event_info_t info;
     if (!succeeded(papi.PAPI_get_event_info(event->code, &info), error) ||
         !is_enabled(papi.PAPI_get_component_info(info.component_index), error))
         return false;
+    if (IS_PRESET(event->code) && info.count == 0)
+        return fail(error, "PAPI does not define it for this processor (see papi_avail)");
     event->component = info.component_index;
     return info.data_type != PAPI_DATATYPE_FP64 || fail(error, "its values are not whole numbers");
 }
@@ -150,6 +157,11 @@ bool papi_add(int event_set, struct papi_event event, struct error *error)
     int status = papi.PAPI_add_event(event_set, event.code);
     if (status == PAPI_ENOEVNT)
         return fail(error, "this machine cannot count it (PAPI says \"%s\")",
+                    papi.PAPI_strerror(status));
+    if (status == PAPI_EINVAL || status == PAPI_ECNFLCT)
+        return fail(error,
+                    "the kernel refuses it (PAPI says \"%s\"); if it needs more counters than are "
+                    "free, set PERIGEE_MULTIPLEX=on",
                     papi.PAPI_strerror(status));
     return succeeded(status, error);
 }
@@ -181,6 +193,11 @@ bool papi_load(bool for_multiplexing, struct error *error)
 }
 
 /* The rest is never reached. */
+
+bool papi_knows_processor(struct error *error)
+{
+    return false;
+}
 
 bool papi_find_event(const char *name, struct papi_event *event, struct error *error)
 {

@@ -9,6 +9,7 @@ struct papi_event {
 };
 
 bool papi_load(bool for_multiplexing, struct error *error);
+bool papi_knows_processor(struct error *error);
 /* That an event is found does not mean that it can be counted: only papi_add() tells. */
 bool papi_find_event(const char *name, struct papi_event *event, struct error *error);
 

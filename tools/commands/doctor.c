@@ -5,9 +5,9 @@
 #include "format/record_xml.h"
 #include "render/page.h"
 #include "render/terminal.h"
+#include "support/counter_groups.h"
 #include "support/files.h"
 #include "support/loader.h"
-#include "support/papi.h"
 #include "support/settings.h"
 #include "support/system.h"
 #include "system/binary.h"
@@ -193,53 +193,100 @@ static void check_clock(void)
                            "/sys/devices/system/clocksource");
 }
 
-/* PAPI lists events that it cannot count, so each is really added, started and read. */
-static bool can_count(const char *name, struct error *error)
+static void report_refusal(const char *name, const char *reason)
 {
-    struct papi_event event;
-    int event_set;
-    bool is_multiplexed = false;
-    long long value;
-    if (!papi_find_event(name, &event, error) ||
-        !papi_open(event.component, &is_multiplexed, &event_set, error))
-        return false;
-    bool counts = papi_add(event_set, event, error) && papi_start(event_set, error) &&
-                  (papi_read(event_set, &value) == 0 || fail(error, "it cannot be read"));
-    papi_close(event_set);
-    return counts;
+    conclude(OPTIONAL, "%s cannot be counted: %s", name, reason);
+}
+
+static void ignore_refusal(const char *name, const char *reason)
+{
+    (void)name, (void)reason;
+}
+
+/* PAPI lists events that it cannot count, so they are really started and read. Returns one bit for
+ * each that was. */
+static uint64_t try_together(const struct counter_request *request)
+{
+    struct counter_group groups[MOST_COUNTER_GROUPS];
+    uint32_t group_count = counter_groups_start(request, groups);
+    uint64_t counted = 0;
+    for (const struct counter_group *group = groups; group < groups + group_count; group++) {
+        long long readings[MOST_COUNTERS];
+        bool was_read = counter_group_read(group, readings);
+        for (uint32_t i = 0; i < group->count; i++) {
+            if (was_read && readings[i] != READING_INCOMPLETE)
+                counted |= UINT64_C(1) << group->counters[i];
+            else
+                request->refuse(request->list[group->counters[i]].name, "it cannot be read");
+        }
+        counter_group_close(group);
+    }
+    return counted;
+}
+
+static uint64_t try_one_by_one(struct counter_request request)
+{
+    uint64_t counted = 0, all = request.chosen;
+    for (int i = 0; i < MOST_COUNTERS; i++) {
+        request.chosen = all & UINT64_C(1) << i;
+        counted |= try_together(&request);
+    }
+    return counted;
+}
+
+/* Says nothing if there are no names. */
+static void conclude_of(enum verdict verdict, const char *before, strings_t *names,
+                        const char *after)
+{
+    AUTO_FREE char *list = strings_join(names, ", ");
+    if (names->count)
+        conclude(verdict, "%s: %s%s", before, list, after);
+    strings_free(names);
 }
 
 static void check_counters(const char *wanted)
 {
     static const char usual[] =
-        "PAPI_TOT_CYC,PAPI_TOT_INS,PAPI_L1_DCM,PAPI_L2_DCM,PAPI_L3_TCM,PAPI_BR_MSP,"
-        "PAPI_DP_OPS,perf::TASK-CLOCK,perf::PAGE-FAULTS,perf::CONTEXT-SWITCHES";
+        "PAPI_TOT_CYC,PAPI_TOT_INS,PAPI_L1_DCM,PAPI_L2_DCM,PAPI_L3_TCM,PAPI_BR_MSP,PAPI_DP_OPS,"
+        "perf::CACHE-MISSES,perf::TASK-CLOCK,perf::PAGE-FAULTS,perf::CONTEXT-SWITCHES";
     print_heading(&terminal, "Counters");
     struct error error;
-    if (!papi_load(false, &error)) {
+    if (!papi_load(setting_is_on(SETTING_MULTIPLEX), &error)) {
         conclude(OPTIONAL, "none: %s; timing works without them", error.text);
         return;
     }
-    strings_t names = text_split(wanted ? wanted : usual, ","), good = {0}, bad = {0};
-    FOR_EACH (name, names) {
-        bool counts = can_count(*name, &error);
-        strings_add(counts ? &good : &bad, *name);
-        if (!counts && wanted)
-            conclude(OPTIONAL, "%s cannot be counted: %s", *name, error.text);
+    if (!papi_knows_processor(&error))
+        conclude(OPTIONAL,
+                 "%s, so only the kernel's generic events are counted; a newer PAPI may know it",
+                 error.text);
+    strings_t names = text_split(wanted ? wanted : usual, ",");
+    struct counter list[MOST_COUNTERS];
+    struct counter_request request = {list, 0, setting_is_on(SETTING_MULTIPLEX),
+                                      wanted ? report_refusal : ignore_refusal};
+    for (size_t i = 0; i < names.count; i++) {
+        if (i < MOST_COUNTERS ? counter_find(names.items[i], &list[i], &error)
+                              : fail(&error, "the limit is %d counters", MOST_COUNTERS))
+            request.chosen |= UINT64_C(1) << i;
+        else
+            request.refuse(names.items[i], error.text);
     }
-    AUTO_FREE char *good_list = strings_join(&good, ", ");
-    AUTO_FREE char *bad_list = strings_join(&bad, ", ");
-    if (good.count)
-        conclude(FINE, "can be counted: %s", good_list);
-    if (bad.count && !wanted)
-        conclude(
-            OPTIONAL,
-            "cannot be counted: %s. A virtual machine often has no counter hardware; elsewhere, "
-            "/proc/sys/kernel/perf_event_paranoid must be 2 or less",
-            bad_list);
+    uint64_t counted = wanted ? try_together(&request) : try_one_by_one(request);
+
+    strings_t good = {0}, without_papi = {0}, bad = {0};
+    for (size_t i = 0; i < LESSER(names.count, MOST_COUNTERS); i++) {
+        if (counted >> i & 1)
+            strings_add(&good, names.items[i]);
+        else if (!wanted)
+            strings_add(&bad, names.items[i]);
+        if (counted >> i & 1 && list[i].is_without_papi)
+            strings_add(&without_papi, names.items[i]);
+    }
+    conclude_of(FINE, "can be counted", &good, "");
+    conclude_of(FINE, "through perf_event_open, in place of PAPI", &without_papi, "");
+    conclude_of(OPTIONAL, "cannot be counted", &bad,
+                ". A virtual machine often has no counter hardware; name an event with --counters "
+                "to learn its reason");
     strings_free(&names);
-    strings_free(&good);
-    strings_free(&bad);
 }
 
 static void check_output(const char *output)

@@ -135,14 +135,16 @@ static void inside_mpi(void)
 static void uses_papi(void)
 {
     int events = PAPI_NULL;
-    long long faults = 0;
+    long long done = 0;
+    register_work();
     touch((void *)10);
     CHECK(PAPI_library_init(PAPI_VER_CURRENT) == PAPI_VER_CURRENT);
     CHECK(PAPI_create_eventset(&events) == PAPI_OK);
-    CHECK(PAPI_add_named_event(events, "perf::PAGE-FAULTS") == PAPI_OK);
+    CHECK(PAPI_add_named_event(events, "sde:::app::work") == PAPI_OK);
     CHECK(PAPI_start(events) == PAPI_OK);
     touch((void *)200);
-    CHECK(PAPI_stop(events, &faults) == PAPI_OK && faults >= 200);
+    work += 7;
+    CHECK(PAPI_stop(events, &done) == PAPI_OK && done == 7);
 }
 #endif
 
