@@ -43,6 +43,8 @@
     X(Cartdim_get)           \
     X(Cart_shift)            \
     X(Graph_neighbors_count) \
+    X(Graph_neighbors)       \
+    X(Dist_graph_neighbors)  \
     X(Dist_graph_neighbors_count)
 
 #ifdef OPEN_MPI
@@ -52,8 +54,10 @@
 #else
 #define SESSION_CONVERSION(X)
 #endif
-#define MPI_CONVERSIONS(X) \
-    X(Comm_f2c) X(Type_f2c) X(Op_f2c) X(Request_f2c) X(Message_f2c) SESSION_CONVERSION(X)
+#define MPI_CONVERSIONS(X)                                                      \
+    X(Comm_f2c)                                                                 \
+    X(Type_f2c) X(Op_f2c) X(Request_f2c) X(Message_f2c) X(Win_f2c) X(Group_f2c) \
+        SESSION_CONVERSION(X)
 #define FROM_FORTRAN(type, handle) ((uintptr_t)mpi.type##_f2c(handle))
 #define HANDLE_OF(word) (word)
 #else
