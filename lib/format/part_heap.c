@@ -4,33 +4,33 @@
 #include <string.h>
 
 static const struct column heap_columns[] = {
-    OPTIONAL_COLUMN(profile_heap, hidden_by, TEXT),
-    COLUMN(profile_heap, missed, UNSIGNED),
-    COLUMN(profile_heap, unfollowed, UNSIGNED),
+    OPTIONAL_COLUMN(profile_heap, hidden_by, TEXT, REVEALS_PATH),
+    COLUMN(profile_heap, missed, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_heap, unfollowed, UNSIGNED, REVEALS_NOTHING),
 };
 
 static const struct column mark_columns[] = {
-    COLUMN(profile_heap_mark, node, UNSIGNED),
-    COLUMN(profile_heap_mark, peak, UNSIGNED),
-    COLUMN(profile_heap_mark, heap_peak, UNSIGNED),
+    COLUMN(profile_heap_mark, node, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_heap_mark, peak, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_heap_mark, heap_peak, UNSIGNED, REVEALS_NOTHING),
 };
 
 static const struct column allocation_columns[] = {
-    COLUMN(profile_allocation, node, UNSIGNED),
-    COLUMN(profile_allocation, module, SIGNED),
-    COLUMN(profile_allocation, address, UNSIGNED),
-    COLUMN(profile_allocation, blocks, UNSIGNED),
-    COLUMN(profile_allocation, bytes, UNSIGNED),
-    COLUMN(profile_allocation, held_blocks, UNSIGNED),
-    COLUMN(profile_allocation, held, UNSIGNED),
-    COLUMN(profile_allocation, peak, UNSIGNED),
-    OPTIONAL_COLUMN(profile_allocation, rises, UNSIGNED),
-    OPTIONAL_COLUMN(profile_allocation, first_peak, UNSIGNED),
-    OPTIONAL_COLUMN(profile_allocation, first_rise, UNSIGNED),
-    OPTIONAL_COLUMN(profile_allocation, last_rise, UNSIGNED),
-    OPTIONAL_COLUMN(profile_allocation, last_rise_call, UNSIGNED),
-    OPTIONAL_COLUMN(profile_allocation, timed, UNSIGNED),
-    OPTIONAL_COLUMN(profile_allocation, timed_ticks, UNSIGNED),
+    COLUMN(profile_allocation, node, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_allocation, module, SIGNED, REVEALS_NOTHING),
+    COLUMN(profile_allocation, address, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_allocation, blocks, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_allocation, bytes, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_allocation, held_blocks, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_allocation, held, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_allocation, peak, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_allocation, rises, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_allocation, first_peak, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_allocation, first_rise, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_allocation, last_rise, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_allocation, last_rise_call, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_allocation, timed, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_allocation, timed_ticks, UNSIGNED, REVEALS_NOTHING),
 };
 
 static const struct table tables[] = {
