@@ -237,6 +237,8 @@ const struct definition dictionary[] = {
          "Perigee's settings, by the name of their option"),
     TERM("data.metrics[]",                TEXT,    NOTHING,  "Metric Name", NULL,
          "time, and each counter that some thread counted"),
+    TERM("data.counted_by",               TEXT,    NOTHING,  NULL, NULL,
+         "PAPI with its version, perf_event_open, or both"),
     TERM("data.clock",                    TEXT,    NOTHING,  NULL, NULL,
          "tsc, cntvct or monotonic"),
     TERM("data.location",                 TEXT,    FOLDER,   NULL, NULL,
