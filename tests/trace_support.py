@@ -1,13 +1,14 @@
 """Reads traces as lib/format/trace.h describes them, and shares nothing with the reader in C.
 
 Reading also checks the format's promises, so any test that opens a trace checks those too."""
+import json
 import struct
 import zlib
 from collections import Counter, defaultdict, namedtuple
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from support import Run
+from support import Run, perigee
 
 TRACED = {"PERIGEE_TRACE": "on"}
 
@@ -279,8 +280,32 @@ def channels(ranks, kind):
     found = defaultdict(list)
     for trace in ranks:
         for each in trace.operations:
-            if each.kind == kind:
+            if each.kind == kind or (each.kind, kind) == ("probe", "receive"):
                 ends = (trace.rank, trace.world_rank(each))[::1 if kind == "send" else -1]
                 key = (trace.communicators[each.communicator].identity, *ends, each.tag)
-                found[key] += [None] * each.omitted + [each.sent + each.received]
+                found[key] += [None] * each.omitted
+                found[key] += [each.sent + each.received] if each.kind == kind else []
     return dict(found)
+
+
+class Study:
+    """What the report makes of a trace."""
+
+    def __init__(self, *options, run="run", env=None):
+        self.report = json.loads(perigee("report", run, "--format", "json", *options,
+                                         env=env).stdout)
+        [section] = [each for each in self.report["sections"] if each["id"] == "trace"]
+        self.notes = " ".join(section["notes"])
+        self.tables = {table["title"]: table["rows"] for table in section["tables"]}
+        self.efficiency = self.report["efficiency"]
+        self.findings = {finding["kind"]: finding for finding in self.report["findings"]}
+
+    def rows(self, title):
+        return next((rows for name, rows in self.tables.items() if name.startswith(title)), [])
+
+    def causes(self):
+        """{(late rank, the function that it was late for, the one that waited): milliseconds}"""
+        sums = Counter()
+        for rank, late_for, waited_in, seconds in self.rows("Who was waited for"):
+            sums[int(rank), late_for.split()[0], waited_in.split()[0]] += 1000 * seconds
+        return {cause: round(ms, 3) for cause, ms in sums.items()}

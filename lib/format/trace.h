@@ -99,7 +99,8 @@ struct trace_operation {
     uint64_t request; /* from 1, and never reused in a process; or 0 */
     uint64_t sent, received;
     /* The sends or receives with this communicator, peer and tag, or the collectives on this
-     * communicator, that were left out since the last one in the trace. Matching counts on it. */
+     * communicator, that were left out since the last one in the trace. Matching counts on it.
+     * A probe tells of receives. */
     uint64_t omitted;
 };
 

@@ -49,22 +49,23 @@ static void add_culprits(const struct trace_topic *topic, enum wait_kind kind,
         if (sums->processes[i].caused_ns[kind] > most_ns / 2)
             rank_set_add(&finding->ranks, (uint32_t)traces->processes.items[i].rank);
 
-    FOR_EACH (blame, sums->blames) {
+    culprits_t culprits = culprits_of(sums, kind);
+    FOR_EACH (culprit, culprits) {
         bool is_minor =
-            finding->evidence.count && (double)blame->ns < WORTH_NAMING * (double)sums->ns[kind];
-        if (blame->key.kind != kind || is_minor || finding->evidence.count == MOST_EVIDENCE)
-            continue;
-        const struct traced_path *late = &traces->paths.items[blame->key.late_path];
-        AUTO_FREE char *late_site = traced_site_text(traces, late->site);
-        AUTO_FREE char *site = traced_site_text(traces, blame->key.site);
-        AUTO_FREE char *culprit = culprit_text(traces, blame);
+            finding->evidence.count && (double)culprit->ns < WORTH_NAMING * (double)sums->ns[kind];
+        if (is_minor || finding->evidence.count == MOST_EVIDENCE)
+            break;
+        AUTO_FREE char *late_site = traced_site_text(traces, culprit->late_site);
+        AUTO_FREE char *site = traced_site_text(traces, culprit->site);
+        AUTO_FREE char *text = culprit_text(traces, culprit);
         add_evidence(finding, "%s of it is in %s, and goes back to %s.",
-                     share_text((double)blame->ns, (double)sums->ns[kind]).text, site, culprit);
+                     share_text((double)culprit->ns, (double)sums->ns[kind]).text, site, text);
         strings_add_once(&finding->sites, late_site);
         strings_add_once(&finding->sites, site);
-        if (late->parent != PATH_OUTSIDE)
-            strings_add_once(&finding->regions, region_at(traces, late->parent)->name);
+        if (culprit->late_region != NO_SINGLE_REGION)
+            strings_add_once(&finding->regions, traces->regions.items[culprit->late_region].name);
     }
+    culprits_free(&culprits);
 }
 
 /* What the critical path has more of than the mean rank is where the lateness arises. */

@@ -64,7 +64,11 @@ static json_t *places_json(const struct lanes *lanes, const struct traced_run *t
     json_t *places = json_array();
     for (uint32_t i = 0; i < LESSER(count, (size_t)MOST_PLACES) && weights[i].ns > 0; i++) {
         const struct traced_path *path = &traces->paths.items[weights[i].path];
-        AUTO_FREE char *site = traced_site_text(traces, path->site);
+        const struct traced_region *region = &traces->regions.items[path->region];
+        /* A place keeps the number of its iteration. */
+        AUTO_FREE char *site = region->kind == REGION_KIND_MPI
+                                   ? traced_site_text(traces, path->site)
+                                   : text_copy(region->name);
         place_of[weights[i].path] = i + 1;
         json_array_append_new(
             places,

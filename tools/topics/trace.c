@@ -5,9 +5,11 @@
 #include "topics/section.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
-    MOST_ROWS = 2000
+    MOST_ROWS = 2000,
+    LONGEST_RANK_LIST = 40,
 };
 
 /* A trace that cannot account for more than this much of the time cannot be replayed. */
@@ -76,16 +78,24 @@ struct communication_factors communication_factors_of(const struct overview *ove
     return (struct communication_factors){serialisation, communication / serialisation, NULL};
 }
 
-char *culprit_text(const struct traced_run *traces, const struct blame *blame)
+static char *ranks_text(const rank_set_t *ranks)
 {
-    const struct traced_path *path = &traces->paths.items[blame->key.late_path];
-    AUTO_FREE char *site = path->site == blame->key.site ? text_copy("that call")
-                                                         : traced_site_text(traces, path->site);
-    int64_t rank = traces->processes.items[blame->key.late_process].rank;
-    return path->parent == PATH_OUTSIDE
-               ? text_format("rank %" PRId64 " being late for %s", rank, site)
-               : text_format("rank %" PRId64 " being late for %s, in '%s'", rank, site,
-                             region_at(traces, path->parent)->name);
+    AUTO_FREE char *list = rank_set_text(ranks);
+    const size_t count = rank_set_size(ranks);
+    return strlen(list) > LONGEST_RANK_LIST ? text_format("%zu ranks", count)
+                                            : text_format("rank%s %s", count > 1 ? "s" : "", list);
+}
+
+char *culprit_text(const struct traced_run *traces, const struct culprit *culprit)
+{
+    AUTO_FREE char *ranks = ranks_text(&culprit->ranks);
+    AUTO_FREE char *site = culprit->late_site == culprit->site
+                               ? text_copy("that call")
+                               : traced_site_text(traces, culprit->late_site);
+    return culprit->late_region == NO_SINGLE_REGION
+               ? text_format("%s being late for %s", ranks, site)
+               : text_format("%s being late for %s, in '%s'", ranks, site,
+                             traces->regions.items[culprit->late_region].name);
 }
 
 char *path_part_text(const struct traced_run *traces, uint32_t site, bool is_before)
@@ -166,8 +176,7 @@ static void describe_blames(const struct trace_topic *topic, struct section *sec
     ARRAY(struct merged) keys = {0};
     entries_t entries = {0};
     FOR_EACH (blame, sums->blames) {
-        const struct merged key = {blame->key.late_process,
-                                   traces->paths.items[blame->key.late_path].site, blame->key.site};
+        const struct merged key = {blame->key.late_process, blame->key.late_site, blame->key.site};
         struct entry *entry = INDEXED(entries, index, key);
         if (!entry->ns) {
             entry->number = (uint32_t)keys.count;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/overview.h"
+#include "trace/culprits.h"
 #include "trace/study.h"
 
 struct trace_topic {
@@ -25,7 +26,7 @@ struct communication_factors {
 struct communication_factors communication_factors_of(const struct overview *overview,
                                                       double communication);
 /* "rank 1 being late for MPI_Send in exchange (halo.c:31), in 'solve'". The caller frees it. */
-char *culprit_text(const struct traced_run *traces, const struct blame *blame);
+char *culprit_text(const struct traced_run *traces, const struct culprit *culprit);
 /* For a site's own time, or that of the code before it. The caller frees it. */
 char *path_part_text(const struct traced_run *traces, uint32_t site, bool is_before);
 

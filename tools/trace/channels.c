@@ -100,6 +100,16 @@ static void remove_messages(struct keyed_table *channels, struct channel *channe
 
 /* ---- Receives ---- */
 
+void channel_skip(struct keyed_table *channels, struct channel *channel, uint64_t omitted)
+{
+    const uint64_t counted = LESSER(omitted, channel->forgotten);
+    channel->forgotten -= counted;
+    omitted -= counted;
+    if (omitted)
+        remove_messages(channels, channel, channel->receives + 1, channel->receives + omitted);
+    channel->receives += omitted;
+}
+
 void channel_post(struct channel *channel, struct post *post)
 {
     bool is_last = channel->first_post && channel->last_post->order <= post->order;
@@ -112,12 +122,9 @@ void channel_post(struct channel *channel, struct post *post)
     channel->last_post = post->next ? channel->last_post : post;
 }
 
-void post_complete(struct keyed_table *channels, struct post *post, uint64_t omitted)
+void post_complete(struct post *post)
 {
     struct channel *channel = post->channel;
-    if (omitted)
-        remove_messages(channels, channel, channel->receives + 1, channel->receives + omitted);
-    channel->receives += omitted;
     while (!post->turn && channel->first_post) {
         struct post *first = channel->first_post;
         channel->first_post = first->next;

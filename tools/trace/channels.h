@@ -17,7 +17,7 @@ struct message {
 };
 
 struct post {
-    struct channel *channel; /* NULL while it is a wildcard */
+    struct channel *channel; /* NULL if it takes no message, or it is not known which */
     struct post *next;
     uint64_t order; /* of posting */
     uint64_t turn;  /* 0 until it, or one that was posted later, has completed */
@@ -27,6 +27,7 @@ struct post {
 struct channel {
     struct keyed key;
     uint64_t sends, receives;
+    uint64_t forgotten; /* of the receives: those that the trace will tell of again, as omitted */
     struct message *first_message, *last_message;
     struct post *first_post, *last_post; /* those without a turn */
     size_t users;
@@ -45,9 +46,11 @@ struct message *channel_send(struct channel *channel, uint64_t omitted, uint64_t
 const struct moment *message_posting(const struct message *message);
 void message_release(struct keyed_table *channels, struct message *message);
 
+/* Passes over receives that the trace left out, and their messages. */
+void channel_skip(struct keyed_table *channels, struct channel *channel, uint64_t omitted);
 void channel_post(struct channel *channel, struct post *post);
 /* Gives a turn to a receive that has completed, and to those that were posted before it. */
-void post_complete(struct keyed_table *channels, struct post *post, uint64_t omitted);
+void post_complete(struct post *post);
 /* Frees it. If it has a turn, its message is taken out of the channel. */
 void post_release(struct keyed_table *channels, struct post *post);
 

@@ -143,7 +143,7 @@ static struct piece piece_of(enum activity activity, uint32_t path)
 
 static struct piece piece_in(const struct painter *painter, uint32_t path)
 {
-    return piece_of(painter->activity_of[painter->traces->paths.items[path].region], path);
+    return piece_of(painter->activity_of[merged_region_at(painter->traces, path)], path);
 }
 
 /* What a lane does between its steps. */

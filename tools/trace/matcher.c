@@ -1,6 +1,6 @@
 #include "trace/matcher.h"
 
-#include <string.h>
+#include "trace/receive_outcomes.h"
 
 struct open_request {
     struct keyed key;
@@ -19,11 +19,11 @@ static uint32_t process_number(const struct matcher *matcher, const struct open_
 }
 
 /* NULL if the peer has no trace. */
-static struct channel *channel_for(struct matcher *matcher, const struct open_call *call, size_t i)
+static struct channel *channel_for(struct matcher *matcher, const struct open_call *call,
+                                   const struct trace_operation *operation)
 {
     const struct traced_process *process = process_of(matcher, call);
-    const struct trace_operation *operation = &call->event->operations.items[i];
-    int64_t peer = call->links[i].peer;
+    int64_t peer = peer_in_world(process, operation);
     if (peer < 0 || peer >= matcher->traces->ranks || matcher->traces->process_of_rank[peer] < 0 ||
         operation->tag < 0)
         return NULL;
@@ -79,18 +79,50 @@ void call_prepare(struct matcher *matcher, struct open_call *call)
     }
 }
 
-static struct post *post_receive(struct matcher *matcher, const struct open_call *call, size_t i)
+/* The channel from which a receive or a probe is going to get its message; or NULL. */
+static struct channel *source_of(struct matcher *matcher, const struct open_call *call,
+                                 struct trace_operation receive)
+{
+    bool is_wildcard = receive.peer == PEER_ANY || receive.tag == PEER_ANY;
+    if (receive.kind == OPERATION_POST && (is_wildcard || matcher->traces->has_cancellations)) {
+        const struct receive_outcome outcome =
+            receive_outcome_of(matcher->traces, process_number(matcher, call), receive.request);
+        if (outcome.kind == RECEIVE_CANCELLED)
+            return NULL;
+        if (outcome.kind == RECEIVE_MATCHED) {
+            receive.peer = outcome.peer;
+            receive.tag = outcome.tag;
+        }
+    }
+    struct channel *channel = channel_for(matcher, call, &receive);
+    if (channel)
+        channel_skip(&matcher->channels, channel, receive.omitted);
+    return channel;
+}
+
+static struct post *post_receive(struct matcher *matcher, const struct open_call *call,
+                                 const struct trace_operation *operation)
 {
     /* A wait for a receive that was posted while the trace was off comes before all that it has. */
-    bool is_posted_here = call->event->operations.items[i].kind == OPERATION_POST ||
+    bool is_posted_here = operation->kind == OPERATION_POST ||
                           region_at(matcher->traces, call->begin.path)->is_receive;
     struct post *post = reallocate(NULL, 1, sizeof *post);
     *post = (struct post){.order = is_posted_here ? ++matcher->posts : 0, .posted = call->begin};
     post->posted.ns = is_posted_here ? post->posted.ns : INT64_MIN;
-    struct channel *channel = channel_for(matcher, call, i);
+    struct channel *channel = source_of(matcher, call, *operation);
     if (channel)
         channel_post(channel, post);
     return post;
+}
+
+/* A matched probe gives a receive its place in the order, but the send waits for MPI_Mrecv. */
+static void receive_matched(struct matcher *matcher, const struct open_call *call,
+                            const struct trace_operation *operation)
+{
+    struct open_request *request =
+        keyed_find(&matcher->requests, process_number(matcher, call), operation->request);
+    if (request && request->pending.post)
+        request->pending.post->posted = call->begin;
 }
 
 static void set_going(struct matcher *matcher, const struct open_call *call, size_t i,
@@ -98,7 +130,7 @@ static void set_going(struct matcher *matcher, const struct open_call *call, siz
 {
     const struct trace_operation *operation = &call->event->operations.items[i];
     if (operation->kind == OPERATION_SEND) {
-        struct channel *channel = channel_for(matcher, call, i);
+        struct channel *channel = channel_for(matcher, call, operation);
         if (!channel)
             return;
         pending->message =
@@ -114,10 +146,10 @@ static void set_going(struct matcher *matcher, const struct open_call *call, siz
         if (meeting->has_root || meeting->arrived >= meeting->size)
             matcher->wake(&meeting->waiters, matcher->context);
     } else if (operation->kind == OPERATION_PROBE) {
-        pending->probed = channel_for(matcher, call, i);
+        pending->probed = source_of(matcher, call, *operation);
         pending->probed_turn = pending->probed ? channel_next_turn(pending->probed) : 0;
     } else {
-        pending->post = post_receive(matcher, call, i);
+        pending->post = post_receive(matcher, call, operation);
     }
 }
 
@@ -142,11 +174,34 @@ void call_begin(struct matcher *matcher, struct open_call *call)
             set_going(matcher, call, i, &request->pending);
         } else if (!operation->request && operation->kind <= OPERATION_COLLECTIVE) {
             set_going(matcher, call, i, &call->pending[i]);
+        } else if (operation->kind == OPERATION_RECEIVE &&
+                   region_at(matcher->traces, call->begin.path)->is_receive) {
+            receive_matched(matcher, call, operation);
         }
     }
 }
 
 /* ---- Its end ---- */
+
+static void end_post(struct matcher *matcher, const struct open_call *call,
+                     const struct trace_operation *end, struct pending *pending)
+{
+    struct post *post = pending->post;
+    if (end->kind != OPERATION_RECEIVE) {
+        /* At once, lest a receive of the same call give it a turn. */
+        if (post->turn && end->kind == OPERATION_FORGET)
+            post->channel->forgotten++;
+        post_release(&matcher->channels, post);
+        pending->post = NULL;
+        return;
+    }
+    /* Only if its outcome could not be read ahead does it still lack a channel. */
+    struct channel *channel = post->channel ? NULL : channel_for(matcher, call, end);
+    if (channel)
+        channel_post(channel, post);
+    if (post->channel)
+        channel_skip(&matcher->channels, post->channel, end->omitted);
+}
 
 static void take_request(struct matcher *matcher, struct open_call *call, size_t i)
 {
@@ -162,12 +217,8 @@ static void take_request(struct matcher *matcher, struct open_call *call, size_t
     call->links[i].begun_path = pending->begun_path;
     if (operation->kind != OPERATION_RECEIVE)
         call->links[i].peer = peer_in_world(process_of(matcher, call), &pending->begun);
-    struct channel *channel =
-        operation->kind == OPERATION_RECEIVE && pending->post && !pending->post->channel
-            ? channel_for(matcher, call, i)
-            : NULL;
-    if (channel)
-        channel_post(channel, pending->post);
+    if (pending->post)
+        end_post(matcher, call, operation, pending);
 }
 
 void call_return(struct matcher *matcher, struct open_call *call)
@@ -176,12 +227,11 @@ void call_return(struct matcher *matcher, struct open_call *call)
     for (size_t i = 0; i < call->count; i++)
         if (operations[i].request && !begins_request(&operations[i]))
             take_request(matcher, call, i);
-    /* Only now, when all of its wildcards have found their place. */
     for (size_t i = 0; i < call->count; i++) {
         struct post *post = call->pending[i].post;
         matcher->totals->receives += operations[i].kind == OPERATION_RECEIVE;
         if (operations[i].kind == OPERATION_RECEIVE && post && post->channel)
-            post_complete(&matcher->channels, post, operations[i].omitted);
+            post_complete(post);
     }
 }
 

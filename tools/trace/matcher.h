@@ -25,7 +25,7 @@ struct open_call {
 };
 
 struct matcher {
-    const struct traced_run *traces;
+    struct traced_run *traces;
     struct playback_totals *totals;
     struct keyed_table channels, meetings, requests;
     uint64_t **turns; /* for each process and communicator: its collectives so far */

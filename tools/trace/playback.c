@@ -10,9 +10,14 @@
 #define ENDLESS_PATIENCE_NS (INT64_C(1) << 60)
 /* A thread that was moved forward falls back by this share of the time that passes. */
 #define SHIFT_DECAY 0.01
-/* Polls with less than this between them, on average, are a spin. It outlasts being preempted. */
+/* Polls with less than this between them, on average, are a spin. */
 #define LONGEST_SPIN_GAP_NS 500
+/* A spin outlasts being preempted, for up to this many times its own length. So a few polls between
+ * two pieces of work are none. One poll alone shows no spinning, and the next must follow closely.
+ */
+#define SPIN_BREAK_MULTIPLE 20
 #define LONGEST_SPIN_BREAK_NS (20 * NS_PER_MS)
+#define LONGEST_BREAK_AFTER_ONE_POLL_NS 100000
 
 enum stage {
     BETWEEN_CALLS,
@@ -29,6 +34,7 @@ struct player {
     enum stage stage;
     int64_t ns, shift_ns;             /* of its latest step */
     int64_t spin_from_ns, spin_to_ns; /* the second is 0 unless it is spinning */
+    int64_t longest_break_ns;         /* that the spin would outlast */
     int64_t due_ns;
     size_t place; /* in the queue */
     struct open_call call;
@@ -119,26 +125,32 @@ static struct step call_step(const struct player *player, enum step_kind kind)
                          .links = call->links};
 }
 
-static bool is_spin(const struct player *player, const struct trace_event *event)
+/* Runs of polls are cut at a length, so a long spin is several that follow each other closely. */
+static void follow_polls(struct player *player, struct step *step)
 {
+    const struct trace_event *event = step->event;
     double calls = 0, between = (double)(event->end - event->tick);
     for (size_t i = 0; i < event->poll_count; i++) {
         calls += (double)event->polls[i].calls;
         between -= (double)event->polls[i].ticks;
     }
-    return between * player->process->ns_per_tick < LONGEST_SPIN_GAP_NS * (calls - 1);
+    step->is_spin = between * player->process->ns_per_tick <= LONGEST_SPIN_GAP_NS * (calls - 1);
+    const int64_t spun_ns = LESSER(step->end_ns - step->spin_from_ns, LONGEST_SPIN_BREAK_NS);
+    player->longest_break_ns =
+        LESSER(SPIN_BREAK_MULTIPLE * spun_ns,
+               calls > 1 ? LONGEST_SPIN_BREAK_NS : LONGEST_BREAK_AFTER_ONE_POLL_NS);
 }
 
-/* Runs of polls are cut at a length, so a long spin is several that follow each other closely. */
 static void follow_spin(struct player *player, struct step *step)
 {
-    const struct trace_event *event = step->event;
-    if (step->ns - player->spin_to_ns > LONGEST_SPIN_BREAK_NS || !player->spin_to_ns)
-        player->spin_from_ns = step->ns;
-    step->spin_from_ns = player->spin_from_ns;
-    step->is_spin = event->kind == EVENT_POLLS && is_spin(player, event);
-    bool goes_on = step->is_spin || (event->kind == EVENT_FLUSH && player->spin_to_ns);
-    player->spin_to_ns = goes_on ? step->end_ns : 0;
+    const enum event_kind kind = step->event->kind;
+    bool is_spinning =
+        player->spin_to_ns && step->ns - player->spin_to_ns <= player->longest_break_ns;
+    step->spin_from_ns = player->spin_from_ns = is_spinning ? player->spin_from_ns : step->ns;
+    step->is_spin = false;
+    if (kind == EVENT_POLLS)
+        follow_polls(player, step);
+    player->spin_to_ns = step->is_spin || (kind == EVENT_FLUSH && is_spinning) ? step->end_ns : 0;
 }
 
 static void play_to_next_call(struct playback *playback, struct player *player)

@@ -49,6 +49,19 @@ void spill_add(struct spill *spill, const void *item)
     spill->count++;
 }
 
+void spill_replace(struct spill *spill, size_t number, const void *item)
+{
+    const size_t size = spill->item_size;
+    if (number >= spill->stored) {
+        memcpy(spill->tail.bytes + (number - spill->stored) * size, item, size);
+        return;
+    }
+    spill->pages[number / ITEMS_PER_PAGE % SPILL_PAGES].number = 0;
+    if (!spill->failure &&
+        pwrite(spill->descriptor, item, size, (off_t)(number * size)) != (ssize_t)size)
+        note_failure(spill);
+}
+
 const void *spill_item(struct spill *spill, size_t number)
 {
     if (number >= spill->stored)

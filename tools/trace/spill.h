@@ -22,6 +22,7 @@ struct spill {
 };
 
 void spill_add(struct spill *spill, const void *item);
+void spill_replace(struct spill *spill, size_t number, const void *item);
 /* Valid until the next call. */
 const void *spill_item(struct spill *spill, size_t number);
 void spill_free(struct spill *spill);

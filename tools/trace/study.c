@@ -100,7 +100,6 @@ struct trace_study study_trace(struct traced_run *traces, int64_t rank, const ch
     AUTO_FREE struct account *accounts = allocate(traces->locations.count, sizeof *accounts);
     struct student student = {&study, traces, scope_of(traces, focus), rank, accounts, {0}};
     study.totals = play(traces, visit, &student);
-    wait_sums_finish(&study.waits);
     FOR_EACH (location, traces->locations) {
         const struct account *account = &accounts[location - traces->locations.items];
         if (location->thread == 0) {

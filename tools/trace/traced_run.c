@@ -1,5 +1,6 @@
 #include "trace/traced_run.h"
 
+#include "model/paths.h"
 #include "support/rank_set.h"
 #include "trace/clocks.h"
 
@@ -64,20 +65,25 @@ static uint32_t region_number(struct loader *loader, const struct profile_region
                                    .kind = wanted->kind};
         if (region->kind == REGION_KIND_MPI)
             describe_function(region);
+        traces->has_cancellations |= text_equal(region->name, "MPI_Cancel");
     }
     return (uint32_t)(region - traces->regions.items);
 }
 
-static uint32_t path_number(struct loader *loader, uint32_t parent, uint32_t region,
-                            const struct site *where)
+static uint32_t path_number(struct loader *loader, uint32_t parent,
+                            const struct profile_region *what, const struct site *where)
 {
     struct traced_run *traces = loader->traces;
+    const struct profile_region series = {
+        .name = merged_name(what), .group = what->group, .kind = what->kind};
+    const uint32_t region = region_number(loader, what),
+                   merged = is_iteration(what) ? region_number(loader, &series) : region;
     const char *function = where ? where->function : "", *file = where ? where->file : "";
     int64_t line = where ? where->line : 0;
-    AUTO_FREE char *key = text_format("%u %" PRId64 " %s\n%s", region, line, function, file);
+    AUTO_FREE char *key = text_format("%u %" PRId64 " %s\n%s", merged, line, function, file);
     struct traced_site *site = INDEXED_BY_TEXT(traces->sites, loader->sites, key);
     if (!site->function)
-        *site = (struct traced_site){region, text_copy(function), text_copy(file), line};
+        *site = (struct traced_site){merged, text_copy(function), text_copy(file), line};
     const struct traced_path wanted = {parent, (uint32_t)(site - traces->sites.items), region};
     struct traced_path *path = INDEXED(traces->paths, loader->paths, wanted);
     *path = wanted;
@@ -87,7 +93,7 @@ static uint32_t path_number(struct loader *loader, uint32_t parent, uint32_t reg
 static void add_own_path(struct loader *loader, char *name, enum region_kind kind)
 {
     const struct profile_region region = {.name = name, .group = "", .kind = kind};
-    path_number(loader, PATH_OUTSIDE, region_number(loader, &region), NULL);
+    path_number(loader, PATH_OUTSIDE, &region, NULL);
 }
 
 static uint32_t number_in(strings_t *list, struct index *index, const char *text)
@@ -145,8 +151,7 @@ static void add_locations(struct loader *loader, struct traced_process *process,
         const struct site *site = region->kind == REGION_KIND_MPI && node->address
                                       ? site_of(&loader->run->sites, profile, node)
                                       : NULL;
-        uint32_t path =
-            path_number(loader, paths[node->parent], region_number(loader, region), site);
+        uint32_t path = path_number(loader, paths[node->parent], region, site);
         paths[node - profile->nodes.items] = path;
         /* Few nodes are made and never entered, so a number far past the rows is damage. */
         note_path(location, node->number, path, 2 * profile->nodes.count + 1024);
@@ -264,6 +269,7 @@ void traced_run_close(struct traced_run *traces)
     strings_free(&traces->hosts);
     strings_free(&traces->counters);
     strings_free(&traces->problems);
+    spill_free(&traces->outcomes);
     free(traces->process_of_rank);
     *traces = (struct traced_run){0};
 }
@@ -295,6 +301,10 @@ strings_t traced_run_caveats(const struct traced_run *traces)
             rank_set_add(file->mark.ending == TRACE_OVER_BUDGET ? &over_budget : &unended,
                          (uint32_t)process->rank);
     }
+    if (traces->outcomes.failure)
+        *ARRAY_ADD(caveats) =
+            text_format("wildcard and cancelled receives may be matched wrongly: %s",
+                        traces->outcomes.failure->text);
     add_caveat(&caveats, &lacking, "is missing");
     add_caveat(&caveats, &unended, "is unfinished, and is read up to its last whole block");
     add_caveat(&caveats, &over_budget, "ends early, where it used up its share of --trace-budget");

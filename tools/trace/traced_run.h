@@ -3,6 +3,7 @@
 
 #include "format/trace_file.h"
 #include "model/run.h"
+#include "trace/spill.h"
 
 /* Whom the member of a collective needs. */
 enum pattern {
@@ -23,7 +24,7 @@ struct traced_region {
     bool is_barrier, is_receive, is_lifecycle;
 };
 
-/* A region; and for an MPI function, where it is called from. */
+/* A region, or all iterations of a series; and for an MPI function, where it is called from. */
 struct traced_site {
     uint32_t region;
     char *function, *file; /* empty if unknown, or not MPI */
@@ -55,6 +56,10 @@ struct traced_process {
     uint64_t mpi_from, mpi_to; /* as in its profile; else its start and its last known moment */
     uint64_t ticks;
     double origin_ns, ns_per_tick;
+    struct {
+        bool are_read;
+        size_t first, count;
+    } outcomes; /* its part of the run's, by request */
 };
 
 #define NO_COUNTER UINT32_MAX
@@ -84,6 +89,8 @@ struct traced_run {
     int64_t ranks;            /* of the job, traced or not */
     int32_t *process_of_rank; /* -1 if it has no trace */
     strings_t problems;       /* a sentence for each trace that cannot be opened */
+    bool has_cancellations;   /* some rank calls MPI_Cancel */
+    struct spill outcomes;    /* see receive_outcomes.h */
 
     /* Times are nanoseconds from the start of the earliest process. */
     int64_t start_wall_ns, end_ns;
@@ -109,6 +116,12 @@ static inline int64_t ns_at(const struct traced_process *process, uint64_t tick)
 static inline const struct traced_region *region_at(const struct traced_run *traces, uint32_t path)
 {
     return &traces->regions.items[traces->paths.items[path].region];
+}
+
+/* The number of the region at a path; for an iteration, that of its series. */
+static inline uint32_t merged_region_at(const struct traced_run *traces, uint32_t path)
+{
+    return traces->sites.items[traces->paths.items[path].site].region;
 }
 
 static inline const struct traced_process *process_at(const struct traced_run *traces,

@@ -47,8 +47,12 @@ struct wait_sums wait_sums_start(const struct traced_run *traces)
     return sums;
 }
 
-static void blame(struct wait_sums *sums, struct blame_key key, int64_t ns)
+static void blame(struct wait_sums *sums, enum wait_kind kind, uint32_t site,
+                  const struct recent_wait *cause, int64_t ns)
 {
+    const struct traced_path *late = &sums->traces->paths.items[cause->late_path];
+    const struct blame_key key = {kind, site, cause->late_process, late->site,
+                                  merged_region_at(sums->traces, late->parent)};
     struct blame *blame = INDEXED(sums->blames, sums->blame_index, key);
     blame->key = key;
     blame->ns += ns;
@@ -61,7 +65,8 @@ static struct recent_wait share_blame(struct wait_sums *sums, const struct wait 
 {
     const struct recent_waits *of_cause = &sums->recent[wait->cause->location];
     const uint32_t process = sums->traces->locations.items[wait->cause->location].process;
-    struct recent_wait most = {wait->from_ns, wait->to_ns, process, wait->cause->path};
+    const struct recent_wait own = {wait->from_ns, wait->to_ns, process, wait->cause->path};
+    struct recent_wait most = own;
     int64_t own_ns = wait->to_ns - wait->from_ns, most_ns = 0;
     for (size_t age = 1; age <= LESSER(of_cause->count, REMEMBERED_WAITS); age++) {
         const struct recent_wait *earlier =
@@ -73,9 +78,7 @@ static struct recent_wait share_blame(struct wait_sums *sums, const struct wait 
             continue;
         own_ns -= ns;
         if (counts)
-            blame(sums,
-                  (struct blame_key){wait->kind, site, earlier->late_process, earlier->late_path},
-                  ns);
+            blame(sums, wait->kind, site, earlier, ns);
         if (ns > most_ns) {
             most_ns = ns;
             most.late_process = earlier->late_process;
@@ -83,10 +86,8 @@ static struct recent_wait share_blame(struct wait_sums *sums, const struct wait 
         }
     }
     if (counts && own_ns > 0)
-        blame(sums, (struct blame_key){wait->kind, site, process, wait->cause->path}, own_ns);
-    return most_ns > own_ns
-               ? most
-               : (struct recent_wait){wait->from_ns, wait->to_ns, process, wait->cause->path};
+        blame(sums, wait->kind, site, &own, own_ns);
+    return most_ns > own_ns ? most : own;
 }
 
 void wait_sums_add(struct wait_sums *sums, const struct step *step, const struct wait *wait,
@@ -107,19 +108,6 @@ void wait_sums_add(struct wait_sums *sums, const struct step *step, const struct
     sums->ns[wait->kind] += ns;
     if (location->thread == 0)
         sums->processes[location->process].ns[wait->kind][sums->roles[path->region]] += ns;
-}
-
-static int compare_blames(const void *left, const void *right)
-{
-    const struct blame *a = left, *b = right;
-    return a->ns != b->ns ? ORDER_OF(b->ns, a->ns)
-                          : ORDER_OF(a->key.late_process, b->key.late_process);
-}
-
-void wait_sums_finish(struct wait_sums *sums)
-{
-    index_free(&sums->blame_index);
-    ARRAY_SORT(sums->blames, compare_blames);
 }
 
 void wait_sums_free(struct wait_sums *sums)

@@ -24,7 +24,8 @@ struct wait wait_of(const struct step *step);
 /* The waiting at one site that goes back to one call of one rank. */
 struct blame {
     struct blame_key {
-        uint32_t kind, site, late_process, late_path;
+        uint32_t kind, site, late_process, late_site;
+        uint32_t late_region; /* around that call; for an iteration, its series */
     } key;
     int64_t ns;
 };
@@ -45,7 +46,7 @@ struct wait_sums {
     int64_t ns[WAIT_KIND_COUNT];
     struct site_waits (*sites)[WAIT_KIND_COUNT];
     struct rank_waits *processes;
-    ARRAY(struct blame) blames; /* once finished, the longest first */
+    ARRAY(struct blame) blames;
     struct index blame_index;
     struct recent_waits *recent;
     enum mpi_role *roles; /* of each region */
@@ -55,5 +56,4 @@ struct wait_sums wait_sums_start(const struct traced_run *traces);
 /* Unless it `counts`, the wait is only remembered as a cause of others. */
 void wait_sums_add(struct wait_sums *sums, const struct step *step, const struct wait *wait,
                    bool counts);
-void wait_sums_finish(struct wait_sums *sums);
 void wait_sums_free(struct wait_sums *sums);

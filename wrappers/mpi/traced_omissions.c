@@ -57,9 +57,14 @@ void omission_add(const struct trace_operation *operation)
 
 uint64_t omissions_take(const struct trace_operation *operation)
 {
-    if (LIKELY(!LOAD(counts.table)) || !is_counted(operation))
+    if (LIKELY(!LOAD(counts.table)))
         return 0;
-    struct channel channel = channel_of(operation);
+    /* Which message a probe finds depends on the receives before it. */
+    struct trace_operation counted = *operation;
+    counted.kind = counted.kind == OPERATION_PROBE ? OPERATION_RECEIVE : counted.kind;
+    if (!is_counted(&counted))
+        return 0;
+    struct channel channel = channel_of(&counted);
     uint64_t *count = map_find(&counts, channel.first, channel.second);
     if (!count && LOAD(is_full) && !__atomic_exchange_n(&has_warned, true, __ATOMIC_RELAXED))
         perigee_core_warn("too many tags or communicators were used while the trace was off; some "
