@@ -41,18 +41,10 @@ static void add_counts(struct rank_row *row, struct index *index, const struct r
     }
 }
 
-static void add_cells(struct rank_row *row, const struct rank_paths *rank,
-                      const enum mpi_role *roles)
+static void add_cells(struct rank_row *row, const struct rank_paths *rank)
 {
     struct index cells = {0}, counts = {0};
     index_expect(&cells, 2 * rank->profile->regions.count);
-    /* MPI_Init and MPI_Finalize are outside the window too, but in no region's exclusive time. */
-    AUTO_FREE uint64_t *outside_children =
-        allocate(rank->paths.paths.count, sizeof *outside_children);
-    FOR_EACH (path, rank->paths.paths)
-        if (path->node.parent >= 0)
-            outside_children[path->node.parent] +=
-                roles[path->node.region] == ROLE_LIFECYCLE ? path->node.ticks : path->node.outside;
     FOR_EACH (path, rank->paths.paths) {
         if (path->node.parent < 0)
             continue;
@@ -62,11 +54,9 @@ static void add_cells(struct rank_row *row, const struct rank_paths *rank,
         cell->region = region;
         cell->calls += (float)path->node.calls;
         cell->exclusive += exclusive;
-        uint64_t outside =
-            EXCESS(path->node.outside, outside_children[path - rank->paths.paths.items]);
+        const uint64_t ticks = starts_or_ends_mpi(path->region) ? path->exclusive : path->in_window;
         if (path->node.thread == 0)
-            cell->on_first_thread +=
-                (float)profile_seconds(&rank->profile->process, EXCESS(path->exclusive, outside));
+            cell->on_first_thread += (float)profile_seconds(&rank->profile->process, ticks);
         add_counts(row, &counts, rank, path, region);
     }
     index_free(&cells);
@@ -84,7 +74,7 @@ void rank_table_add(struct rank_table *table, const struct rank_paths *rank)
     row->time = rank_time_of(profile);
     AUTO_FREE enum mpi_role *roles = roles_of(profile);
     add_roles(row, profile, roles);
-    add_cells(row, rank, roles);
+    add_cells(row, rank);
 }
 
 void rank_table_free(struct rank_table *table)

@@ -9,6 +9,7 @@ void totals_add(struct region_totals *totals, const struct rank_paths *rank,
               process->rank);
     tally_add(&totals->inclusive, inclusive, process->rank);
     tally_add(&totals->exclusive, profile_seconds(process, path->exclusive), process->rank);
+    tally_add(&totals->in_window, profile_seconds(process, path->in_window), process->rank);
     totals->untimed += (double)path->node.untimed;
     totals->sent += unless_lacking(process->lacks, LACKS_SENT, (double)path->node.sent);
     totals->received += unless_lacking(process->lacks, LACKS_RECEIVED, (double)path->node.received);
@@ -56,6 +57,7 @@ void totals_finish(struct region_totals *totals)
     tally_flush(&totals->calls);
     tally_flush(&totals->inclusive);
     tally_flush(&totals->exclusive);
+    tally_flush(&totals->in_window);
 }
 
 void totals_free(struct region_totals *totals)

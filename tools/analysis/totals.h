@@ -22,7 +22,8 @@ struct counter_sum {
 /* A rank's value is the sum over its threads. Calls and bytes are NAN if they were not measured. */
 struct region_totals {
     struct tally calls, inclusive, exclusive;
-    double untimed; /* of the calls, those after it was throttled */
+    struct tally in_window; /* of the exclusive time */
+    double untimed;         /* of the calls, those after it was throttled */
     double sent, received;
     ARRAY(struct counter_sum) counters; /* by the summary's list; may be shorter */
     bool is_flagged;                    /* some call lacked its end */

@@ -12,6 +12,8 @@ static struct digest_figures figures_of(const struct region_totals *totals, doub
         .bytes_sent = totals->sent / ranks,
         .greatest_inclusive = totals->inclusive.spread.max,
         .greatest_exclusive = totals->exclusive.spread.max,
+        .in_window = totals->in_window.spread.sum / ranks,
+        .greatest_in_window = totals->in_window.spread.max,
     };
 }
 
@@ -24,14 +26,17 @@ static void add_regions(struct digest *digest, const struct summary *summary)
                                    region->is_mpi, figures_of(&region->totals, ranks)};
     for (size_t i = ROOT_COUNT; i < summary->tree.count; i++) {
         const struct tree_node *node = &summary->tree.items[i];
+        const int64_t parent =
+            node->parent < ROOT_COUNT ? -1 : (int64_t)(node->parent - ROOT_COUNT);
+        const bool is_on_first_thread = parent < 0 ? node->parent == FIRST_THREADS
+                                                   : digest->paths.items[parent].is_on_first_thread;
         *ARRAY_ADD(digest->paths) = (struct digest_path){
-            node->parent < ROOT_COUNT ? -1 : (int64_t)(node->parent - ROOT_COUNT), node->region,
-            figures_of(&node->totals, ranks)};
+            parent, node->region, figures_of(&node->totals, ranks), is_on_first_thread};
     }
     struct digest_figures rest = figures_of(&summary->tree.items[FIRST_THREADS].totals, ranks);
     rest.inclusive = rest.exclusive;
     rest.greatest_inclusive = rest.greatest_exclusive;
-    *ARRAY_ADD(digest->paths) = (struct digest_path){-1, digest->regions.count, rest};
+    *ARRAY_ADD(digest->paths) = (struct digest_path){-1, digest->regions.count, rest, true};
     *ARRAY_ADD(digest->regions) =
         (struct digest_region){text_copy(OUTSIDE_REGIONS), text_copy(""), false, rest};
 }
@@ -40,9 +45,14 @@ static void add_measurements(struct digest *digest, const struct overview *overv
 {
     const struct summary *summary = &overview->summary;
     struct audit audit = audit_of(overview);
-    struct spread useful = {0};
-    FOR_EACH (row, overview->ranks.rows)
+    struct spread useful = {0}, delay = {0};
+    FOR_EACH (row, overview->ranks.rows) {
         spread_add(&useful, row->time.useful, row->rank);
+        if (!isnan(row->time.delay))
+            spread_add(&delay, row->time.delay, row->rank);
+    }
+    digest->delay = delay.ranks ? spread_mean(&delay) : NAN;
+    digest->greatest_delay = delay.ranks ? delay.max : NAN;
     digest->ranks = overview->run->ranks;
     digest->ranks_read = summary->whole.ranks;
     digest->threads = summary->threads;
@@ -58,8 +68,10 @@ static void add_measurements(struct digest *digest, const struct overview *overv
     digest->instructions = useful_count(summary, INSTRUCTION_COUNTERS);
     digest->cycles = useful_count(summary, CYCLE_COUNTERS);
     digest->peak_resident = summary->peak_resident.ranks ? summary->peak_resident.max : NAN;
-    FOR_EACH (finding, audit.findings)
+    FOR_EACH (finding, audit.findings) {
         digest->lacked_cpus |= text_is_one_of(finding->kind, "noise shared_cores");
+        digest->shared_cores |= text_equal(finding->kind, "shared_cores");
+    }
     add_regions(digest, summary);
     audit_free(&audit);
 }
@@ -76,6 +88,8 @@ static struct digest empty_digest(const struct run *run)
                            .communication = NAN,
                            .instructions = NAN,
                            .cycles = NAN,
+                           .delay = NAN,
+                           .greatest_delay = NAN,
                            .peak_resident = NAN};
 }
 

@@ -11,6 +11,8 @@
 struct digest_figures {
     double calls, inclusive, exclusive, bytes_sent; /* means */
     double greatest_inclusive, greatest_exclusive;
+    /* Of the exclusive time, what lies in the window. A database's digests lack these. */
+    double in_window, greatest_in_window;
 };
 
 struct digest_region {
@@ -23,21 +25,23 @@ struct digest_path {
     int64_t parent; /* among the paths, where it comes earlier; -1 at the top */
     size_t region;
     struct digest_figures of;
+    bool is_on_first_thread;
 };
 
 struct digest {
     char *name; /* as the user gave it */
     struct record record;
     int64_t ranks, ranks_read, threads, nodes;
-    double whole;      /* from start to end, on the slowest rank */
-    double elapsed;    /* between MPI_Init and MPI_Finalize, or in the focus; else the same */
-    bool lacks_window; /* `elapsed` is the whole less MPI's start and end, as an import may have it
-                        */
+    double whole;          /* from start to end, on the slowest rank */
+    double elapsed;        /* the window, or the focus, on the slowest rank */
+    bool lacks_window;     /* it was imported, and does not say when MPI started and ended */
     double useful, in_mpi; /* of that, on the mean rank's first thread */
     double parallel, load_balance, communication;
     double instructions, cycles; /* of all ranks, outside MPI */
     bool has_trace;
-    bool lacked_cpus;     /* its audit found noise or shared cores */
+    bool lacked_cpus, shared_cores; /* its audit found noise or shared cores; the latter */
+    double delay,
+        greatest_delay;   /* waiting for a CPU in the window: the mean rank's, and the most */
     double peak_resident; /* bytes, of the largest rank */
     ARRAY(struct digest_region) regions;
     ARRAY(struct digest_path) paths;

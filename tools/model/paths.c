@@ -1,5 +1,6 @@
 #include "model/paths.h"
 
+#include "model/window.h"
 #include "support/index.h"
 
 static void merge(struct profile_node *sum, const struct profile_node *node)
@@ -71,7 +72,8 @@ static struct call_paths gather_paths(const struct profile *profile, const size_
         if (path->first) {
             merge(&path->node, node);
         } else {
-            *path = (struct call_path){*node, &profile->regions.items[region], node, 0, true};
+            *path = (struct call_path){*node, &profile->regions.items[region], node,
+                                       .is_outermost = true};
             path->node.parent = parent;
             path->node.region = region;
             path->is_outermost = !is_a_parent[region] || is_outermost(&paths, path);
@@ -107,7 +109,9 @@ struct call_paths paths_merging_series(const struct profile *profile)
     }
     ARRAY_FREE(firsts);
     index_free(&index);
-    return gather_paths(profile, stand_ins);
+    struct call_paths paths = gather_paths(profile, stand_ins);
+    clip_to_window(&paths, profile);
+    return paths;
 }
 
 void paths_free(struct call_paths *paths)
@@ -117,14 +121,18 @@ void paths_free(struct call_paths *paths)
     free(paths->path_of);
 }
 
+bool starts_or_ends_mpi(const struct profile_region *region)
+{
+    return region->kind == REGION_KIND_MPI &&
+           text_is_one_of(region->name, "MPI_Init MPI_Init_thread MPI_Finalize MPI_Session_init "
+                                        "MPI_Session_finalize");
+}
+
 struct thread_time *thread_times(const struct profile *profile)
 {
     AUTO_FREE bool *starts_or_ends = allocate(profile->regions.count, sizeof *starts_or_ends);
     FOR_EACH (region, profile->regions)
-        starts_or_ends[region - profile->regions.items] =
-            region->kind == REGION_KIND_MPI &&
-            text_is_one_of(region->name, "MPI_Init MPI_Init_thread MPI_Finalize MPI_Session_init "
-                                         "MPI_Session_finalize");
+        starts_or_ends[region - profile->regions.items] = starts_or_ends_mpi(region);
     struct thread_time *times = allocate(profile->threads.count, sizeof *times);
     FOR_EACH (node, profile->nodes) {
         const struct profile_region *region = &profile->regions.items[node->region];
@@ -144,12 +152,10 @@ struct rank_time rank_time_of(const struct profile *profile)
 {
     const struct profile_process *process = &profile->process;
     AUTO_FREE struct thread_time *times = thread_times(profile);
-    uint64_t end = process->mpi_to ? process->mpi_to : process->ticks;
-    bool is_mpi_window = process->mpi >= MPI_STATE_RUNNING && end > process->mpi_from;
-    uint64_t paused = EXCESS(process->paused, is_mpi_window ? process->paused_outside : 0);
-    uint64_t span =
-        is_mpi_window ? end - process->mpi_from : times->whole - times->starting_and_ending;
-    uint64_t window = EXCESS(span, paused), in_mpi = times->in_mpi - times->starting_and_ending;
+    const struct window judged = window_of(process, times);
+    const bool is_mpi_window = judged.is_mpi;
+    uint64_t window = EXCESS(judged.span, judged.paused);
+    uint64_t in_mpi = times->in_mpi - times->starting_and_ending;
     double delay = NAN;
     uint64_t busy_threads = 0;
     FOR_EACH (usage, profile->usage)

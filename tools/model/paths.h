@@ -9,7 +9,8 @@ struct call_path {
     const struct profile_region *region;
     const struct profile_node *first; /* in the profile, for profile_path() */
     uint64_t exclusive;
-    bool is_outermost; /* no region around it is the same one, so its time counts in flat totals */
+    bool is_outermost;  /* no region around it is the same one, so its time counts in flat totals */
+    uint64_t in_window; /* of `exclusive` (window.h); only paths_merging_series() works it out */
 };
 
 struct path_count {
@@ -44,6 +45,8 @@ static inline struct path_count *counts_of(const struct call_paths *paths,
 {
     return &paths->counts[(size_t)(path - paths->paths.items) * paths->counter_count];
 }
+
+bool starts_or_ends_mpi(const struct profile_region *region);
 
 /* In ticks. Each is a part of the one before. */
 struct thread_time {
