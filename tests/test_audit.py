@@ -37,7 +37,7 @@ def test_the_tree_multiplies_out():
         "parallel efficiency": 0.45, "load balance": 4.5 / 8, "between nodes": 4.5 / 6,
         "within nodes": 6 / 8, "communication": 0.8, "serialisation": None, "transfer": None})
     assert costs() == [("load_imbalance", 3.5), ("collectives", 2)]
-    assert "At most 3.50 s: 1.54 times as fast" in Run().report()
+    assert "At most 5.50 s: 2.22 times as fast" in Run().report()
 
 
 def test_no_second_is_blamed_twice():

@@ -1,13 +1,19 @@
 #include "analysis/overhead.h"
 
+#include "analysis/outside_window.h"
 #include "model/compensation.h"
 
-void overhead_add(struct overhead *overhead, struct summary *summary, const struct profile *profile)
+#include <math.h>
+
+void overhead_add(struct overhead *overhead, struct summary *summary, const struct profile *profile,
+                  bool is_focused)
 {
     const struct profile_process *process = &profile->process;
+    struct rank_overhead *in_window = ARRAY_ADD(overhead->ranks);
     if (!knows_its_cost(process))
         return;
-    double tick = profile_seconds(process, 1), total = 0, on_first_thread = 0;
+    double tick = profile_seconds(process, 1), total = 0, on_all_threads = 0;
+    AUTO_FREE struct outside_window *outside = outside_window_of(profile, is_focused);
     double per_call = ((double)process->cost_inside + (double)process->cost_outside) / 1000 * tick;
     AUTO_FREE size_t *known = allocate(profile->regions.count, sizeof *known); /* plus one */
     FOR_EACH (node, profile->nodes) {
@@ -22,7 +28,6 @@ void overhead_add(struct overhead *overhead, struct summary *summary, const stru
             (cost.own + (parent->parent < 0 && parent->ticks == node->ticks ? 0 : cost.callers)) *
             tick;
         total += own;
-        on_first_thread += node->thread ? 0 : own;
         overhead->calls += (double)node->calls;
         if (!known[node->region])
             known[node->region] =
@@ -30,8 +35,17 @@ void overhead_add(struct overhead *overhead, struct summary *summary, const stru
         struct flat_region *region = &summary->flat.items[known[node->region] - 1];
         region->measured_time += profile_seconds(process, node->ticks);
         region->measuring_cost += (double)(node->calls - node->untimed) * per_call;
+        if (region->role == ROLE_POLLING || !node->ticks)
+            continue;
+        const double part = 1 - outside[node - profile->nodes.items].inclusive /
+                                    profile_seconds(process, node->ticks);
+        const double in_mpi = region->is_mpi ? cost.own * tick : 0;
+        on_all_threads += part * (own - in_mpi);
+        in_window->in_work += node->thread ? 0 : part * (own - in_mpi);
+        in_window->in_mpi += node->thread ? 0 : part * in_mpi;
     }
+    /* Threads pay it side by side, if they live side by side. */
+    in_window->in_work = fmax(in_window->in_work, on_all_threads / (double)profile->threads.count);
     spread_add(&overhead->total, total, process->rank);
-    spread_add(&overhead->on_first_thread, on_first_thread, process->rank);
     spread_add(&overhead->per_call, per_call, process->rank);
 }

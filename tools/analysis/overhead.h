@@ -6,17 +6,23 @@
 /* A region is too short to trust if its mean call is under this many times the cost of one. */
 #define TRUSTED_MULTIPLE 5
 
+/* What holds a rank up within the window. The cost of timing a poll is left out, since it falls in
+ * time that was spent waiting. */
+struct rank_overhead {
+    double in_work, in_mpi;
+};
+
 /* Over the ranks that know their cost; each is the sum over a rank's threads. */
 struct overhead {
     struct spread total, per_call;
-    struct spread on_first_thread; /* its part of the total */
+    ARRAY(struct rank_overhead) ranks; /* of every rank, in order */
     double calls;
     double thread_time; /* as measured, of which `total` is a part */
 };
 
 /* Takes a profile that is not compensated, and also notes each region's cost in the summary. */
-void overhead_add(struct overhead *overhead, struct summary *summary,
-                  const struct profile *profile);
+void overhead_add(struct overhead *overhead, struct summary *summary, const struct profile *profile,
+                  bool is_focused);
 
 static inline bool is_too_short(const struct flat_region *region)
 {

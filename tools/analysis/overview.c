@@ -23,7 +23,7 @@ static void add_view(struct overview *overview, const struct profile *whole, str
 {
     unsigned parts = overview->request.parts;
     struct summary *summary = &overview->summary;
-    overhead_add(&overview->overhead, summary, view);
+    overhead_add(&overview->overhead, summary, view, overview->request.selection.focus);
     if (overview->request.selection.compensates)
         compensate(view);
     struct rank_paths rank = rank_paths_of(summary, view);
@@ -153,6 +153,7 @@ void overview_free(struct overview *overview)
     ARRAY_FREE(overview->lacking_focus);
     census_free(&overview->census);
     summary_free(&overview->summary);
+    ARRAY_FREE(overview->overhead.ranks);
     traffic_free(&overview->traffic);
     ARRAY_FREE(overview->edges);
     groups_free(&overview->groups);

@@ -38,10 +38,13 @@ size_t summary_find(const struct summary *summary, const char *name, bool is_mpi
 size_t summary_region(struct summary *summary, const struct profile_region *region)
 {
     size_t number = number_in(&summary->flat_index, region);
+    const bool is_mpi = region->kind == REGION_KIND_MPI;
     if (number == summary->flat.count)
-        *ARRAY_ADD(summary->flat) = (struct flat_region){.name = text_copy(merged_name(region)),
-                                                         .group = text_copy(region->group),
-                                                         .is_mpi = region->kind == REGION_KIND_MPI};
+        *ARRAY_ADD(summary->flat) =
+            (struct flat_region){.name = text_copy(merged_name(region)),
+                                 .group = text_copy(region->group),
+                                 .is_mpi = is_mpi,
+                                 .role = is_mpi ? role_of(region->name) : ROLE_OTHER};
     return number;
 }
 

@@ -1,6 +1,7 @@
 /* Regions over all ranks: one call tree, one flat list, and the time in MPI. Times are seconds. */
 #pragma once
 
+#include "analysis/mpi_roles.h"
 #include "analysis/totals.h"
 #include "support/index.h"
 
@@ -8,6 +9,7 @@
 struct flat_region {
     char *name, *group;
     bool is_mpi, is_phase;
+    enum mpi_role role;          /* ROLE_OTHER if it is not of MPI */
     bool lacks_calls;            /* it was left out for a while, or on some rank */
     struct region_totals totals; /* recursion is counted once in the inclusive time */
     /* The time of its timed calls, never compensated, and what measuring them cost (overhead.h) */

@@ -21,6 +21,13 @@ struct topic_rank {
     const int64_t *view_nodes; /* for each node of `whole`, its row in the view, or -1 */
 };
 
+/* Of a node of the whole profile. Under a focus, a root stands for the focused region alone. */
+static inline bool is_selected_node(const struct topic_rank *rank, uint64_t node)
+{
+    return rank->view_nodes[node] >= 0 &&
+           !(rank->selection->focus && rank->whole->nodes.items[node].parent < 0);
+}
+
 /* Any function may be NULL. The state starts as zeros. */
 struct topic {
     const char *name, *title; /* the name is its view's */

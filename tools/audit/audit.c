@@ -6,15 +6,22 @@
 static void check_topics(struct audit *audit)
 {
     for (size_t i = 0; i < TOPIC_COUNT; i++)
-        if (topics[i]->judge)
+        if (topics[i]->judge && i != TOPIC_openmp)
             topics[i]->judge(audit->overview->topics[i], audit);
 }
 
+/* Threads are idle while another writes or allocates, so they are judged after those topics. */
+static void check_threads(struct audit *audit)
+{
+    openmp_topic.judge(audit->overview->topics[TOPIC_openmp], audit);
+}
+
+/* What takes work from single ranks comes before what takes it from all alike. */
 static void (*const checks[])(struct audit *) = {
-    check_ending,        check_children,        check_shared_cores, check_topics,
-    check_slow_nodes,    check_serial_sections, check_imbalance,    check_waiting,
-    check_communication, check_step_time,       check_overhead,     check_optimisation,
-    check_memory_growth, check_binding,
+    check_ending,       check_shared_cores,  check_overhead,      check_topics,
+    check_children,     check_threads,       check_slow_nodes,    check_serial_sections,
+    check_imbalance,    check_waiting,       check_communication, check_step_time,
+    check_optimisation, check_memory_growth, check_binding,
 };
 
 static const char *window_text(const struct audit *audit)
@@ -32,25 +39,23 @@ static const char *window_text(const struct audit *audit)
 
 static void set_window(struct audit *audit)
 {
-    const struct summary *summary = &audit->overview->summary;
-    const char *focus = audit->overview->request.selection.focus;
-    FOR_EACH (row, audit->overview->ranks.rows) {
-        audit->ranks[row_number(audit, row)] = (struct unexplained){row->time.useful, 1};
-        if (row->time.is_mpi_window || !summary->window.ranks)
-            audit->elapsed = fmax(audit->elapsed, row->time.window);
-    }
+    const struct overview *overview = audit->overview;
+    const char *focus = overview->request.selection.focus;
+    audit->ledger = ledger_open(&overview->summary, &overview->ranks, busiest_rank(audit));
+    audit->elapsed = audit->ledger.elapsed;
     audit->window = focus ? text_format("in '%s'", focus) : text_copy(window_text(audit));
 }
 
-static void bound_gain(const struct audit *audit, struct finding *finding)
+static void describe_gain(const struct audit *audit, struct finding *finding)
 {
     if (finding->gain_text)
         return;
-    double rest = audit->elapsed - finding->gain;
+    const char *how = finding->is_gain_a_bound ? "At most" : "About";
+    const double rest = audit->elapsed - finding->gain;
     finding->gain_text =
         rest < 0.02 * audit->elapsed
-            ? text_format("At most %s, nearly all of the time.", seconds_text(finding->gain).text)
-            : text_format("At most %s: %.2f times as fast.", seconds_text(finding->gain).text,
+            ? text_format("%s %s, nearly all of the time.", how, seconds_text(finding->gain).text)
+            : text_format("%s %s: %.2f times as fast.", how, seconds_text(finding->gain).text,
                           audit->elapsed / rest);
 }
 
@@ -104,15 +109,14 @@ static char *headline_of(struct audit *audit)
 struct audit audit_of(const struct overview *overview)
 {
     struct audit audit = {.overview = overview,
-                          .efficiency = efficiency_by_node(&overview->summary, &overview->ranks),
-                          .ranks = allocate(overview->ranks.rows.count, sizeof *audit.ranks)};
+                          .efficiency = efficiency_by_node(&overview->summary, &overview->ranks)};
     set_window(&audit);
     describe_background(&audit);
     list_measures(&audit);
     for (size_t i = 0; i < COUNT_OF(checks) && !audit.is_stalled; i++)
         checks[i](&audit);
     FOR_EACH (finding, audit.findings)
-        bound_gain(&audit, finding);
+        describe_gain(&audit, finding);
     rank_findings(&audit);
     audit.headline = headline_of(&audit);
     return audit;
@@ -139,5 +143,5 @@ void audit_free(struct audit *audit)
     strings_free(&audit->notes);
     free(audit->window);
     free(audit->headline);
-    free(audit->ranks);
+    ledger_free(&audit->ledger);
 }

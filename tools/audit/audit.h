@@ -3,6 +3,7 @@
 
 #include "analysis/efficiency.h"
 #include "analysis/overview.h"
+#include "audit/ledger.h"
 
 /* What the overview must have been gathered with. */
 #define AUDIT_PARTS \
@@ -12,8 +13,9 @@ struct finding {
     const char *kind, *title; /* scripts rely on the kind */
     char *text, *advice;
     strings_t evidence;
-    double cost; /* of the elapsed time; NAN if it was not measured */
-    double gain; /* the most that mending it could take off; NAN if that is not time */
+    double cost;          /* of the elapsed time; NAN if it was not measured, or is another's */
+    double gain;          /* what mending it alone could take off; NAN if that is not time */
+    bool is_gain_a_bound; /* rather than an estimate */
     char *gain_text;
     strings_t regions, sites, nodes;
     rank_set_t ranks;
@@ -48,12 +50,7 @@ struct audit {
     ARRAY(struct measure) tree, metrics;
     ARRAY(struct finding) findings; /* by cost; those without one come last */
     strings_t notes;                /* on what is too small, or too unsure, to be a finding */
-
-    /* For each rank, what no finding has explained yet. So no second is blamed twice. */
-    struct unexplained {
-        double useful;
-        double part_of_mpi;
-    } * ranks;
+    struct ledger ledger;
     double busiest_waits[ROLE_COUNT]; /* of that rank's time in MPI, what a trace has explained */
 };
 

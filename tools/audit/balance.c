@@ -16,23 +16,25 @@ static int compare_excess(const void *a, const void *b)
     return ORDER_OF(((const struct excess *)b)->amount, ((const struct excess *)a)->amount);
 }
 
-/* One for each region of the flat list, and then the rest. Ranks that did not enter one count as 0.
- */
+/* Of the work that is still unexplained: one for each region of the flat list, and then the rest.
+ * Ranks that did not enter one count as 0. */
 static struct excess *excess_by_region(const struct audit *audit, const struct rank_row *busiest)
 {
     const struct summary *summary = &audit->overview->summary;
     const size_t count = summary->flat.count;
     struct excess *all = allocate(count + 1, sizeof *all);
     FOR_EACH (row, audit->overview->ranks.rows) {
-        double rest = row->time.useful;
+        const struct rank_account *account = &audit->ledger.ranks[row_number(audit, row)];
+        if (!account->is_judged)
+            continue;
+        double rest = account->work;
         FOR_EACH (cell, row->cells) {
-            if (summary->flat.items[cell->region].is_mpi || !row->time.is_mpi_window)
-                continue;
-            spread_add(&all[cell->region].time, cell->on_first_thread, row->rank);
-            all[cell->region].on_busiest += row == busiest ? cell->on_first_thread : 0;
-            rest -= cell->on_first_thread;
+            const double time = account->in_region[cell - row->cells.items];
+            spread_add(&all[cell->region].time, time, row->rank);
+            all[cell->region].on_busiest += row == busiest ? time : 0;
+            rest -= time;
         }
-        spread_add(&all[count].time, row->time.is_mpi_window ? fmax(rest, 0) : 0, row->rank);
+        spread_add(&all[count].time, fmax(rest, 0), row->rank);
         all[count].on_busiest += row == busiest ? fmax(rest, 0) : 0;
     }
     for (size_t i = 0; i <= count; i++) {
@@ -74,26 +76,49 @@ static const char *name_of(const struct audit *audit, const struct excess *exces
     return audit->overview->summary.flat.items[excess->region].name;
 }
 
+static const struct rank_row *most_unexplained(const struct audit *audit)
+{
+    const int64_t rank = ledger_work(&audit->ledger, NULL).max_rank;
+    const struct rank_row *row = audit->overview->ranks.rows.items;
+    while (row->rank != rank)
+        row++;
+    return row;
+}
+
+/* For the end of a sentence whose figures are less than those measured. */
+static const char *remainder_clause(const struct audit *audit, const struct rank_row *row)
+{
+    return audit->ledger.ranks[row_number(audit, row)].work < 0.99 * row->time.useful
+               ? " That leaves out what other findings explain."
+               : "";
+}
+
 void check_serial_sections(struct audit *audit)
 {
     if (!compares_ranks(audit))
         return;
-    const struct rank_row *busiest = busiest_rank(audit);
-    const size_t count = audit->overview->summary.flat.count + 1;
+    const struct rank_row *busiest = most_unexplained(audit);
+    const char *remainder = remainder_clause(audit, busiest);
+    const size_t count = audit->overview->summary.flat.count + 1, row = row_number(audit, busiest);
     AUTO_FREE struct excess *all = excess_by_region(audit, busiest);
-    double serial = 0, before = unexplained_imbalance(audit);
-    for (size_t i = 0; i < count; i++)
-        serial += is_serial(&all[i]) ? all[i].on_busiest : 0;
+    AUTO_FREE bool *is_named = allocate(count, sizeof *is_named);
+    AUTO_FREE double *claimed = figures_by_rank(audit), *measured = figures_by_rank(audit);
+    for (size_t i = 0; i < count; i++) {
+        if (is_serial(&all[i])) {
+            is_named[all[i].region] = true;
+            claimed[row] += all[i].on_busiest;
+        }
+    }
+    FOR_EACH (cell, busiest->cells)
+        measured[row] += is_named[cell->region] ? cell->on_first_thread : 0;
     /* Ranks with jobs of their own each have such regions, and then taking one away gains nothing.
      */
-    double *useful = &audit->ranks[row_number(audit, busiest)].useful, whole = *useful;
-    *useful = fmax(whole - serial, 0);
-    struct finding *finding = raise_finding(audit, "serial_section", "Serial section",
-                                            before - unexplained_imbalance(audit));
-    if (!finding) {
-        *useful = whole;
+    struct finding *finding = raise_for_imbalance(audit, "serial_section", "Serial section",
+                                                  &(struct claim){claimed, is_named, true});
+    if (!finding)
         return;
-    }
+    bound_gain(finding, most_gain_without(audit, measured));
+    const double serial = claimed[row];
     for (size_t i = 0; i < count && finding->regions.count < MOST_EVIDENCE; i++) {
         if (!is_serial(&all[i]) || all[i].on_busiest < 0.05 * serial)
             continue;
@@ -101,20 +126,12 @@ void check_serial_sections(struct audit *audit)
         add_evidence(finding, "'%s' takes %s on that rank alone.", name_of(audit, &all[i]),
                      seconds_text(all[i].on_busiest).text);
     }
-    finding->text = text_format("Rank %" PRId64 " works on its own for %s while the others wait.",
-                                busiest->rank, seconds_text(serial).text);
+    finding->text = text_format("Rank %" PRId64 " works on its own for %s while the others wait.%s",
+                                busiest->rank, seconds_text(serial).text, remainder);
     finding->advice = text_copy("Share that work among the ranks, do it less often, or overlap it "
                                 "with theirs. Its share grows with every rank added.");
     rank_set_add(&finding->ranks, (uint32_t)busiest->rank);
     add_waiting_sites(audit, finding);
-}
-
-static bool was_blamed(const struct audit *audit, const struct excess *excess)
-{
-    FOR_EACH (finding, audit->findings)
-        if (text_equal(finding->kind, "serial_section") && is_serial(excess))
-            return true;
-    return false;
 }
 
 static void add_regions(const struct audit *audit, struct finding *finding,
@@ -124,8 +141,7 @@ static void add_regions(const struct audit *audit, struct finding *finding,
     AUTO_FREE struct excess *all = excess_by_region(audit, busiest);
     for (size_t i = 0; i < count && finding->evidence.count < MOST_EVIDENCE; i++) {
         const struct excess *excess = &all[i];
-        if (excess->amount < 0.1 * finding->cost || excess->region == NO_REGION ||
-            was_blamed(audit, excess))
+        if (excess->amount < 0.1 * finding->cost || excess->region == NO_REGION)
             continue;
         strings_add(&finding->regions, name_of(audit, excess));
         add_evidence(finding, "It arises in '%s': %s there, against a mean of %s.",
@@ -136,31 +152,26 @@ static void add_regions(const struct audit *audit, struct finding *finding,
 
 void check_imbalance(struct audit *audit)
 {
-    struct finding *finding =
-        compares_ranks(audit)
-            ? raise_finding(audit, "load_imbalance", "Load imbalance", unexplained_imbalance(audit))
-            : NULL;
+    if (!compares_ranks(audit))
+        return;
+    struct finding *finding = raise_finding(audit, "load_imbalance", "Load imbalance",
+                                            ledger_imbalance(&audit->ledger, NULL));
     if (!finding)
         return;
-    const struct rank_table *table = &audit->overview->ranks;
-    const struct rank_row *busiest = NULL;
-    double most = -1;
-    FOR_EACH (row, table->rows) {
-        if (row->time.is_mpi_window && audit->ranks[row_number(audit, row)].useful > most) {
-            most = audit->ranks[row_number(audit, row)].useful;
-            busiest = row;
-        }
-    }
-    FOR_EACH (row, table->rows)
+    /* Sharing the work out step by step may also end waits that the totals do not show. */
+    bound_gain(finding, audit->elapsed - mean_useful_time(audit));
+    const struct rank_row *busiest = most_unexplained(audit);
+    const double most = audit->ledger.ranks[row_number(audit, busiest)].work;
+    FOR_EACH (row, audit->overview->ranks.rows)
         if (row->time.is_mpi_window &&
-            audit->ranks[row_number(audit, row)].useful >= most - 0.1 * finding->cost)
+            audit->ledger.ranks[row_number(audit, row)].work >= most - 0.1 * finding->cost)
             rank_set_add(&finding->ranks, (uint32_t)row->rank);
     AUTO_FREE char *who = ranks_text(&finding->ranks);
     bool is_one = rank_set_size(&finding->ranks) == 1;
     finding->text =
-        text_format("The work is uneven: %s %s for %s against a mean of %s, and the others wait.",
+        text_format("The work is uneven: %s %s for %s against a mean of %s, and the others wait.%s",
                     who, is_one ? "computes" : "compute", seconds_text(most).text,
-                    seconds_text(most - finding->cost).text);
+                    seconds_text(most - finding->cost).text, remainder_clause(audit, busiest));
     add_regions(audit, finding, busiest);
     finding->advice = text_format(
         "Move work from the busiest ranks to the others, by a finer or "

@@ -3,30 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Shares of the elapsed time. Two losses that each just miss the first would still leave the
- * parallel efficiency acceptable. */
-#define WORTH_A_FINDING 0.10
-#define WORTH_A_NOTE 0.02
-/* Less than this may be one turn of the kernel's scheduler. */
-#define LEAST_COST_S 0.01
-
-struct finding *raise_finding(struct audit *audit, const char *kind, const char *title, double cost)
-{
-    cost = isnan(cost) ? cost : fmin(cost, audit->elapsed);
-    if (cost < LEAST_COST_S || cost < WORTH_A_NOTE * audit->elapsed)
-        return NULL;
-    if (cost < WORTH_A_FINDING * audit->elapsed) {
-        /* Rounding must not carry it up to the share of a finding. */
-        const double share = fmin(cost / audit->elapsed, WORTH_A_FINDING - 0.001);
-        add_note(audit, "%s: %s (%s), a minor loss.", title, seconds_text(cost).text,
-                 share_text(share, 1).text);
-        return NULL;
-    }
-    struct finding *finding = ARRAY_ADD(audit->findings);
-    *finding = (struct finding){.kind = kind, .title = title, .cost = cost, .gain = cost};
-    return finding;
-}
-
 static void add_sentence(strings_t *list, const char *pattern, va_list arguments)
 {
     *ARRAY_ADD(*list) = text_vformat(pattern, arguments);
@@ -92,19 +68,30 @@ const struct rank_row *busiest_rank(const struct audit *audit)
 
 double unexplained_part_of_waits(const struct audit *audit)
 {
-    double sum = 0;
-    FOR_EACH (row, audit->overview->ranks.rows)
-        sum += audit->ranks[row_number(audit, row)].part_of_mpi;
-    return sum / (double)audit->overview->ranks.rows.count;
+    const double in_mpi = busiest_rank(audit)->time.in_mpi;
+    return in_mpi > 0 ? fmin(ledger_communication(&audit->ledger) / in_mpi, 1) : 1;
 }
 
-double unexplained_imbalance(const struct audit *audit)
+double mean_useful_time(const struct audit *audit)
 {
     struct spread useful = {0};
     FOR_EACH (row, audit->overview->ranks.rows)
-        if (row->time.is_mpi_window)
-            spread_add(&useful, audit->ranks[row_number(audit, row)].useful, row->rank);
-    return useful.max - spread_mean(&useful);
+        if (audit->ledger.ranks[row_number(audit, row)].is_judged)
+            spread_add(&useful, row->time.useful, row->rank);
+    return spread_mean(&useful);
+}
+
+double *figures_by_rank(const struct audit *audit)
+{
+    return allocate(audit->overview->ranks.rows.count, sizeof(double));
+}
+
+bool was_run_with(struct run *run, const char *option)
+{
+    AUTO_FREE char *key = text_format("data.settings.%s", option);
+    const char *value = run_term(run, key);
+    AUTO_FREE char *word = text_format(" %s ", value ? value : "off");
+    return !strcasestr("  off no false 0 ", word);
 }
 
 const char **term_by_rank(const struct audit *audit, const char *key)

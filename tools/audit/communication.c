@@ -54,37 +54,40 @@ static void add_sites(const struct audit *audit, struct finding *finding, enum m
     }
 }
 
+/* Of all ranks, which may have taken turns in those calls. */
+static double time_in_role(const struct audit *audit, enum mpi_role role)
+{
+    double sum = 0;
+    FOR_EACH (row, audit->overview->ranks.rows)
+        sum += row->in_role[role] +
+               (role == ROLE_POINT_TO_POINT ? row->in_role[ROLE_SMALL_MESSAGES] : 0);
+    return sum;
+}
+
 void check_communication(struct audit *audit)
 {
     if (isnan(audit->efficiency.parallel))
         return;
-    struct rank_row busiest = *busiest_rank(audit);
-    const double part = audit->ranks[row_number(audit, busiest_rank(audit))].part_of_mpi;
-    double waited = 0;
-    for (size_t role = 0; role < ROLE_COUNT; role++) {
-        busiest.in_role[role] -= audit->busiest_waits[role];
-        waited += audit->busiest_waits[role];
-    }
-    /* A trace does not tell small messages from others. */
-    busiest.in_role[ROLE_SMALL_MESSAGES] += fmin(busiest.in_role[ROLE_POINT_TO_POINT], 0);
-    busiest.in_role[ROLE_POINT_TO_POINT] = fmax(busiest.in_role[ROLE_POINT_TO_POINT], 0);
-    if (busiest.small_calls < MANY_CALLS) {
-        busiest.in_role[ROLE_POINT_TO_POINT] += busiest.in_role[ROLE_SMALL_MESSAGES];
-        busiest.in_role[ROLE_SMALL_MESSAGES] = 0;
+    const struct rank_row *busiest = busiest_rank(audit);
+    const bool is_remainder = unexplained_part_of_waits(audit) < 0.99;
+    double *in_mpi = audit->ledger.in_mpi;
+    if (busiest->small_calls < MANY_CALLS) {
+        in_mpi[ROLE_POINT_TO_POINT] += in_mpi[ROLE_SMALL_MESSAGES];
+        in_mpi[ROLE_SMALL_MESSAGES] = 0;
     }
     for (size_t i = 0; i < COUNT_OF(role_findings); i++) {
         const struct role_finding *kind = &role_findings[i];
-        double time = busiest.in_role[kind->role];
-        struct finding *finding = raise_finding(audit, kind->kind, kind->title, part * time);
+        struct finding *finding = raise_finding(audit, kind->kind, kind->title, in_mpi[kind->role]);
+        in_mpi[kind->role] = 0;
         if (!finding)
             continue;
+        bound_gain(finding,
+                   fmin(time_in_role(audit, kind->role), ledger_most_gain(&audit->ledger, NULL)));
         finding->text = text_format("Even rank %" PRId64 ", the busiest, spends %s %s%s.",
-                                    busiest.rank, seconds_text(part * time).text, kind->activity,
-                                    part < 1     ? ", besides what the lack of CPUs explains"
-                                    : waited > 0 ? ", besides waiting for others"
-                                                 : "");
+                                    busiest->rank, seconds_text(finding->cost).text, kind->activity,
+                                    is_remainder ? ", besides what other findings explain" : "");
         finding->advice = text_copy(kind->advice);
-        rank_set_add(&finding->ranks, (uint32_t)busiest.rank);
+        rank_set_add(&finding->ranks, (uint32_t)busiest->rank);
         add_sites(audit, finding, kind->role);
     }
 }

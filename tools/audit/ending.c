@@ -52,7 +52,9 @@ static void check_early_end(struct audit *audit)
     finding->gain = NAN;
     finding->gain_text = text_copy("Not measured.");
     finding->advice =
-        text_copy("Pause on all ranks alike, or use --focus on a region that they share.");
+        text_copy(audit->overview->request.selection.focus
+                      ? "Choose a region in which all ranks spend equally long."
+                      : "Pause on all ranks alike, or use --focus on a region that they share.");
 }
 
 void check_ending(struct audit *audit)

@@ -14,8 +14,9 @@ enum {
 
 struct pace {
     const char *name; /* NULL for the computing between MPI calls */
-    double time[QUARTERS], calls[QUARTERS];
+    double time[QUARTERS], in_mpi[QUARTERS], calls[QUARTERS];
     double cost; /* to a rank, over keeping the first quarter's pace; 0 unless it slows steadily */
+    double cost_in_mpi; /* of that */
 };
 
 static double time_per_call(const struct pace *pace, size_t quarter)
@@ -30,6 +31,8 @@ static void keep_worse(struct pace *worst, struct pace pace, double ranks)
             (q && time_per_call(&pace, q) < EACH_RISE * time_per_call(&pace, q - 1)))
             return;
         pace.cost += (pace.time[q] - pace.calls[q] * time_per_call(&pace, 0)) / ranks;
+        pace.cost_in_mpi +=
+            (pace.in_mpi[q] - pace.calls[q] * pace.in_mpi[0] / pace.calls[0]) / ranks;
     }
     if (time_per_call(&pace, QUARTERS - 1) >= WHOLE_RISE * time_per_call(&pace, 0) &&
         pace.cost > worst->cost)
@@ -51,6 +54,7 @@ static void look_at_iterations(const struct audit *audit, struct pace *worst)
             size_t quarter = all > 0 ? LESSER((size_t)(QUARTERS * before / all), QUARTERS - 1) : 0;
             quarter = phase->iterations.direction < 0 ? QUARTERS - 1 - quarter : quarter;
             pace.time[quarter] += range->time / side_by_side;
+            pace.in_mpi[quarter] += range->in_mpi / side_by_side;
             pace.calls[quarter] += range->calls / side_by_side;
             before += range->calls;
         }
@@ -107,10 +111,15 @@ void check_step_time(struct audit *audit)
     look_at_iterations(audit, &worst);
     if (!worst.name)
         look_at_timeline(audit->overview, &worst);
-    struct finding *finding =
-        raise_finding(audit, "step_time_growth", "Steps get slower", worst.cost);
+    /* Time in MPI has been judged already, and so has some of the work. */
+    const double work = mean_useful_time(audit), growth = fmin(worst.cost, audit->elapsed);
+    const double unexplained = work > 0 ? ledger_common_work(&audit->ledger) / work : 0;
+    struct finding *finding = raise_symptom(
+        audit, "step_time_growth", "Steps get slower", growth,
+        take_common_work(audit, unexplained * fmin(growth, worst.cost - worst.cost_in_mpi)));
     if (!finding)
         return;
+    finding->gain = isnan(finding->cost) ? NAN : growth;
     AUTO_FREE char *subject = worst.name ? text_format("A call of '%s'", worst.name)
                                          : text_copy("The work between two MPI calls");
     finding->text = text_format("%s takes %.1f times as long at the end as at the start.", subject,
@@ -123,6 +132,18 @@ void check_step_time(struct audit *audit)
                                 "emptied, or data that need sorting or rebalancing again.");
     if (worst.name)
         strings_add(&finding->regions, worst.name);
+}
+
+/* The timeline's last reading is taken at the exit. */
+static bool was_freed(const struct audit *audit, const struct timeline_cell *last, double rise)
+{
+    const struct timeline *timeline = &audit->overview->timeline;
+    for (const struct timeline_cell *cell = last;
+         cell < timeline->cells.items + timeline->cells.count; cell++)
+        if (cell->resident.ranks == last->resident.ranks &&
+            last->resident.max - cell->resident.max > rise / 2)
+            return true;
+    return heap_freed_by_the_end(audit->overview, last->resident.max_rank) > rise / 2;
 }
 
 void check_memory_growth(struct audit *audit)
@@ -140,7 +161,8 @@ void check_memory_growth(struct audit *audit)
         if (!marks[q]->resident.ranks ||
             marks[q + 1]->resident.max - marks[q]->resident.max < 0.1 * rise)
             return;
-    if (rise < LEAST_MEMORY_RISE || rise < 0.1 * first->resident.max)
+    if (rise < LEAST_MEMORY_RISE || rise < 0.1 * first->resident.max ||
+        was_freed(audit, last, rise))
         return;
     struct finding *finding = raise_finding(audit, "memory_growth", "Memory keeps growing", NAN);
     rank_set_add(&finding->ranks, (uint32_t)last->resident.max_rank);
@@ -157,7 +179,7 @@ void check_memory_growth(struct audit *audit)
                           bytes_text(limit).text,
                           seconds_text((limit - last->resident.max) / rate).text)
             : text_copy("No time; but a longer run may exhaust the memory.");
-    finding->advice = text_copy(
-        "Look for memory, or MPI requests and types, that each step takes and does not free. "
-        "--memory shows where.");
+    finding->advice = text_format(
+        "Look for memory, or MPI requests and types, that each step takes and does not free. %s",
+        memory_hint(audit->overview));
 }

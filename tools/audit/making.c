@@ -46,23 +46,47 @@ void check_optimisation(struct audit *audit)
 /* The cost of timing a poll falls in time that was spent waiting. */
 static double cost_of_measuring(const struct flat_region *region)
 {
-    return region->is_mpi && role_of(region->name) == ROLE_POLLING ? 0 : region->measuring_cost;
+    return region->role == ROLE_POLLING ? 0 : region->measuring_cost;
+}
+
+static struct finding *raise_overhead(struct audit *audit)
+{
+    const struct rank_overhead *ranks = audit->overview->overhead.ranks.items;
+    AUTO_FREE double *in_work = figures_by_rank(audit);
+    for (size_t i = 0; i < audit->overview->ranks.rows.count; i++)
+        in_work[i] = ranks[i].in_work;
+    const struct claim claim = {in_work, .is_cpu_time = true};
+    const double in_mpi = ranks[row_number(audit, busiest_rank(audit))].in_mpi;
+    const double cost = cost_of_work(audit, &claim);
+    if (!is_worth_telling(audit, cost + in_mpi))
+        return NULL;
+    ledger_take(&audit->ledger, &claim);
+    return raise_finding(audit, "overhead", "Perigee's own overhead",
+                         cost + ledger_take_communication(&audit->ledger, in_mpi));
+}
+
+static char *overhead_advice(const struct overview *overview)
+{
+    const char *filter = was_run_with(overview->run, "filter")
+                             ? "what report --suggest-filter adds to the filter"
+                             : "the --filter that report --suggest-filter writes";
+    if (overview->summary.counters.count)
+        return text_format("Run without --counters, or with %s.", filter);
+    return text_format("Leave short regions out with %s%s, or read the times with report "
+                       "--compensate.",
+                       was_run_with(overview->run, "throttle") ? "" : "--throttle or ", filter);
 }
 
 void check_overhead(struct audit *audit)
 {
     const struct overview *overview = audit->overview;
     const struct spread *total = &overview->overhead.total;
-    /* Threads pay it side by side, if they live side by side. */
-    double threads = (double)overview->summary.threads / (double)overview->summary.whole.ranks;
     double counted = total->sum;
     FOR_EACH (region, overview->summary.flat)
         counted -= region->measuring_cost - cost_of_measuring(region);
     if (overview->request.selection.compensates || counted <= 0)
         return;
-    struct finding *finding = raise_finding(
-        audit, "overhead", "Perigee's own overhead",
-        fmax(total->max / threads, overview->overhead.on_first_thread.max) * counted / total->sum);
+    struct finding *finding = raise_overhead(audit);
     if (!finding)
         return;
     finding->text = text_format("Measuring %s calls a rank costs an estimated %s.",
@@ -78,17 +102,13 @@ void check_overhead(struct audit *audit)
                      count_text(spread_mean(calls)).text,
                      seconds_text(region->measured_time / calls->sum).text);
     }
-    finding->advice = text_copy(
-        overview->summary.counters.count
-            ? "Run without --counters, or with the --filter that report --suggest-filter writes."
-            : "Leave short regions out with --throttle or the --filter that report "
-              "--suggest-filter writes, or read the times with report --compensate.");
+    finding->advice = overhead_advice(overview);
 }
 
 /* What of the children's time cannot have lain outside the window, had they run one at a time. */
 static double children_in_window(const struct rank_row *row)
 {
-    return row->time.children_cpu - (row->time.whole - row->time.window);
+    return fmin(row->time.children_cpu - (row->time.whole - row->time.window), row->time.window);
 }
 
 void check_children(struct audit *audit)
@@ -100,9 +120,12 @@ void check_children(struct audit *audit)
             most = row;
     if (!most || selection->focus || selection->snapshot)
         return;
+    double mean = 0;
+    FOR_EACH (row, audit->overview->ranks.rows)
+        mean += fmax(children_in_window(row), 0) / (double)audit->overview->ranks.rows.count;
     struct finding *finding =
-        raise_finding(audit, "unmeasured_children", "Work in unmeasured child processes",
-                      children_in_window(most));
+        raise_symptom(audit, "unmeasured_children", "Work in unmeasured child processes",
+                      children_in_window(most), take_common_work(audit, mean));
     if (!finding)
         return;
     rank_set_add(&finding->ranks, (uint32_t)most->rank);
@@ -112,6 +135,7 @@ void check_children(struct audit *audit)
     add_evidence(finding, "The kernel counted that time for the children of rank %" PRId64 ".",
                  most->rank);
     finding->gain = NAN;
+    free(finding->gain_text);
     finding->gain_text = text_copy("Not measured.");
     finding->advice = text_copy("Put `perigee run --` before the program that does the work, "
                                 "inside the script, or have the script start it with `exec`.");

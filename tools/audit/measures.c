@@ -121,6 +121,21 @@ static void list_tree(struct audit *audit)
     }
 }
 
+static bool was_asked_for(const struct summary *summary, const char *names)
+{
+    FOR_EACH (counter, summary->counters)
+        if (text_is_one_of(counter->name, names))
+            return true;
+    return false;
+}
+
+static const char *why_no_ipc(const struct summary *summary)
+{
+    if (!was_asked_for(summary, INSTRUCTION_COUNTERS) || !was_asked_for(summary, CYCLE_COUNTERS))
+        return "run --counters PAPI_TOT_INS,PAPI_TOT_CYC";
+    return summary->lacks_mpi_calls ? "MPI calls were left out" : "not every rank had the counters";
+}
+
 void list_measures(struct audit *audit)
 {
     const struct summary *summary = &audit->overview->summary;
@@ -131,10 +146,8 @@ void list_measures(struct audit *audit)
         double value =
             base > 0 ? ratios[i].factor * useful_count(summary, ratios[i].numerator) / base : NAN;
         if (i == 0 || !isnan(value))
-            *ARRAY_ADD(audit->metrics) =
-                (struct measure){ratios[i].label, ratios[i].meaning,
-                                 ratios[i].unit,  0,
-                                 value,           "run --counters PAPI_TOT_INS,PAPI_TOT_CYC"};
+            *ARRAY_ADD(audit->metrics) = (struct measure){
+                ratios[i].label, ratios[i].meaning, ratios[i].unit, 0, value, why_no_ipc(summary)};
     }
     /* A thread that is not the first may be idle for most of its life. */
     double rate = useful_count(summary, CYCLE_COUNTERS) / summary->outside_mpi.sum / 1e9;

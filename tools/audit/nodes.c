@@ -48,7 +48,8 @@ static void add_ranks(const struct audit *audit, struct comparison *nodes)
         if (!row->time.is_mpi_window)
             continue;
         bool is_slow = nodes->is_slow[row->node];
-        spread_add(is_slow ? &nodes->slow : &nodes->others, row->time.useful, row->rank);
+        spread_add(is_slow ? &nodes->slow : &nodes->others,
+                   audit->ledger.ranks[row_number(audit, row)].work, row->rank);
         FOR_EACH (cell, row->cells)
             if (!audit->overview->summary.flat.items[cell->region].is_mpi)
                 *(is_slow ? &nodes->slow_calls : &nodes->other_calls) += cell->calls;
@@ -109,12 +110,17 @@ static void describe(struct audit *audit, struct finding *finding, const struct 
                  seconds_text(spread_mean(&nodes->others)).text);
 }
 
-static void scale_slow_ranks(struct audit *audit, const struct comparison *nodes, double power)
+/* What each rank would not have worked, had its node been a typical one. */
+static double *time_lost_to_nodes(const struct audit *audit, const struct comparison *nodes)
 {
-    FOR_EACH (row, audit->overview->ranks.rows)
+    double *lost = figures_by_rank(audit);
+    FOR_EACH (row, audit->overview->ranks.rows) {
+        const size_t i = row_number(audit, row);
         if (nodes->is_slow[row->node])
-            audit->ranks[row_number(audit, row)].useful *=
-                pow(nodes->typical / spread_mean(&nodes->useful[row->node]), power);
+            lost[i] = audit->ledger.ranks[i].work *
+                      (1 - nodes->typical / spread_mean(&nodes->useful[row->node]));
+    }
+    return lost;
 }
 
 static void judge(struct audit *audit, const struct comparison *nodes)
@@ -127,16 +133,15 @@ static void judge(struct audit *audit, const struct comparison *nodes)
     }
     if (!differences.count && !looks_like_a_step(nodes))
         return;
-    double before = unexplained_imbalance(audit);
-    scale_slow_ranks(audit, nodes, 1);
+    AUTO_FREE double *lost = time_lost_to_nodes(audit, nodes);
     struct finding *finding =
-        raise_finding(audit, "slow_node", differences.count ? "Unlike node" : "Slow node",
-                      before - unexplained_imbalance(audit));
+        raise_for_imbalance(audit, "slow_node", differences.count ? "Unlike node" : "Slow node",
+                            &(struct claim){lost, .is_cpu_time = true});
     if (finding) {
+        bound_gain(finding, most_gain_without(audit, lost));
         finding->evidence = differences;
         describe(audit, finding, nodes);
     } else {
-        scale_slow_ranks(audit, nodes, -1);
         strings_free(&differences);
     }
 }
@@ -158,7 +163,12 @@ void check_slow_nodes(struct audit *audit)
     const struct rank_table *table = &audit->overview->ranks;
     if (!compares_ranks(audit) || table->nodes.count < 2)
         return;
-    AUTO_FREE struct spread *useful = useful_by_node(table);
+    /* A node whose ranks write, or lack CPUs, is not slow for that. */
+    AUTO_FREE struct spread *useful = allocate(table->nodes.count, sizeof *useful);
+    FOR_EACH (row, table->rows)
+        if (row->time.is_mpi_window)
+            spread_add(&useful[row->node], audit->ledger.ranks[row_number(audit, row)].work,
+                       row->rank);
     AUTO_FREE bool *is_slow = allocate(table->nodes.count, sizeof *is_slow);
     struct comparison nodes = {
         .useful = useful, .is_slow = is_slow, .typical = typical_of(useful, table->nodes.count)};

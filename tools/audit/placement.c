@@ -45,20 +45,26 @@ static size_t count_of_cpus(const char *list)
     return count;
 }
 
-/* Without a CPU, a rank both computes and waits for longer. */
-static void explain_by_delay(struct audit *audit)
+/* Without a CPU, a rank both computes and waits for longer. It is also late, and the others wait
+ * for that. Gives what it took, which is `cost` if the ledger has so much. */
+static double take_delays(struct audit *audit, const double *delays, double cost)
 {
-    /* It is also late, and the others wait for that. */
+    const double before = ledger_work(&audit->ledger, NULL).max;
+    const struct rank_row *busiest = busiest_rank(audit);
     double lateness = 0;
-    FOR_EACH (row, audit->overview->ranks.rows)
-        if (row->time.delay > 0)
-            lateness = fmax(lateness, row->time.delay * row->time.useful / row->time.window);
     FOR_EACH (row, audit->overview->ranks.rows) {
-        double part = row->time.delay > 0 ? 1 - row->time.delay / row->time.window : 1;
-        audit->ranks[row_number(audit, row)].useful *= part;
-        audit->ranks[row_number(audit, row)].part_of_mpi *=
-            row->time.in_mpi > 0 ? fmax(part - lateness / row->time.in_mpi, 0) : part;
+        const size_t i = row_number(audit, row);
+        if (delays[i] > 0) {
+            lateness = fmax(lateness, delays[i] * row->time.useful / row->time.window);
+            ledger_take_delay(&audit->ledger, i, 1 - delays[i] / row->time.window);
+        }
     }
+    const double of_work = before - ledger_work(&audit->ledger, NULL).max;
+    const double in_mpi =
+        lateness +
+        busiest->time.in_mpi * (1 - audit->ledger.ranks[row_number(audit, busiest)].on_cpu);
+    return fmin(cost,
+                of_work + ledger_take_communication(&audit->ledger, fmax(in_mpi, cost - of_work)));
 }
 
 /* OpenMP's workers may have been at work without being measured. */
@@ -72,21 +78,36 @@ static uint64_t busy_threads_of(const struct audit *audit, const struct rank_row
     return GREATER(measured, asked);
 }
 
-static void describe_sharing(struct finding *finding, const char *node, const char *list,
-                             uint64_t threads)
+/* Ranks that can run nowhere but on the CPUs of one of them. */
+struct sharing {
+    const char *node, *cpu_list;
+    rank_set_t ranks;
+    uint64_t threads; /* that are busy, in each */
+    double cpus, sharers;
+};
+
+static const char *sharing_advice(const struct sharing *sharing)
 {
+    if (sharing->threads > 1)
+        return "Give each thread a core of its own: fewer threads, or mpirun --map-by slot:PE=N, "
+               "or srun --cpus-per-task=N.";
+    if (sharing->cpus == 1)
+        return "Give each rank a core of its own: these are bound to the same one. Put fewer ranks "
+               "on a node, or mend the binding.";
+    return "Give each rank a core of its own: put fewer ranks on a node, or ask for more cores.";
+}
+
+static void describe_sharing(struct finding *finding, const struct sharing *sharing)
+{
+    finding->ranks = rank_set_copy(&sharing->ranks);
     AUTO_FREE char *who = ranks_text(&finding->ranks);
-    AUTO_FREE char *whose = threads > 1 ? text_format("the %" PRIu64 " threads of ",
-                                                      threads * rank_set_size(&finding->ranks))
-                                        : text_copy("");
-    AUTO_FREE char *first_cpus = excerpt_text(list, 40);
-    finding->text = text_format("On %s, %s%s take turns on %s (%s).", node, whose, who,
-                                plural_text((int64_t)count_of_cpus(list), "CPU").text, first_cpus);
-    finding->advice =
-        text_copy(threads > 1 ? "Give each thread a core of its own: fewer threads, or mpirun "
-                                "--map-by slot:PE=N, or srun --cpus-per-task=N."
-                              : "Give each rank a core of its own: fewer ranks on a node, or "
-                                "mpirun --bind-to core, or srun --cpu-bind=cores.");
+    AUTO_FREE char *whose = sharing->threads > 1
+                                ? text_format("the %.0f threads of ", sharing->sharers)
+                                : text_copy("");
+    AUTO_FREE char *first_cpus = excerpt_text(sharing->cpu_list, 40);
+    finding->text = text_format("On %s, %s%s take turns on %s (%s).", sharing->node, whose, who,
+                                plural_text((int64_t)sharing->cpus, "CPU").text, first_cpus);
+    finding->advice = text_copy(sharing_advice(sharing));
 }
 
 static void describe_noise(struct finding *finding, const char *node, int64_t rank)
@@ -96,8 +117,8 @@ static void describe_noise(struct finding *finding, const char *node, int64_t ra
         "Something other than this job's measured threads takes the CPU of rank %" PRId64 " on %s.",
         rank, node);
     finding->advice =
-        text_copy("Look on that node for another job, a leftover process or a CPU quota, "
-                  "and ask for whole nodes (Slurm: --exclusive).");
+        text_copy("Look on that node for a leftover process or a CPU quota; and if other jobs may "
+                  "run there, ask for whole nodes.");
 }
 
 /* A rank's wait for a CPU holds up the run only by as much as it exceeds its time to spare. */
@@ -110,9 +131,92 @@ static const struct rank_row *most_delayed(const struct audit *audit, double mos
 {
     const struct rank_row *worst = busiest_rank(audit);
     FOR_EACH (row, audit->overview->ranks.rows)
-        if (cost_of_delay(row, most_useful) > cost_of_delay(worst, most_useful))
+        if (audit->ledger.ranks[row_number(audit, row)].is_judged &&
+            cost_of_delay(row, most_useful) > cost_of_delay(worst, most_useful))
             worst = row;
     return worst;
+}
+
+static void add_delay(const struct audit *audit, struct finding *finding,
+                      const struct rank_row *row)
+{
+    strings_add(&finding->nodes, audit->overview->ranks.nodes.items[row->node]);
+    if (isnan(row->time.delay))
+        add_evidence(finding, "The cost is an estimate, from equal shares of those CPUs.");
+    else if (audit->overview->request.selection.focus)
+        add_evidence(finding,
+                     "The cost is an estimate: this region's share of the whole run's wait.");
+    else
+        add_evidence(finding, "Rank %" PRId64 " was ready to run, but had no CPU, for %s.",
+                     row->rank, seconds_text(row->time.delay).text);
+}
+
+static double most_to_take(const struct audit *audit, const double *delays)
+{
+    return cost_of_work(audit, &(struct claim){.seconds = delays}) +
+           ledger_communication(&audit->ledger);
+}
+
+/* Another rank works just as long with a CPU to itself. */
+static void raise_harmless_delay(struct audit *audit, const struct rank_row *row,
+                                 const struct sharing *sharing, double delay)
+{
+    const bool is_shared = sharing->sharers > sharing->cpus;
+    struct finding *finding = is_shared
+                                  ? raise_symptom(audit, "shared_cores", "Shared cores", delay, 0)
+                                  : raise_symptom(audit, "noise", "Noise", delay, 0);
+    if (!finding)
+        return;
+    if (is_shared)
+        describe_sharing(finding, sharing);
+    else
+        describe_noise(finding, sharing->node, row->rank);
+    add_delay(audit, finding, row);
+    free(finding->gain_text);
+    finding->gain_text = text_format("None while rank %" PRId64 " works as long as it does.",
+                                     busiest_rank(audit)->rank);
+}
+
+static void judge_delay(struct audit *audit, const struct rank_row *worst,
+                        const struct sharing *sharing)
+{
+    /* Equal shares make each wait so long. That stands in where the kernel does not tell. */
+    const double part_of_turns =
+        sharing->sharers > sharing->cpus ? 1 - sharing->cpus / sharing->sharers : 0;
+    const double of_turns = part_of_turns * worst->time.window;
+    AUTO_FREE double *delays = figures_by_rank(audit);
+    struct spread of_sharers = {0};
+    FOR_EACH (row, audit->overview->ranks.rows) {
+        const bool shares = rank_set_has(&sharing->ranks, (uint32_t)row->rank);
+        double *delay = &delays[row_number(audit, row)];
+        *delay =
+            isnan(row->time.delay) ? shares * part_of_turns * row->time.window : row->time.delay;
+        if (shares)
+            spread_add(&of_sharers, *delay, row->rank);
+    }
+    double cost =
+        isnan(worst->time.delay)
+            ? of_turns
+            : fmin(cost_of_delay(worst, busiest_rank(audit)->time.useful), worst->time.delay);
+    if (!is_worth_telling(audit, cost))
+        return;
+    if (!is_worth_telling(audit, most_to_take(audit, delays))) {
+        raise_harmless_delay(audit, worst, sharing, cost);
+        return;
+    }
+    cost = take_delays(audit, delays, cost);
+    /* One sharer may wait longer so that another waits less. If they all do, there is a rival. */
+    const double to_sharers = fmin(cost, of_turns);
+    const double to_rivals = of_turns > 0 ? fmin(cost, spread_mean(&of_sharers)) - of_turns : cost;
+    struct finding *finding = raise_finding(audit, "shared_cores", "Shared cores", to_sharers);
+    if (finding) {
+        describe_sharing(finding, sharing);
+        add_delay(audit, finding, worst);
+    }
+    if ((finding = raise_finding(audit, "noise", "Noise", to_rivals))) {
+        describe_noise(finding, sharing->node, worst->rank);
+        add_delay(audit, finding, worst);
+    }
 }
 
 void check_shared_cores(struct audit *audit)
@@ -120,41 +224,16 @@ void check_shared_cores(struct audit *audit)
     /* Of one rank alone, it cannot be told who else has its CPUs. */
     if (audit->overview->summary.is_excerpt || audit->overview->summary.lacks & LACKS_HOST)
         return;
-    const double most_useful = busiest_rank(audit)->time.useful;
     AUTO_FREE const char **lists = term_by_rank(audit, CPUS_KEY);
-    const struct rank_row *worst = most_delayed(audit, most_useful);
-    const char *list = lists[row_number(audit, worst)],
-               *node = audit->overview->ranks.nodes.items[worst->node];
-    rank_set_t ranks = confined_with(audit, worst, lists);
-    const uint64_t threads = busy_threads_of(audit, worst);
-    const double cpus = (double)count_of_cpus(list),
-                 sharers = (double)(rank_set_size(&ranks) * threads);
-    /* Where the kernel does not tell the wait, it is that of equal shares. */
-    const bool is_measured = !isnan(worst->time.delay), is_shared = list && sharers > cpus;
-    double cost = is_measured ? fmin(cost_of_delay(worst, most_useful), worst->time.delay)
-                  : is_shared ? worst->time.window * (1 - cpus / sharers)
-                              : 0;
-    struct finding *finding = is_shared ? raise_finding(audit, "shared_cores", "Shared cores", cost)
-                                        : raise_finding(audit, "noise", "Noise", cost);
-    if (finding && is_shared) {
-        finding->ranks = rank_set_copy(&ranks);
-        describe_sharing(finding, node, list, threads);
-    } else if (finding) {
-        describe_noise(finding, node, worst->rank);
-    }
-    ARRAY_FREE(ranks);
-    if (!finding)
-        return;
-    strings_add(&finding->nodes, node);
-    if (audit->overview->request.selection.focus && is_measured)
-        add_evidence(finding,
-                     "The cost is an estimate: this region's share of the whole run's wait.");
-    else if (is_measured)
-        add_evidence(finding, "Rank %" PRId64 " was ready to run, but had no CPU, for %s.",
-                     worst->rank, seconds_text(worst->time.delay).text);
-    else
-        add_evidence(finding, "The cost is an estimate, from equal shares of those CPUs.");
-    explain_by_delay(audit);
+    const struct rank_row *worst = most_delayed(audit, busiest_rank(audit)->time.useful);
+    struct sharing sharing = {.node = audit->overview->ranks.nodes.items[worst->node],
+                              .cpu_list = lists[row_number(audit, worst)],
+                              .ranks = confined_with(audit, worst, lists),
+                              .threads = busy_threads_of(audit, worst)};
+    sharing.cpus = (double)count_of_cpus(sharing.cpu_list);
+    sharing.sharers = (double)(rank_set_size(&sharing.ranks) * sharing.threads);
+    judge_delay(audit, worst, &sharing);
+    ARRAY_FREE(sharing.ranks);
 }
 
 void check_binding(struct audit *audit)

@@ -52,12 +52,13 @@ static json_t *efficiency_json(const struct audit *audit)
 static json_t *finding_json(const struct finding *finding)
 {
     AUTO_FREE char *ranks = finding->ranks.count ? rank_set_text(&finding->ranks) : NULL;
-    return json_pack("{ss ss so so so so so so so so so so}", "kind", finding->kind, "title",
+    return json_pack("{ss ss so so so so sb so so so so so so}", "kind", finding->kind, "title",
                      finding->title, "text", json_text(finding->text), "evidence",
                      texts_json(&finding->evidence), "cost_s", json_measure(finding->cost),
-                     "gain_s", json_measure(finding->gain), "gain", json_text(finding->gain_text),
-                     "advice", json_text(finding->advice), "regions", texts_json(&finding->regions),
-                     "sites", texts_json(&finding->sites), "ranks", json_text(ranks), "nodes",
+                     "gain_s", json_measure(finding->gain), "gain_is_bound",
+                     finding->is_gain_a_bound, "gain", json_text(finding->gain_text), "advice",
+                     json_text(finding->advice), "regions", texts_json(&finding->regions), "sites",
+                     texts_json(&finding->sites), "ranks", json_text(ranks), "nodes",
                      texts_json(&finding->nodes));
 }
 

@@ -73,27 +73,34 @@ static double loss_of(const struct io_rank *rank, const struct waste *waste)
     return member(&rank->judged, waste->calls) >= MANY_CALLS ? member(rank, waste->loss) : 0;
 }
 
-/* It costs what the busiest rank would gain, since the others wait for that one. */
+/* For each region of the summary, whether it is a call on a file. */
+static bool *calls_on_files(const struct summary *summary)
+{
+    bool *is_call = allocate(summary->flat.count, sizeof *is_call);
+    for (size_t i = 0; i < summary->flat.count; i++)
+        is_call[i] = text_equal(summary->flat.items[i].group, "I/O");
+    return is_call;
+}
+
 static void check_waste(const struct files *files, struct audit *audit, const struct waste *waste)
 {
-    double before = 0, after = 0, calls = 0, worst = 0;
+    AUTO_FREE double *losses = figures_by_rank(audit);
+    AUTO_FREE bool *is_call = calls_on_files(&audit->overview->summary);
+    double calls = 0, worst = 0;
     for (size_t i = 0; i < files->ranks.count; i++) {
         const struct io_rank *rank = &files->ranks.items[i];
-        double loss = loss_of(rank, waste);
-        before = fmax(before, audit->ranks[i].useful);
-        after = fmax(after, audit->ranks[i].useful - loss);
-        worst = fmax(worst, loss);
-        calls += loss > 0 ? member(&rank->judged, waste->calls) : 0;
+        losses[i] = loss_of(rank, waste);
+        worst = fmax(worst, losses[i]);
+        calls += losses[i] > 0 ? member(&rank->judged, waste->calls) : 0;
     }
-    struct finding *finding = raise_finding(audit, waste->kind, waste->title, before - after);
+    struct finding *finding =
+        raise_for_work(audit, waste->kind, waste->title, &(struct claim){losses, is_call, false});
     if (!finding)
         return;
-    for (size_t i = 0; i < files->ranks.count; i++) {
-        double loss = loss_of(&files->ranks.items[i], waste);
-        audit->ranks[i].useful = fmax(audit->ranks[i].useful - loss, 0);
-        if (loss > 0)
+    bound_gain(finding, most_gain_without(audit, losses));
+    for (size_t i = 0; i < files->ranks.count; i++)
+        if (losses[i] > 0)
             rank_set_add(&finding->ranks, (uint32_t)files->ranks.items[i].rank);
-    }
     AUTO_FREE char *ranks = ranks_text(&finding->ranks);
     finding->text =
         text_format("There are %s %s on %s, which take up to %s of a rank's time.",
@@ -102,15 +109,7 @@ static void check_waste(const struct files *files, struct audit *audit, const st
     add_places(files, finding, waste->time);
 }
 
-static bool has_finding(const struct audit *audit, const struct waste *waste, int64_t rank)
-{
-    FOR_EACH (finding, audit->findings)
-        if (text_equal(finding->kind, waste->kind) && rank_set_has(&finding->ranks, (uint32_t)rank))
-            return true;
-    return false;
-}
-
-static void check_lone_writer(const struct files *files, struct audit *audit)
+static void check_lone_writer(const struct files *files, struct audit *audit, bool has_small_writes)
 {
     const struct io_rank *writer = files->ranks.items;
     double all = 0;
@@ -122,18 +121,20 @@ static void check_lone_writer(const struct files *files, struct audit *audit)
     const double bytes = writer->judged.bytes[FILE_WRITE];
     if (!compares_ranks(audit) || bytes == 0 || bytes < NEARLY_ALL * all)
         return;
-    double time = writer->first_thread.write_time, unblamed = time;
-    if (has_finding(audit, &small_writes, writer->rank))
-        unblamed -= writer->first_thread.small_write_time;
-    double *useful = &audit->ranks[writer - files->ranks.items].useful, whole = *useful;
-    double before = unexplained_imbalance(audit);
-    *useful = fmax(whole - unblamed, 0);
-    struct finding *finding = raise_finding(audit, "lone_writer", "One rank does all the writing",
-                                            before - unexplained_imbalance(audit));
-    if (!finding) {
-        *useful = whole;
+    const size_t row = (size_t)(writer - files->ranks.items);
+    const double time = writer->first_thread.write_time;
+    AUTO_FREE double *seconds = figures_by_rank(audit);
+    AUTO_FREE bool *is_call = calls_on_files(&audit->overview->summary);
+    seconds[row] = time - (has_small_writes && loss_of(writer, &small_writes) > 0
+                               ? writer->first_thread.small_write_time
+                               : 0);
+    struct finding *finding =
+        raise_for_imbalance(audit, "lone_writer", "One rank does all the writing",
+                            &(struct claim){seconds, is_call, false});
+    if (!finding)
         return;
-    }
+    seconds[row] = time;
+    bound_gain(finding, most_gain_without(audit, seconds));
     rank_set_add(&finding->ranks, (uint32_t)writer->rank);
     finding->text = text_format("Rank %" PRId64 " writes %s, %.0f%% of all that is written, and "
                                 "takes %s over it while the others wait.",
@@ -151,7 +152,9 @@ void files_judge(const void *state, struct audit *audit)
     /* A snapshot's times are not those of its files. */
     if (!files->judged_files.rows.count || audit->overview->request.selection.snapshot)
         return;
+    const double unclaimed = audit->ledger.unclaimed;
     check_waste(files, audit, &small_writes);
+    const bool has_small_writes = audit->ledger.unclaimed < unclaimed;
     check_waste(files, audit, &metadata_storm);
-    check_lone_writer(files, audit);
+    check_lone_writer(files, audit, has_small_writes);
 }

@@ -1,12 +1,37 @@
 /* Memory: how much each rank had resident, and what it allocated where. */
 #include "topics/memory.h"
 
+#include "audit/checks.h"
 #include "system/sink.h"
 
 struct memory {
     struct resident resident;
     struct heap heap;
 };
+
+double heap_freed_by_the_end(const struct overview *overview, int64_t rank)
+{
+    const struct memory *memory = overview->topics[TOPIC_memory];
+    FOR_EACH (peak, memory->resident.ranks)
+        if (peak->rank == rank)
+            return fmax(peak->heap - peak->heap_at_end, 0);
+    return 0;
+}
+
+const char *memory_hint(const struct overview *overview)
+{
+    const struct memory *memory = overview->topics[TOPIC_memory];
+    return memory->heap.measured_ranks || memory->heap.hidden_by ||
+                   was_run_with(overview->run, "memory")
+               ? "See report --view memory."
+               : "A run with --memory shows where.";
+}
+
+bool allocator_was_timed(const struct overview *overview)
+{
+    const struct memory *memory = overview->topics[TOPIC_memory];
+    return memory->heap.measured_ranks > 0;
+}
 
 static void add(void *state, const struct topic_rank *rank)
 {

@@ -3,12 +3,19 @@
 
 #include "topics/section.h"
 
+/* What a rank's heap had at its peak and not at its end. 0 if it was not measured. */
+double heap_freed_by_the_end(const struct overview *overview, int64_t rank);
+bool allocator_was_timed(const struct overview *overview);
+/* A sentence on how to see which regions hold the memory. */
+const char *memory_hint(const struct overview *overview);
+
 /* ---- Resident memory, which is always measured: memory_resident.c ---- */
 
 struct rank_peak {
     int64_t rank;
     size_t host;
     double resident, heap; /* NAN if not measured */
+    double heap_at_end;
 };
 
 struct resident {
@@ -43,10 +50,7 @@ struct heap_sum {
     double blocks, bytes, held_blocks, held;
     double peak, heap_peak; /* the greatest of any one node */
     double timed;
-    /* The estimated time in the allocator: the greatest of any thread, and that of the thread
-     * which is being added. */
-    double time, thread_time;
-    int64_t rank, thread;
+    double time; /* estimated, in the allocator and in the window; over ranks and threads */
     /* Of the places where what is held grew all along: their ranks, and the worst */
     rank_set_t leaking_ranks;
     struct leak {
@@ -60,6 +64,7 @@ typedef ARRAY(struct heap_sum) heap_sums_t;
 struct heap {
     heap_sums_t regions, sites; /* by what they held at once, when finished */
     struct index region_index, site_index;
+    ARRAY(double) allocating; /* for each rank: the most `time` of any one thread */
     size_t ranks, measured_ranks;
     char *hidden_by;
     double missed, unfollowed;

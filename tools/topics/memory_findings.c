@@ -87,18 +87,30 @@ static const struct heap_sum *costliest(const heap_sums_t *sums, const char *reg
 
 static void check_churn(const struct heap *heap, struct audit *audit)
 {
+    const struct summary *summary = &audit->overview->summary;
     const struct heap_sum *region = costliest(&heap->regions, NULL);
-    if (!region || region->timed < LEAST_TIMED_CALLS)
+    AUTO_FREE bool *allocates = allocate(summary->flat.count, sizeof *allocates);
+    double timed = 0, time = 0;
+    FOR_EACH (sum, heap->regions) {
+        const size_t number = summary_find(summary, sum->region, false);
+        if (number != NO_REGION && sum->time > 0.1 * region->time)
+            allocates[number] = true;
+        timed += sum->time > 0 ? sum->timed : 0;
+        time += sum->time;
+    }
+    if (timed < LEAST_TIMED_CALLS)
         return;
-    const struct heap_sum *site = costliest(&heap->sites, region->region);
     struct finding *finding =
-        raise_finding(audit, "allocation_churn", "Time goes to allocating", region->time);
+        raise_for_work(audit, "allocation_churn", "Time goes to allocating",
+                       &(struct claim){heap->allocating.items, allocates, true});
     if (!finding)
         return;
+    const struct heap_sum *site = costliest(&heap->sites, region->region);
     AUTO_FREE char *place = region->is_outside ? text_copy("outside any region")
                                                : text_format("in '%s'", region->region);
-    finding->text = text_format("Allocating and freeing %s takes an estimated %s.", place,
-                                cost_text(audit, region->time).text);
+    finding->text =
+        text_format("Allocating and freeing takes an estimated %s; %.0f%% of that is %s.",
+                    seconds_text(finding->cost).text, 100 * region->time / time, place);
     add_evidence(finding, "There were %s blocks of %s on average; %s calls were timed.",
                  count_text(region->blocks).text, bytes_text(region->bytes / region->blocks).text,
                  count_text(region->timed).text);

@@ -2,6 +2,7 @@
 #include "topics/memory.h"
 
 #include "audit/checks.h"
+#include "topics/allocator_time.h"
 
 #include <string.h>
 
@@ -41,8 +42,7 @@ static char *site_name(const struct topic_rank *rank, const struct profile_alloc
                       : text_format("%.*s", length, site->function);
 }
 
-static void add_row(struct heap_sum *sum, const struct profile *profile,
-                    const struct profile_allocation *row)
+static void add_row(struct heap_sum *sum, const struct profile_allocation *row, double time)
 {
     sum->blocks += (double)row->blocks;
     sum->bytes += (double)row->bytes;
@@ -50,15 +50,7 @@ static void add_row(struct heap_sum *sum, const struct profile *profile,
     sum->held += (double)row->held;
     sum->peak = fmax(sum->peak, (double)row->peak);
     sum->timed += (double)row->timed;
-
-    const int64_t rank = profile->process.rank;
-    const int64_t thread = (int64_t)profile->nodes.items[row->node].thread;
-    if (sum->rank != rank || sum->thread != thread)
-        sum->thread_time = 0;
-    sum->rank = rank;
-    sum->thread = thread;
-    sum->thread_time += HEAP_TIMING_STRIDE * profile_seconds(&profile->process, row->timed_ticks);
-    sum->time = fmax(sum->time, sum->thread_time);
+    sum->time += time;
 }
 
 /* What one call site did in one call path. Each iteration of a phase has nodes of its own, in which
@@ -94,7 +86,7 @@ static void add_leaks(struct heap *heap, const struct topic_rank *rank)
     struct index index = {0};
     FOR_EACH (row, profile->allocations) {
         uint64_t key[] = {paths.path_of[row->node], (uint64_t)row->module, row->address};
-        if (rank->view_nodes[row->node] >= 0)
+        if (is_selected_node(rank, row->node))
             extend(INDEXED(histories, index, key), row, profile->nodes.items[row->node].calls);
     }
     FOR_EACH (history, histories) {
@@ -112,10 +104,35 @@ static void add_leaks(struct heap *heap, const struct topic_rank *rank)
     paths_free(&paths);
 }
 
+/* Gives the time in the allocator of the thread that has most. */
+static double add_rows(struct heap *heap, const struct topic_rank *rank)
+{
+    const struct profile *profile = rank->whole;
+    AUTO_FREE double *ticks = allocate(profile->nodes.count, sizeof *ticks);
+    AUTO_FREE double *judged = allocate(profile->nodes.count, sizeof *judged);
+    FOR_EACH (row, profile->allocations) {
+        ticks[row->node] += (double)row->timed_ticks;
+        judged[row->node] +=
+            HEAP_TIMING_STRIDE * profile_seconds(&profile->process, row->timed_ticks);
+    }
+    const double most = keep_judged_allocator_time(rank, judged);
+    FOR_EACH (row, profile->allocations) {
+        if (!is_selected_node(rank, row->node))
+            continue;
+        const double time =
+            row->timed_ticks ? judged[row->node] * (double)row->timed_ticks / ticks[row->node] : 0;
+        AUTO_FREE char *site = site_name(rank, row);
+        add_row(sum_for(heap, profile, row->node, NULL), row, time);
+        add_row(sum_for(heap, profile, row->node, site), row, time);
+    }
+    return most;
+}
+
 void heap_add(struct heap *heap, const struct topic_rank *rank)
 {
     const struct profile *profile = rank->whole;
     heap->ranks++;
+    *ARRAY_ADD(heap->allocating) = 0;
     if (!heap_is_measured(profile)) {
         if (profile->heap.count && !heap->hidden_by)
             heap->hidden_by = text_copy(profile->heap.items->hidden_by);
@@ -124,15 +141,9 @@ void heap_add(struct heap *heap, const struct topic_rank *rank)
     heap->measured_ranks++;
     heap->missed += (double)profile->heap.items->missed;
     heap->unfollowed += (double)profile->heap.items->unfollowed;
-    FOR_EACH (row, profile->allocations) {
-        if (rank->view_nodes[row->node] < 0)
-            continue;
-        AUTO_FREE char *site = site_name(rank, row);
-        add_row(sum_for(heap, profile, row->node, NULL), profile, row);
-        add_row(sum_for(heap, profile, row->node, site), profile, row);
-    }
+    heap->allocating.items[heap->ranks - 1] = add_rows(heap, rank);
     FOR_EACH (mark, profile->heap_marks) {
-        if (rank->view_nodes[mark->node] < 0)
+        if (!is_selected_node(rank, mark->node))
             continue;
         struct heap_sum *sum = sum_for(heap, profile, mark->node, NULL);
         sum->peak = fmax(sum->peak, (double)mark->peak);
@@ -246,7 +257,10 @@ void heap_describe(const struct heap *heap, const struct overview *overview,
                          "Perigee's. Put libperigee-memory.so first.",
                          heap->hidden_by);
     else if (!heap->measured_ranks)
-        add_section_note(section, "Allocations were not measured: run with --memory.");
+        add_section_note(section, "Allocations were not measured: %s.",
+                         was_run_with(overview->run, "memory")
+                             ? "libperigee-memory.so was not in the program"
+                             : "run with --memory");
     if (!heap->measured_ranks)
         return;
     if (heap->regions.count) {
@@ -279,5 +293,6 @@ void heap_release(struct heap *heap)
     free_sums(&heap->sites);
     index_free(&heap->region_index);
     index_free(&heap->site_index);
+    ARRAY_FREE(heap->allocating);
     free(heap->hidden_by);
 }

@@ -64,6 +64,8 @@ void resident_add(struct resident *resident, const struct profile *profile)
     };
     FOR_EACH (mark, profile->heap_marks)
         peak->heap = fmax(peak->heap, (double)mark->heap_peak);
+    FOR_EACH (row, profile->allocations)
+        peak->heap_at_end += (double)row->held;
     resident->has_lower_bounds |= process->ending != ENDING_EXIT;
 }
 
@@ -136,8 +138,8 @@ static void raise_headroom(const struct resident *resident, const struct host_pe
                  "each. The largest is rank %" PRId64 ".",
                  plural_text((int64_t)host->ranks, "rank").text, host->largest_rank);
     finding->gain_text = text_copy("No time; but a slightly larger case may be killed.");
-    finding->advice = text_copy("Ask for more memory, or put fewer ranks on a node. --memory shows "
-                                "which regions hold it.");
+    finding->advice = text_format("Ask for more memory, or put fewer ranks on a node. %s",
+                                  memory_hint(audit->overview));
     strings_add(&finding->nodes, name);
     rank_list_t ranks = {0};
     FOR_EACH (peak, resident->ranks)

@@ -86,17 +86,25 @@ static void add_worst_regions(const struct openmp *openmp, const struct region_f
     }
 }
 
+/* No run is shorter than its mean thread's work. */
+static double most_gain(const struct openmp *openmp, const struct audit *audit)
+{
+    return audit->elapsed - spread_mean(&thread_use_of(openmp)->useful);
+}
+
+/* `part` of each loss is not explained by another finding. */
 static void check_regions(const struct openmp *openmp, const struct region_finding *kind,
-                          struct audit *audit)
+                          struct audit *audit, double part)
 {
     double total = 0;
     FOR_EACH (region, openmp->regions)
         total += kind->loss(region);
     const double loss = total / (double)openmp->rank_count;
     struct finding *finding =
-        raise_finding(audit, kind->kind, kind->title, unexplained_part_of_waits(audit) * loss);
+        raise_finding(audit, kind->kind, kind->title, take_common_work(audit, part * loss));
     if (!finding)
         return;
+    bound_gain(finding, most_gain(openmp, audit));
     finding->text =
         text_format("The mean thread spends %s %s.", seconds_text(loss).text, kind->activity);
     finding->advice = text_copy(kind->advice);
@@ -126,15 +134,16 @@ static const struct tree_node *longest_serial_path(const struct summary *summary
     return longest;
 }
 
-static void check_serial_time(const struct openmp *openmp, struct audit *audit)
+static void check_serial_time(const struct openmp *openmp, struct audit *audit, double part)
 {
     const struct summary *summary = &audit->overview->summary;
     const double ranks = (double)openmp->rank_count;
     struct finding *finding =
         raise_finding(audit, "outside_parallel_regions", "Time outside parallel regions",
-                      unexplained_part_of_waits(audit) * openmp->serial_loss / ranks);
+                      take_common_work(audit, part * openmp->serial_loss / ranks));
     if (!finding)
         return;
+    bound_gain(finding, fmin(openmp->serial, most_gain(openmp, audit)));
     finding->text =
         text_format("The first thread computes alone for %s, while the others are idle.",
                     seconds_text(openmp->serial / ranks).text);
@@ -145,17 +154,29 @@ static void check_serial_time(const struct openmp *openmp, struct audit *audit)
         add_evidence(finding, "'%s' has %s of that.", name,
                      seconds_text(path->totals.exclusive.spread.sum / ranks).text);
     }
-    finding->advice =
-        text_format("Make that code parallel, or use %sfewer threads.%s",
-                    summary->has_mpi ? "more ranks with " : "",
-                    finding->regions.count ? "" : " Run with --sample to see what it is.");
+    finding->advice = text_format("Make that code parallel, or use %sfewer threads.%s",
+                                  summary->has_mpi ? "more ranks with " : "",
+                                  finding->regions.count ? ""
+                                  : was_run_with(audit->overview->run, "sample")
+                                      ? " See report --view samples for what it is."
+                                      : " Run with --sample to see what it is.");
 }
 
 void openmp_judge(const void *state, struct audit *audit)
 {
     if (isnan(audit->openmp.parallel))
         return;
-    for (size_t i = 0; i < COUNT_OF(region_findings); i++)
-        check_regions(state, &region_findings[i], audit);
-    check_serial_time(state, audit);
+    const struct openmp *openmp = state;
+    struct spread on_cpu = {0};
+    FOR_EACH (row, audit->overview->ranks.rows)
+        if (audit->ledger.ranks[row_number(audit, row)].is_judged)
+            spread_add(&on_cpu, audit->ledger.ranks[row_number(audit, row)].on_cpu, row->rank);
+    /* What else has been explained, such as writing, is taken to lie in the serial part first. */
+    const double work = mean_useful_time(audit), left = ledger_common_work(&audit->ledger);
+    const double serial = fmin(openmp->serial / (double)openmp->rank_count, work);
+    const double in_teams = fmin((work - serial) * spread_mean(&on_cpu), left);
+    for (size_t i = 0; i < COUNT_OF(region_findings) && work > serial; i++)
+        check_regions(openmp, &region_findings[i], audit, in_teams / (work - serial));
+    if (serial > 0)
+        check_serial_time(openmp, audit, (left - in_teams) / serial);
 }

@@ -3,6 +3,7 @@
 
 #include "audit/checks.h"
 #include "system/sink.h"
+#include "topics/memory.h"
 #include "topics/section.h"
 
 enum {
@@ -213,20 +214,21 @@ static void describe(const void *state, const struct overview *overview, struct 
 static void judge(const void *state, struct audit *audit)
 {
     const struct samples *samples = state;
+    /* The finding of --memory is of the same time, and knows more. */
     if (samples->count < ENOUGH_SAMPLES || !samples->ranks ||
-        audit->overview->request.selection.snapshot)
+        audit->overview->request.selection.snapshot || allocator_was_timed(audit->overview))
         return;
-    struct finding *finding = raise_finding(audit, "time_in_allocator", "Time in the allocator",
-                                            samples->allocating / (double)samples->ranks);
+    struct finding *finding =
+        raise_for_work(audit, "time_in_allocator", "Time in the allocator",
+                       &(struct claim){samples->allocating.items, .is_cpu_time = true});
     if (!finding)
         return;
     finding->text = text_format("An estimated %s goes to allocating and freeing memory.",
                                 cost_text(audit, finding->cost).text);
     add_evidence(finding,
-                 "That is the mean over ranks of the samples in malloc, free and their kin, out of "
+                 "That is from the busiest ranks' samples in malloc, free and their kin, out of "
                  "%" PRIu64 " samples in all.",
                  samples->count);
-    finding->gain_text = text_format("At most %s.", cost_text(audit, finding->gain).text);
     finding->advice = text_copy("Reuse buffers, or allocate outside the loops. The call paths of "
                                 "--view samples show who allocates.");
 }

@@ -32,7 +32,7 @@ struct samples {
     double on_cpu; /* what the kernel counted for the same threads */
     uint64_t count;
     size_t ranks, threads, sampled_threads;
-    double allocating; /* the sum over ranks, of the thread that spent most in the allocator */
+    ARRAY(double) allocating; /* for each rank: of the thread that spent most in the allocator */
 };
 
 void samples_add(void *state, const struct topic_rank *rank);

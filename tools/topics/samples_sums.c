@@ -1,5 +1,6 @@
 #include "topics/samples.h"
 
+#include "topics/allocator_time.h"
 #include <inttypes.h>
 #include <string.h>
 
@@ -117,13 +118,6 @@ static bool is_waiting(const struct profile *profile, uint64_t node)
     return kind == REGION_KIND_MPI || kind == REGION_KIND_OPENMP_WAIT;
 }
 
-/* Under a focus, a thread's root stands for the focused region alone. */
-static bool is_selected(const struct topic_rank *rank, uint64_t node)
-{
-    return rank->view_nodes[node] >= 0 &&
-           !(rank->selection->focus && rank->whole->nodes.items[node].parent < 0);
-}
-
 static void count_threads(struct samples *samples, const struct topic_rank *rank)
 {
     const int64_t wanted = rank->selection->thread;
@@ -146,12 +140,11 @@ void samples_add(void *state, const struct topic_rank *rank)
     begin_rank(&samples->lines);
     begin_rank(&samples->regions);
     AUTO_FREE struct lineage *lineages = allocate(profile->frames.count, sizeof *lineages);
-    AUTO_FREE double *allocating = allocate(profile->threads.count, sizeof *allocating);
-    double most_allocating = 0;
+    AUTO_FREE double *allocating = allocate(profile->nodes.count, sizeof *allocating);
     for (size_t i = 0; i < profile->frames.count; i++) {
         const struct profile_frame *frame = &profile->frames.items[i];
         const double seconds = (double)frame->us / 1e6;
-        if (!is_selected(rank, frame->node))
+        if (!is_selected_node(rank, frame->node))
             continue;
         samples->all += seconds;
         samples->count += frame->samples;
@@ -164,11 +157,9 @@ void samples_add(void *state, const struct topic_rank *rank)
                       frame->parent < 0 ? (struct lineage){.path = -1} : lineages[frame->parent]);
         samples->without_callers += lineages[i].is_cut ? seconds : 0;
         samples->without_room += frame->kind == FRAME_OTHER ? seconds : 0;
-        if (lineages[i].is_allocating)
-            most_allocating = fmax(most_allocating,
-                                   allocating[profile->nodes.items[frame->node].thread] += seconds);
+        allocating[frame->node] += lineages[i].is_allocating ? seconds : 0;
     }
-    samples->allocating += most_allocating;
+    *ARRAY_ADD(samples->allocating) = keep_judged_allocator_time(rank, allocating);
 }
 
 static bool is_recursive(const struct hot_path *paths, const struct hot_path *path)
@@ -212,6 +203,7 @@ void samples_release(void *state)
     free_spots(&samples->functions);
     free_spots(&samples->lines);
     free_spots(&samples->regions);
+    ARRAY_FREE(samples->allocating);
     ARRAY_FREE(samples->paths);
     index_free(&samples->path_index);
 }
