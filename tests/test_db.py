@@ -26,7 +26,7 @@ def test_get_gives_back_every_byte(database):
     before = contents("run")
     Path("private").write_text("not to be shared")
     Path("run/link").symlink_to("../private")
-    assert "link is neither" in database.db("add", "run", "--experiment=e").stderr
+    assert "link is neither" in database.db("add", "run", "--experiment=e", "--include=.").stderr
     database.db("get", "db:1", "-o", "copy")
     assert contents("copy") == before
     assert "exists already" in database.db("get", "db:1", status=1).stderr
@@ -98,7 +98,8 @@ def test_search(database):
 @pytest.mark.parametrize("words", [
     "search run.processes", "search run.processes>many", "search run.start<soon", "search =1",
     "search application.vcs.dirty=maybe", "search", "show", "remove all", "get 1 2", "copy",
-    "list --record-only", "add --set run.processes=x", "add --db=", "forget"])
+    "list --record-only", "add --set run.processes=x", "add --db=", "forget",
+    "add --include=../x", "add --include=/x", "add --include=x --record-only"])
 def test_wrong_usage(words):
     perigee("db", *words.split(), env={"PERIGEE_DB": "runs.db"}, status=2)
     assert not os.listdir()
@@ -140,10 +141,10 @@ def test_the_manual_names_every_column():
 
 
 def test_a_record_alone_and_its_profiles_later(database):
-    make_run("run", ranks=2)
+    make_run("run", ranks=1)
     database.add("run", "--record-only", "--contact=desk@example.org", "--identifier=tape 7")
     [run] = database.runs("data.trial_id=tape 7")
-    assert (run["has_profiles"], run["ranks"], database.count("regions")) == (0, 2, 0)
+    assert (run["has_profiles"], run["ranks"], database.count("regions")) == (0, 1, 0)
     error = perigee("report", "--db", database.location, "db:1", status=1).stderr
     assert "ask desk@example.org" in error and "tape 7" in error
     database.db("get", "db:1", "-o", "record")
@@ -222,14 +223,15 @@ def test_a_writer_killed_half_way_leaves_nothing(database):
     counts = [database.count(table) for table in TABLES]
     Path(make_run("large", 3), "data").write_bytes(bytes(LARGE))
     with last_table_held(database) as is_half_way:
-        writer = start(PERIGEE, "db", "--db", database.location, "add", "large")
+        writer = start(PERIGEE, "db", "--db", database.location, "add", "large",
+                       "--include=data")
         try:
             wait_until(is_half_way)
         finally:
             writer.kill()
         assert writer.wait() == -signal.SIGKILL
     assert [database.count(table) for table in TABLES] == counts
-    database.db("get", *database.add("large"), "-o", "copy")
+    database.db("get", *database.add("large", "--include=data"), "-o", "copy")
     assert contents("copy") == contents("large")
 
 
@@ -242,7 +244,7 @@ def test_the_default_needs_no_set_up_and_other_files_are_left_alone(tmp_path):
     assert "thesis: file is not a database" in File("thesis").db("add", "run", status=1).stderr
     assert Path("thesis").read_text() == "words " * 100
     inside = File("run/inside.db")
-    assert inside.add("run") == ["db:1"] and inside.count("pieces") == 1
+    assert inside.add("run", "--include=.") == ["db:1"] and inside.count("pieces") == 1
 
 
 def test_access_is_postgresqls(server):

@@ -70,7 +70,7 @@ def test_a_file_that_becomes_newer_while_it_is_open_is_not_written():
         upgrader.execute("BEGIN IMMEDIATE")
         upgrader.execute("UPDATE perigee_schema SET version = 3")
         os.mkfifo("second/pipe")
-        writer = begin(database, "add", "second")
+        writer = begin(database, "add", "second", "--include=pipe")
         assert "is left out" in writer.stderr.readline()  # so it has seen version 2
         upgrader.execute("COMMIT")
     assert NEWER in writer.communicate()[1] and database.count("runs") == 1

@@ -2,6 +2,7 @@
 
 #include "commands/values.h"
 #include "store/listing.h"
+#include "store/packing_list.h"
 #include "system/output.h"
 
 #include <string.h>
@@ -17,8 +18,7 @@ struct order {
     strings_t words;
     ids_t ids;
     strings_t conditions;
-    terms_t terms;
-    bool is_record_only;
+    struct adding_options adding;
     size_t top;
 };
 
@@ -46,16 +46,18 @@ static bool add_one(struct store *store, const char *name, const struct order *o
     struct run run;
     int64_t id;
     if (parse_stored_name(name, &id)) {
-        if (!store_copy(store, id, store, &order->terms, order->is_record_only, &addition, error))
+        if (order->adding.included.count)
+            return fail(error, "%s has no folder to include files from; add its directory", name);
+        if (!store_copy(store, id, store, &order->adding, &addition, error))
             return false;
         announce(store, name, &addition);
         return true;
     }
     if (!run_open(name, &run, error))
         return false;
-    if (order->is_record_only && !can_be_asked_for(&run, &order->terms))
+    if (order->adding.is_record_only && !can_be_asked_for(&run, &order->adding.terms))
         say("%s: with --contact and --identifier, others could ask for its profiles", run.name);
-    bool is_added = store_add(store, &run, &order->terms, order->is_record_only, &addition, error);
+    bool is_added = store_add(store, &run, &order->adding, &addition, error);
     run_say_problems(&run);
     if (is_added)
         announce(store, run.name, &addition);
@@ -100,8 +102,7 @@ static int copy_runs(struct store *store, const struct order *order)
     for (size_t i = 0; target && i < ids.count; i++) {
         AUTO_FREE char *name = stored_name(ids.items[i]);
         struct addition addition;
-        if (store_copy(store, ids.items[i], target, &order->terms, order->is_record_only, &addition,
-                       &error))
+        if (store_copy(store, ids.items[i], target, &order->adding, &addition, &error))
             announce(target, name, &addition);
         else
             status = failure(&error);
@@ -208,7 +209,7 @@ static const struct action {
     size_t least, most;
     int (*perform)(struct store *store, const struct order *order);
 } actions[] = {
-    {"add", "[RUN...]", "store runs", ADDING_OPTIONS, RUNS, 0, SIZE_MAX, add_runs},
+    {"add", "[RUN...]", "store runs", "include " ADDING_OPTIONS, RUNS, 0, SIZE_MAX, add_runs},
     {"list", "[APPLICATION [EXPERIMENT]]", "list the stored runs", LISTING_OPTIONS, FILING, 0, 2,
      list_runs},
     {"search", "CONDITION...", "list those whose record meets them all", LISTING_OPTIONS,
@@ -251,6 +252,14 @@ static bool read_operand(enum operands kind, const char *word, struct order *ord
     return store_condition_check(word, error);
 }
 
+static bool include(const char *typed, strings_t *included, struct error *error)
+{
+    AUTO_FREE char *path = path_within_run(typed);
+    if (path)
+        strings_add(included, path);
+    return path || fail(error, "'%s' is not a path within the run's directory", typed);
+}
+
 static bool read_option(const struct action *action, const struct given_option *given,
                         struct order *order, struct error *error)
 {
@@ -264,11 +273,13 @@ static bool read_option(const struct action *action, const struct given_option *
     if (!text_equal(name, "db") && !text_is_one_of(name, action->options))
         return fail(error, "db %s takes no --%s", action->name, name);
     bool is_good =
-        !text_equal(name, "set") || terms_add_assignment(&order->terms, given->value, error);
+        !text_equal(name, "set") || terms_add_assignment(&order->adding.terms, given->value, error);
+    if (text_equal(name, "include"))
+        is_good = include(given->value, &order->adding.included, error);
     for (size_t i = 0; i < COUNT_OF(shorthands); i++)
         if (text_equal(name, shorthands[i].option))
-            is_good =
-                terms_add_user(&order->terms, shorthands[i].key, given->value, TYPE_TEXT, error);
+            is_good = terms_add_user(&order->adding.terms, shorthands[i].key, given->value,
+                                     TYPE_TEXT, error);
     return is_good || fail(error, "--%s: %s", name, error->text);
 }
 
@@ -286,8 +297,10 @@ static bool read_order(const struct action *action, struct order *order, struct 
     FOR_EACH (given, arguments->options)
         if (!read_option(action, given, order, error))
             return false;
-    terms_settle(&order->terms);
-    order->is_record_only = option_is_set(arguments, "record-only");
+    terms_settle(&order->adding.terms);
+    order->adding.is_record_only = option_is_set(arguments, "record-only");
+    if (order->adding.is_record_only && order->adding.included.count)
+        return fail(error, "--record-only stores no files, so it takes no --include");
     if (order->ids.count && order->conditions.count)
         return fail(error, "db %s takes runs or conditions, not both", action->name);
     return action->perform != copy_runs || option_is_set(arguments, "to") ||
@@ -320,7 +333,8 @@ static int db_main(const struct arguments *arguments)
         int status = perform(&actions[i], &order);
         strings_free(&order.words);
         strings_free(&order.conditions);
-        terms_free(&order.terms);
+        terms_free(&order.adding.terms);
+        strings_free(&order.adding.included);
         ARRAY_FREE(order.ids);
         return status;
     }
@@ -333,6 +347,7 @@ static const struct command_option options[] = {
     {"experiment", 0, "NAME", NULL, "add, copy: and this experiment"},
     {"name", 0, "NAME", NULL, "add, copy: by this name"},
     {"set", 0, "KEY=VALUE", NULL, "add, copy: set any other term"},
+    {"include", 0, "PATH", NULL, "add: store this file or folder of the run's directory too"},
     {"record-only", 0, NULL, NULL, "add, copy: store the record, and not the profiles"},
     {"contact", 0, "WHO", NULL, "add, copy: whom to ask for the profiles"},
     {"identifier", 0, "TEXT", NULL, "add, copy: what to ask for"},

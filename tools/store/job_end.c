@@ -10,7 +10,7 @@ static bool add(const char *location, struct run *run, bool is_one_of_many, stru
 {
     struct addition addition;
     struct store *store = store_open(location, STORE_WRITING, error);
-    bool is_added = store && store_add(store, run, &(terms_t){0}, false, &addition, error);
+    bool is_added = store && store_add(store, run, &(struct adding_options){0}, &addition, error);
     if (is_added && (addition.effect == RUN_ADDED || !is_one_of_many)) {
         AUTO_FREE char *text = addition_text(store, "the run", &addition);
         say("%s", text);

@@ -43,50 +43,9 @@ static struct checksum checksum_of(struct sum sum)
 
 static bool is_essential(const char *path)
 {
-    return text_equal(path, "run.xml") || text_ends_with(path, PROFILE_SUFFIX) ||
-           text_starts_with(path, "terms/");
-}
-
-/* Any other link may lead to something that was not meant to be shared. */
-static bool is_runs_own(const char *prefix, const char *name, const char *path)
-{
-    bool may_hold_ranks = !*prefix || text_equal(prefix, "trace/");
-    return is_essential(path) || text_is_one_of(path, "terms symbols.gz trace") ||
-           (may_hold_ranks && text_starts_with(name, "ranks-")) ||
-           (text_starts_with(path, "trace/") && text_ends_with(name, ".trace"));
-}
-
-/* Reading it would also end SQLite's locks on it. */
-static bool is_database(const struct sql *sql, const char *path)
-{
-    size_t length = strlen(path) - (text_ends_with(path, "-journal") ? strlen("-journal") : 0);
-    AUTO_FREE char *file = text_copy_bytes(path, length);
-    struct stat this, database;
-    return stat(file, &this) == 0 && stat(sql->name, &database) == 0 &&
-           this.st_dev == database.st_dev && this.st_ino == database.st_ino;
-}
-
-static bool list_folder(const struct sql *sql, struct packing_list *list, const char *prefix,
-                        struct error *error)
-{
-    AUTO_FREE char *folder = text_format("%s/%s", list->folder, prefix);
-    if (access(folder, R_OK | X_OK))
-        return fail(error, "%s: %s", folder, strerror(errno));
-    strings_t names = directory_names(folder);
-    FOR_EACH (name, names) {
-        AUTO_FREE char *path = text_format("%s%s", prefix, *name);
-        AUTO_FREE char *full = text_format("%s%s", folder, *name);
-        struct stat status;
-        if (is_temporary_name(*name) || is_database(sql, full))
-            continue;
-        if ((is_runs_own(prefix, *name, path) ? stat : lstat)(full, &status) ||
-            !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
-            say("%s is neither a file nor a folder, and is left out", full);
-        else
-            *ARRAY_ADD(list->paths) = text_format("%s%s", path, S_ISDIR(status.st_mode) ? "/" : "");
-    }
-    strings_free(&names);
-    return true;
+    return (text_equal(path, "run.xml") || text_ends_with(path, PROFILE_SUFFIX) ||
+            text_starts_with(path, "terms/")) &&
+           is_runs_own(path);
 }
 
 struct packer {
@@ -97,6 +56,10 @@ struct packer {
 
 static struct packer packer_for(struct sql *sql, int64_t id)
 {
+    /* Whoever adds only new runs needs no right to delete. */
+    if (sql_integer(sql, "SELECT 1 FROM pieces WHERE run_id = ? LIMIT 1",
+                    VALUES(INTEGER_VALUE(id))))
+        sql_run(sql, "DELETE FROM pieces WHERE run_id = ?", VALUES(INTEGER_VALUE(id)));
     return (struct packer){.batch = {.sql = sql, .target = "pieces (run_id, number, path, bytes)"},
                            .id = id};
 }
@@ -143,18 +106,11 @@ static bool pack(struct packer *packer, const struct packing_list *list, struct 
     return true;
 }
 
-bool packing_list_of(const struct sql *sql, const char *folder, struct packing_list *list,
-                     struct error *error)
+bool pieces_sum(const struct packing_list *list, struct file_sums *sums, struct error *error)
 {
-    *list = (struct packing_list){.folder = folder};
-    bool is_read = list_folder(sql, list, "", error);
-    for (size_t i = 0; is_read && i < list->paths.count; i++)
-        if (text_ends_with(list->paths.items[i], "/"))
-            is_read = list_folder(sql, list, list->paths.items[i], error);
     struct packer packer = {0};
-    is_read = is_read && pack(&packer, list, error);
-    list->fingerprint = checksum_of(packer.essential);
-    list->checksum = checksum_of(packer.all);
+    bool is_read = pack(&packer, list, error);
+    *sums = (struct file_sums){checksum_of(packer.essential), checksum_of(packer.all)};
     return is_read;
 }
 
@@ -164,10 +120,8 @@ struct checksum pieces_store(struct sql *sql, int64_t id, const struct packing_l
     struct error error = {0};
     if (!pack(&packer, list, &error))
         sql_fail(sql, "%s", error.text);
-    if (!text_equal(checksum_of(packer.all).text, list->checksum.text))
-        sql_fail(sql, "%s changed while it was being stored; try again", list->folder);
     sql_batch_finish(&packer.batch);
-    return list->checksum;
+    return checksum_of(packer.all);
 }
 
 struct checksum pieces_store_record(struct sql *sql, int64_t id, const struct buffer *xml)
@@ -177,6 +131,12 @@ struct checksum pieces_store_record(struct sql *sql, int64_t id, const struct bu
         pack_piece(&packer, "run.xml", xml->bytes + done, LESSER(xml->length - done, PIECE_SIZE));
     sql_batch_finish(&packer.batch);
     return checksum_of(packer.all);
+}
+
+bool pieces_go_beyond_record(struct sql *sql, int64_t id)
+{
+    return sql_integer(sql, "SELECT 1 FROM pieces WHERE run_id = ? AND path <> ? LIMIT 1",
+                       VALUES(INTEGER_VALUE(id), BYTES_VALUE("run.xml", strlen("run.xml"))));
 }
 
 /* ---- Unpacking ---- */

@@ -1,6 +1,6 @@
 #include "store/store.h"
 
-#include "format/record_xml.h"
+#include "store/adding.h"
 #include "store/pieces.h"
 #include "store/schema.h"
 #include "store/search.h"
@@ -141,141 +141,15 @@ bool store_open_run(struct store *store, int64_t id, struct run *run, struct err
 
 /* ---- Writing ---- */
 
-/* What is known of a run before the database is locked. */
-struct parcel {
-    struct digest digest;
-    struct packing_list files;
-    const char *fingerprint;
-    const terms_t *terms;
-};
-
-static struct buffer xml_of(struct sql *sql, struct record *record)
-{
-    struct buffer xml = {0};
-    struct error error;
-    if (!record_to_xml(record, &xml, &error))
-        sql_fail(sql, "%s", error.text);
-    return xml;
-}
-
-static bool changes_record(const struct record *record, const terms_t *terms)
-{
-    FOR_EACH (term, *terms)
-        if (!text_equal(terms_value(&record->terms, term->key), term->value))
-            return true;
-    return false;
-}
-
-static int64_t write_run(struct sql *sql, int64_t id, const struct parcel *parcel,
-                         struct digest *digest, const char *kept_checksum)
-{
-    record_overlay(&digest->record, parcel->terms);
-    struct buffer xml = xml_of(sql, &digest->record);
-    if (id && !kept_checksum)
-        sql_run(sql, "DELETE FROM pieces WHERE run_id = ?", VALUES(INTEGER_VALUE(id)));
-    id = summaries_store(sql, id, parcel->fingerprint, digest);
-    struct checksum checksum = {0};
-    if (!kept_checksum)
-        checksum = parcel->files.folder ? pieces_store(sql, id, &parcel->files)
-                                        : pieces_store_record(sql, id, &xml);
-    summaries_store_record(sql, id, &xml, kept_checksum ? kept_checksum : checksum.text);
-    free(xml.bytes);
-    return id;
-}
-
-/* A run that is there keeps its id and the terms that it was given, and never loses its profiles.
- */
-static enum addition_effect update_run(struct sql *sql, int64_t id, const char *checksum,
-                                       struct parcel *parcel)
-{
-    struct digest stored;
-    summaries_load(sql, id, &stored);
-    const bool has_new_files =
-        parcel->digest.ranks_read && !text_equal(checksum, parcel->files.checksum.text);
-    const bool is_changed = has_new_files || changes_record(&stored.record, parcel->terms);
-    if (has_new_files) {
-        record_free(&parcel->digest.record);
-        parcel->digest.record = stored.record;
-        stored.record = (struct record){0};
-        write_run(sql, id, parcel, &parcel->digest, NULL);
-    } else if (is_changed) {
-        bool is_record_alone = !stored.ranks_read && !parcel->files.folder;
-        write_run(sql, id, parcel, &stored, is_record_alone ? NULL : checksum);
-    }
-    digest_free(&stored);
-    return is_changed ? RUN_UPDATED : RUN_WAS_THERE;
-}
-
-static bool deliver(struct sql *sql, struct parcel *parcel, struct addition *addition,
-                    struct error *error)
-{
-    schema_begin_writing(sql, parcel->fingerprint);
-    struct sql_rows rows = sql_query(
-        sql, "SELECT id, checksum FROM runs JOIN records ON run_id = id WHERE fingerprint = ?",
-        VALUES(TEXT_VALUE(parcel->fingerprint)));
-    /* A record that `get` wrote is not the folder from which it first came. */
-    if (!rows.count && !parcel->digest.ranks_read) {
-        sql_rows_free(&rows);
-        rows = sql_query(sql, "SELECT run_id, checksum FROM records WHERE checksum = ?",
-                         VALUES(TEXT_VALUE(parcel->files.checksum.text)));
-    }
-    *addition = (struct addition){.effect = RUN_ADDED};
-    if (rows.count) {
-        addition->id = cell_integer(&rows.cells.items[0]);
-        addition->effect = update_run(sql, addition->id, cell_text(&rows.cells.items[1]), parcel);
-    } else {
-        addition->id = write_run(sql, 0, parcel, &parcel->digest, NULL);
-    }
-    sql_rows_free(&rows);
-    return sql_end(sql, error);
-}
-
-static bool is_finished(const struct run *run, struct error *error)
-{
-    FOR_EACH (member, run->roster.members)
-        if (member->is_image)
-            return fail(error, "%s is not finished; wait for its job, or run perigee recover",
-                        run->name);
-    return true;
-}
-
-/* `fingerprint` is NULL unless the run comes from another database. */
-static bool add_run(struct store *store, struct run *run, const terms_t *terms, bool is_record_only,
-                    const char *fingerprint, struct addition *addition, struct error *error)
-{
-    struct parcel parcel = {.terms = terms};
-    bool is_added =
-        is_finished(run, error) && packing_list_of(&store->sql, run->path, &parcel.files, error);
-    parcel.fingerprint = fingerprint ? fingerprint : parcel.files.fingerprint.text;
-    if (is_added && is_record_only) {
-        is_added = run_record(run)->terms.count || run_has_ranks(run, error);
-        digest_of_record(run, &parcel.digest);
-        parcel.files.folder = NULL;
-    } else if (is_added) {
-        is_added = digest_of(run, NULL, &parcel.digest, error);
-    }
-    is_added = is_added && deliver(&store->sql, &parcel, addition, error);
-    digest_free(&parcel.digest);
-    strings_free(&parcel.files.paths);
-    return is_added;
-}
-
-bool store_add(struct store *store, struct run *run, const terms_t *terms, bool is_record_only,
+bool store_add(struct store *store, struct run *run, const struct adding_options *options,
                struct addition *addition, struct error *error)
 {
-    return add_run(store, run, terms, is_record_only, NULL, addition, error);
+    return add_run(&store->sql, run, options, NULL, addition, error);
 }
 
-static bool varies_by_rank(const struct record *record, const char *key)
-{
-    FOR_EACH (term, record->terms)
-        if (term->ranks.count && text_equal(term->key, key))
-            return true;
-    return false;
-}
-
-bool store_copy(struct store *from, int64_t id, struct store *to, const terms_t *terms,
-                bool is_record_only, struct addition *addition, struct error *error)
+bool store_copy(struct store *from, int64_t id, struct store *to,
+                const struct adding_options *options, struct addition *addition,
+                struct error *error)
 {
     schema_begin_reading(&from->sql);
     struct sql_rows rows = sql_query(&from->sql, "SELECT fingerprint FROM runs WHERE id = ?",
@@ -283,17 +157,8 @@ bool store_copy(struct store *from, int64_t id, struct store *to, const terms_t 
     struct run run;
     bool is_copied = sql_end(&from->sql, error) && store_open_run(from, id, &run, error);
     if (is_copied) {
-        /* If the run is there already, these are what it may lack. */
-        terms_t given = {0};
-        FOR_EACH (term, run.record.terms)
-            if (term->origin == FROM_USER && !terms_value(terms, term->key) &&
-                !varies_by_rank(&run.record, term->key))
-                terms_add_copy(&given, term);
-        FOR_EACH (term, *terms)
-            terms_add_copy(&given, term);
-        is_copied = add_run(to, &run, &given, is_record_only,
+        is_copied = add_run(&to->sql, &run, options,
                             rows.count ? cell_text(rows.cells.items) : NULL, addition, error);
-        terms_free(&given);
         run_close(&run);
     }
     sql_rows_free(&rows);

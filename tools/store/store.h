@@ -56,12 +56,19 @@ struct addition {
     } effect;
 };
 
-/* All or nothing. The stored record is the run's, which it takes, with `terms` laid over it. */
-bool store_add(struct store *store, struct run *run, const terms_t *terms, bool is_record_only,
+struct adding_options {
+    terms_t terms;      /* to lay over the record */
+    strings_t included; /* files and folders besides the run's own, from path_within_run() */
+    bool is_record_only;
+};
+
+/* All or nothing. It takes the run's record. A run that is there already can only gain. */
+bool store_add(struct store *store, struct run *run, const struct adding_options *options,
                struct addition *addition, struct error *error);
-/* The same for a stored run. The two databases may be one. */
-bool store_copy(struct store *from, int64_t id, struct store *to, const terms_t *terms,
-                bool is_record_only, struct addition *addition, struct error *error);
+/* The same for a stored run, with all its files. The two databases may be one. */
+bool store_copy(struct store *from, int64_t id, struct store *to,
+                const struct adding_options *options, struct addition *addition,
+                struct error *error);
 /* What to tell the user of it. */
 char *addition_text(const struct store *store, const char *run, const struct addition *addition);
 
