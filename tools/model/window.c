@@ -10,15 +10,31 @@ struct window window_of(const struct profile_process *process, const struct thre
                            .is_mpi = is_mpi};
 }
 
-static uint64_t inclusive_in_window(const struct call_path *path, uint64_t span)
+static uint64_t inclusive_in_window(const struct call_path *path, const struct profile *profile,
+                                    struct window window)
 {
-    if (path->node.parent < 0 && path->node.thread == 0)
-        return span;
-    return starts_or_ends_mpi(path->region) ? 0 : EXCESS(path->node.ticks, path->node.outside);
+    const struct profile_node *node = &path->node;
+    if (node->parent >= 0)
+        return starts_or_ends_mpi(path->region) ? 0 : EXCESS(node->ticks, node->outside);
+    if (node->thread == 0)
+        return window.span;
+    if (!window.is_mpi)
+        return node->ticks;
+    const uint64_t start = profile->threads.items[node->thread].start;
+    const uint64_t from = profile->process.mpi_from;
+    return EXCESS(LESSER(start + node->ticks, from + window.span), GREATER(start, from));
 }
 
-/* Only the first thread records its time outside the window. A team's other threads were in a
- * parallel region when it was, so they follow its share of that region. */
+static bool other_threads_record_outside(const struct call_paths *paths)
+{
+    FOR_EACH (path, paths->paths)
+        if (path->node.thread && path->node.outside)
+            return true;
+    return false;
+}
+
+/* In older profiles only the first thread has its time outside the window. A team's other threads
+ * were in a parallel region when it was, so they follow its share of that region. */
 static void clip_teams(struct call_paths *paths, const struct profile *profile)
 {
     AUTO_FREE struct {
@@ -69,7 +85,7 @@ void clip_to_window(struct call_paths *paths, const struct profile *profile)
     AUTO_FREE struct thread_time *times = thread_times(profile);
     const struct window window = window_of(&profile->process, times);
     FOR_EACH (path, paths->paths) {
-        const uint64_t inclusive = path->in_window = inclusive_in_window(path, window.span);
+        const uint64_t inclusive = path->in_window = inclusive_in_window(path, profile, window);
         struct call_path *parent =
             path->node.parent < 0 ? NULL : &paths->paths.items[path->node.parent];
         if (parent)
@@ -77,7 +93,7 @@ void clip_to_window(struct call_paths *paths, const struct profile *profile)
     }
     FOR_EACH (path, paths->paths)
         path->in_window = LESSER(path->in_window, path->exclusive);
-    if (profile->threads.count > 1)
+    if (profile->threads.count > 1 && !other_threads_record_outside(paths))
         clip_teams(paths, profile);
     take_off_pauses(paths, window.paused);
 }
