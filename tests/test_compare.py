@@ -137,6 +137,99 @@ def test_what_fails_the_gate(changes, options, failing):
     assert result["failing"] == failing
 
 
+FOUR = {"read": 1, "assemble": 2, "solve": 4, "write": 1}
+BUILD = {"executable.build_id": "aa"}
+
+
+def scaled(times, factor):
+    return {path: time * factor for path, time in times.items()}
+
+
+def test_a_moment_in_no_region_does_not_fail_the_gate():
+    def runs(name, outside_s):
+        for i in range(5):
+            profile = Profile(0.2 + outside_s + i * 1e-5)
+            profile.call(0, "work", 0.2)
+            profile.write(f"{name}{i}")
+            yield f"{name}{i}"
+
+    base = list(runs("a", 0.0004))
+    outside = compare(base, runs("b", 0.0009), *GATE)["named"]["(in no region)"]
+    assert (outside["verdict"], outside["excuse"]) == ("slower", "too small")
+    assert compare(base, runs("c", 0.005), *GATE, status=3)["failing"] == {"(in no region)"}
+
+
+@pytest.mark.parametrize("new_build, fails", [("aa", False), ("bb", True)])
+def test_a_small_region_among_many_fails_only_if_the_program_may_have_changed(new_build, fails):
+    times = {f"r{i}": 1 for i in range(20)} | {"open": 0.05}
+    result = compare(repeats("a", times, terms=BUILD),
+                     repeats("b", times | {"open": 0.1}, terms={"executable.build_id": new_build}),
+                     *GATE, status=3 * fails)
+    assert result["named"]["open"]["excuse"] == (None if fails else "too small")
+
+
+@pytest.mark.parametrize("times, terms, failing", [
+    (scaled(FOUR, 1.09), BUILD, set()),
+    (scaled(FOUR, 1.09), {"executable.build_id": "bb"}, {"whole"}),
+    (scaled(FOUR, 1.09), {**BUILD, "run.environment.OMP_PROC_BIND": "false"}, {"whole"}),
+    (scaled(FOUR, 1.3), BUILD, {"whole"}),
+    (scaled({**FOUR, "solve": 4.8}, 1.09), BUILD, {"whole", "solve"}),
+    ({**FOUR, "assemble": 2.3, "solve": 4.6}, BUILD, {"whole", "assemble", "solve"}),
+], ids=["drift", "new code", "new setting", "too much", "one besides", "two regions"])
+def test_drift_is_told_from_a_regression(times, terms, failing):
+    result = compare(repeats("a", FOUR, terms=BUILD), repeats("b", times, terms=terms), *GATE,
+                     status=3 if failing else 0)
+    assert result["failing"] == failing - {"whole"}
+    assert (result["whole"]["verdict"], result["whole"]["fails"]) == ("slower", bool(failing))
+    assert ("has probably drifted" in result["gate"]["text"]) == (not failing)
+
+
+def on_a_busy_machine(name, work_s, delay_s):
+    """Five runs that compute for so long, and wait for a CPU besides."""
+    for i in range(5):
+        seconds = (work_s + delay_s) * (1 + i / 500)
+        profile = Profile(seconds, terms={"resource.rank[].cpus_allowed": "0"},
+                          mpi_delay_us=round(delay_s * 1e6))
+        profile.call(0, "solve", seconds)
+        profile.add("usage", dict(thread=0, known=1, cpu_us=round(work_s * 1e6),
+                                  delay_us=round(delay_s * 1e6)))
+        profile.write(f"{name}{i}")
+        yield f"{name}{i}"
+
+
+@pytest.mark.parametrize("base, new, fails", [
+    ((10, 0), (10, 5), False), ((10, 5), (10, 10), False),
+    ((10, 5), (12, 6), True), ((10, 0), (12, 5), True)])
+def test_waiting_for_a_cpu_is_said_and_is_no_regression(base, new, fails):
+    result = compare(on_a_busy_machine("a", *base), on_a_busy_machine("b", *new), *GATE,
+                     status=3 * fails)
+    assert result["named"]["solve"]["excuse"] == (None if fails else "lacked a CPU")
+    assert [caveat["run"][0] for caveat in result["caveats"]
+            if "lacked a CPU" in caveat["text"]] == (["a", "b"] if base[1] else ["b"])
+
+
+@pytest.mark.parametrize("terms, warning", [
+    ({"application.name": "wave"}, "is of a different program than the first run: wave, not heat"),
+    ({"run.command": "heat 200"}, "was given other arguments than the first run: 200, not 100"),
+    ({"run.input[0].checksum": "crc32:2"},
+     "read other input files than the first run: in (crc32:2), not in (crc32:1)"),
+    ({"run.command": "/another/build/heat 100"}, None),
+])
+def test_sides_that_are_not_alike_are_said_to_differ(terms, warning):
+    usual = {"application.name": "heat", "run.command": "./heat 100",
+             "run.input[0].path": "/job/in", "run.input[0].checksum": "crc32:1"}
+    base, new = repeats("a", FOUR, 2, terms=usual), repeats("b", FOUR, 2, terms=usual | terms)
+    assert compare(base, new)["caveats"] == ([dict(run="b0", text=warning)] if warning else [])
+    assert (f"Warning: b0 {warning}." in text(*base, "--to", *new)) == bool(warning)
+
+
+def test_marking_the_part_that_one_rank_does_slows_nothing():
+    for rank, marked in enumerate([{"step": 0, "step/write": 4}, {"step": 4}]):
+        write_run("a", {"step": 4}, rank=rank, ranks=2)
+        write_run("b", marked, rank=rank, ranks=2)
+    assert compare("a", "b", *GATE)["named"]["step"]["change"] == 0
+
+
 def test_starting_mpi_does_not_count():
     for name, start in ("a", 1), ("b", 4):
         write_run(name, {"MPI_Init": start, "solve": 2}, mpi_from=start * 10**9)

@@ -1,27 +1,37 @@
-/* The error rates of the gate: 200 seeded trials of 100 regions, with 5 runs a side. */
+/* The error rates of the gate at --fail-above 5%, in seeded trials. docs/compare.md quotes these.
+ */
 #include "unit.h"
 
 #include "compare/comparison.h"
 
 enum {
-    TRIALS = 200,
-    REGIONS = 100,
-    RUNS = 5
+    TRIALS = 1000
 };
 
 struct world {
     const char *name;
-    bool is_skewed;     /* region k takes 1/k of the first's time */
-    double own, common; /* noise: of each region, and of a whole run */
-    size_t noisy_every; /* so often a region has ten times the noise; 0 for never */
-    double spread; /* of the logarithms of the regions' noise; above 0, only soundness is due */
+    size_t regions, runs;       /* runs a side */
+    double slowdown;            /* of one region, in the trials that have one */
+    int least_caught;           /* in per cent */
+    bool is_skewed;             /* region k takes 1/k of the first's time */
+    double noise, common_noise; /* of each region, and of a whole run */
+    size_t noisy_every;         /* so often a region has ten times the noise; 0 for never */
+    double noise_spread;        /* of the logarithms of the regions' noise */
+    double drift;               /* by which the machine slows all of the new runs */
+    double uneven_drift;        /* the standard deviation of what it does to each region besides */
+    double outliers;            /* the share of the runs that take half as long again */
+    double start_up_s;          /* time in no region, which the new runs have up to thrice of */
 };
+
+static double uniform(uint64_t *seed)
+{
+    return (double)((next_random(seed) >> 11) + 1) * 0x1p-53;
+}
 
 static double normal(uint64_t *seed)
 {
-    double radius = (double)((next_random(seed) >> 11) + 1) * 0x1p-53;
-    double angle = (double)(next_random(seed) >> 11) * 0x1p-53;
-    return sqrt(-2 * log(radius)) * cos(2 * M_PI * angle);
+    double radius = sqrt(-2 * log(uniform(seed)));
+    return radius * cos(2 * M_PI * uniform(seed));
 }
 
 static bool is_noisy(const struct world *world, size_t region)
@@ -29,34 +39,57 @@ static bool is_noisy(const struct world *world, size_t region)
     return world->noisy_every && region % world->noisy_every == 0;
 }
 
-static struct digest run_of(const struct world *world, size_t slowed, uint64_t *seed)
+static double noise_in(const struct world *world, size_t region)
+{
+    uint64_t seed = region;
+    return world->noise * exp(world->noise_spread * normal(&seed)) *
+           (is_noisy(world, region) ? 10 : 1);
+}
+
+static void add_region(struct digest *run, char *name, double seconds)
+{
+    *ARRAY_ADD(run->regions) = (struct digest_region){
+        .name = name, .of = {.in_window = seconds, .greatest_in_window = seconds}};
+    run->elapsed += seconds;
+}
+
+/* `usual` has the seconds of each region, and then those in none. */
+static struct digest run_of(const struct world *world, const double *usual, uint64_t *seed)
 {
     struct digest run = {.ranks = 1, .ranks_read = 1};
-    double common = exp(world->common * normal(seed));
-    for (size_t i = 0; i < REGIONS; i++) {
-        double time = (world->is_skewed ? 1 / (double)(i + 1) : 1) * (i == slowed ? 1.1 : 1);
-        uint64_t region_seed = i;
-        double noise = world->own * exp(world->spread * normal(&region_seed));
-        time *= common * exp(noise * (is_noisy(world, i) ? 10 : 1) * normal(seed));
-        *ARRAY_ADD(run.regions) =
-            (struct digest_region){.name = text_format("%zu", i), .of.exclusive = time};
-        run.elapsed += time;
-    }
+    double common = exp(world->common_noise * normal(seed));
+    common *= uniform(seed) < world->outliers ? 1.5 : 1;
+    for (size_t i = 0; i < world->regions; i++)
+        add_region(&run, text_format("%zu", i),
+                   usual[i] * common * exp(noise_in(world, i) * normal(seed)));
+    add_region(&run, text_copy(OUTSIDE_REGIONS), usual[world->regions] * exp(0.05 * normal(seed)));
     return run;
 }
 
 /* Whether the gate fails; and if a region is slowed, whether it fails for that one. */
 static bool fails(const struct world *world, size_t slowed, uint64_t *seed)
 {
-    struct comparison_request request = {.base_count = RUNS, .limit = 0.05, .negligible = 0.001};
-    for (size_t i = 0; i < RUNS + RUNS; i++)
-        *ARRAY_ADD(request.runs) = run_of(world, i < RUNS ? REGIONS : slowed, seed);
+    struct comparison_request request = {
+        .base_count = world->runs, .limit = 0.05, .negligible = DEFAULT_NEGLIGIBLE};
+    AUTO_FREE double *usual = allocate(world->regions + 1, sizeof *usual);
+    for (size_t i = 0; i < world->regions; i++)
+        usual[i] = world->is_skewed ? 1 / (double)(i + 1) : 0.2;
+    usual[world->regions] = world->start_up_s;
+    for (size_t i = 0; i < world->runs; i++)
+        *ARRAY_ADD(request.runs) = run_of(world, usual, seed);
+
+    for (size_t i = 0; i < world->regions; i++)
+        usual[i] *= (1 + world->drift) * exp(world->uneven_drift * normal(seed)) *
+                    (i == slowed ? 1 + world->slowdown : 1);
+    usual[world->regions] *= 1 + 2 * uniform(seed);
+    for (size_t i = 0; i < world->runs; i++)
+        *ARRAY_ADD(request.runs) = run_of(world, usual, seed);
+
     struct comparison comparison = comparison_of(&request);
     AUTO_FREE char *name = text_format("%zu", slowed);
-    bool is_named = slowed == REGIONS;
+    bool has_failed = slowed == SIZE_MAX && comparison.fails;
     FOR_EACH (change, comparison.regions)
-        is_named |= change->fails && text_equal(change->name, name);
-    bool has_failed = comparison.fails && is_named;
+        has_failed |= change->fails && text_equal(change->name, name);
     comparison_free(&comparison);
     FOR_EACH (run, request.runs)
         digest_free(run);
@@ -64,30 +97,46 @@ static bool fails(const struct world *world, size_t slowed, uint64_t *seed)
     return has_failed;
 }
 
+static const struct world worlds[] = {
+    {"equal regions", 100, 5, 0.1, 95, .noise = 0.02},
+    {"skewed regions", 100, 5, 0.1, 95, .noise = 0.02, .is_skewed = true},
+    {"half of the variance common", 100, 5, 0.1, 95, .noise = 0.02 * M_SQRT1_2,
+     .common_noise = 0.02 * M_SQRT1_2, .is_skewed = true},
+    {"all of it common", 100, 5, 0.1, 90, .common_noise = 0.02},
+    {"one noisy region", 100, 5, 0.1, 95, .noise = 0.02, .noisy_every = 100},
+    {"ten noisy regions", 100, 5, 0.1, 95, .noise = 0.02, .noisy_every = 10},
+    {"each with its own noise", 100, 5, 0.5, 85, .noise = 0.04, .noise_spread = 0.7},
+    {"a drift of 4%", 100, 5, 0.1, 95, .noise = 0.02, .drift = 0.04},
+    {"a drift of 10%", 100, 5, 0.1, 95, .noise = 0.02, .drift = 0.1},
+    {"an uneven drift", 100, 5, 0.2, 95, .noise = 0.02, .drift = 0.04, .uneven_drift = 0.02},
+    {"outliers", 100, 5, 2, 90, .noise = 0.02, .outliers = 0.05},
+    {"four regions", 4, 5, 0.1, 95, .noise = 0.02},
+    {"four regions, a drift of 10%", 4, 5, 0.15, 95, .noise = 0.02, .drift = 0.1},
+    {"four regions, outliers", 4, 5, 0.2, 50, .noise = 0.02, .outliers = 0.05},
+    {"one region", 1, 5, 0.1, 95, .noise = 0.02},
+    {"one region, a drift of 2%", 1, 5, 0.1, 95, .noise = 0.02, .drift = 0.02},
+    {"one region, and a start that drifts", 1, 5, 0.1, 99, .noise = 0.002, .start_up_s = 0.0004},
+    {"three runs a side", 4, 3, 0.2, 95, .noise = 0.02},
+    {"two runs a side", 4, 2, 0.5, 90, .noise = 0.02},
+    {"one run a side", 1, 1, 0.2, 95, .noise = 0.02},
+};
+
 TEST(the_gate_is_quiet_and_catches_one_slower_region)
 {
-    static const struct world worlds[] = {
-        {"equal regions", false, 0.02, 0, 0, 0},
-        {"skewed regions", true, 0.02, 0, 0, 0},
-        {"half of the variance common", true, 0.02 * M_SQRT1_2, 0.02 * M_SQRT1_2, 0, 0},
-        {"all of it common", false, 0, 0.02, 0, 0},
-        {"one noisy region", false, 0.02, 0, 100, 0},
-        {"ten noisy regions", false, 0.02, 0, 10, 0},
-        {"each with its own noise", false, 0.04, 0, 0, 0.7},
-    };
+    size_t wrong_worlds = 0;
     for (size_t w = 0; w < COUNT_OF(worlds); w++) {
+        const struct world *world = &worlds[w];
         uint64_t seed = w;
         int alarms = 0, caught = 0;
         for (int trial = 0; trial < TRIALS; trial++) {
-            size_t slowed = next_random(&seed) % REGIONS;
-            alarms += fails(&worlds[w], REGIONS, &seed);
-            caught += fails(&worlds[w], slowed + is_noisy(&worlds[w], slowed), &seed);
+            size_t slowed = next_random(&seed) % world->regions;
+            alarms += fails(world, SIZE_MAX, &seed);
+            caught += fails(world, slowed + is_noisy(world, slowed), &seed);
         }
-        print_message("%s: %d false alarms, %d caught\n", worlds[w].name, alarms, caught);
-        assert_in_range(alarms, 0, TRIALS * 5 / 100);
-        if (worlds[w].spread == 0)
-            assert_in_range(caught, TRIALS * 95 / 100, TRIALS);
+        print_message("%s: %d false alarms, %d caught\n", world->name, alarms, caught);
+        wrong_worlds += alarms > TRIALS / 100 || caught < TRIALS * world->least_caught / 100;
     }
+    assert_int_equal(wrong_worlds, 0);
 }
 
 int main(void)

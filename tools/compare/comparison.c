@@ -1,10 +1,7 @@
 #include "compare/comparison.h"
 
-#include <inttypes.h>
 #include <string.h>
 
-/* The whole run's part of SIGNIFICANCE. The regions share the rest. */
-#define WHOLE_WEIGHT 0.2
 /* What counts as a large change if no gate says so. */
 #define LARGE_CHANGE 0.05
 /* With three runs, one degree of freedom is left, and even a doubling would pass for noise. */
@@ -18,55 +15,6 @@ double relative_change(const struct change *change)
 {
     return change->mean[BASE] > 0 ? change->mean[NEXT] / change->mean[BASE] - 1 : NAN;
 }
-
-static double growth(const struct change *change)
-{
-    return change->mean[NEXT] - change->mean[BASE];
-}
-
-/* ---- Whether the runs can be compared ---- */
-
-static void add_caveat(struct comparison *comparison, const char *run, bool bars_gate, char *text)
-{
-    *ARRAY_ADD(comparison->caveats) = (struct caveat){run, text, bars_gate};
-}
-
-static void check_run(struct comparison *comparison, const struct digest *run)
-{
-    const struct digest *first = comparison->request->runs.items;
-    const char *status = terms_value(&run->record.terms, "run.job_completion_status");
-    if (status && !text_equal(status, job_status_names[JOB_COMPLETED]))
-        add_caveat(comparison, run->name, true,
-                   text_format("did not complete (%s), so it may only seem fast", status));
-    if (!run->ranks_read) {
-        comparison->has_regions = false;
-        add_caveat(comparison, run->name, !(run->whole > 0) || comparison->request->focus,
-                   text_format("is a record alone: its regions%s were not measured",
-                               run->whole > 0 ? "" : " and its time"));
-    } else if (run->ranks_read < run->ranks) {
-        add_caveat(comparison, run->name, true,
-                   text_format("has profiles of only %" PRId64 " of its %" PRId64 " ranks",
-                               run->ranks_read, run->ranks));
-    }
-    if (run->ranks_read && first->ranks_read && run->lacks_window != first->lacks_window &&
-        !comparison->request->focus)
-        add_caveat(
-            comparison, run->name, true,
-            text_copy("is timed another way than the first run: an imported one includes what came "
-                      "before MPI_Init and after MPI_Finalize; --focus avoids that"));
-    if (run->ranks && first->ranks && run->ranks != first->ranks)
-        add_caveat(comparison, run->name, true,
-                   text_format("has another number of ranks than the first run (%" PRId64
-                               ", not %" PRId64 "); perigee scaling is for runs of different sizes",
-                               run->ranks, first->ranks));
-    else if (run->threads && first->threads && run->threads != first->threads)
-        add_caveat(comparison, run->name, false,
-                   text_format("has another number of threads than the first run (%" PRId64
-                               ", not %" PRId64 "), and a region's time is summed over threads",
-                               run->threads, first->threads));
-}
-
-/* ---- Verdicts ---- */
 
 /* A run that hardly entered a region counts as `least`, since 0 has no logarithm. */
 static void summarise(const struct comparison_request *request, struct change *change, double least)
@@ -86,16 +34,16 @@ static void judge(const struct comparison *comparison, struct change *change, do
 {
     double limit = comparison->request->limit;
     bool is_large =
-        fabs(growth(change)) > (isnan(limit) ? LARGE_CHANGE : limit) * change->mean[BASE];
+        fabs(growth_of(change)) > (isnan(limit) ? LARGE_CHANGE : limit) * change->mean[BASE];
     bool is_real = is_large;
     if (comparison->knows_noise) {
         struct trial *trial = &change->trial;
         trial->adjusted = fmin(1, trial->adjusted / weight);
         is_real = trial->adjusted <= SIGNIFICANCE &&
-                  (trial->next.mean > trial->base.mean) == (growth(change) > 0);
+                  (trial->next.mean > trial->base.mean) == (growth_of(change) > 0);
     }
     if (is_real)
-        change->verdict = growth(change) > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
+        change->verdict = growth_of(change) > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
     else
         change->verdict = is_large ? VERDICT_UNCLEAR : VERDICT_SAME;
 }
@@ -112,7 +60,7 @@ static void judge_whole(struct comparison *comparison)
                              .verdict = VERDICT_NOT_JUDGED};
     for (size_t i = 0; i < request->runs.count; i++) {
         const struct digest *run = &request->runs.items[i];
-        whole->times[i] = comparison->has_regions && run->elapsed > 0 ? run->elapsed : run->whole;
+        whole->times[i] = judged_time(run);
         /* A record knows nothing of a focus, and counts from the first rank's start to the last's
          * end. */
         if (!comparison->has_regions && request->focus)
@@ -121,7 +69,7 @@ static void judge_whole(struct comparison *comparison)
             parse_number(terms_value(&run->record.terms, "run.elapsed_s"), &whole->times[i]);
     }
     summarise(request, whole, 0);
-    if (isnan(growth(whole)))
+    if (isnan(growth_of(whole)))
         return;
     if (comparison->knows_noise)
         test_family(&(struct trial *){&whole->trial}, 1);
@@ -153,54 +101,44 @@ static void judge_regions(struct comparison *comparison)
     ARRAY_FREE(family);
 }
 
-/* ---- The gate ---- */
-
-static bool fails_gate(const struct comparison *comparison, const struct change *change)
+static double weight_of(const struct change *change)
 {
-    /* Waiting moves from call to call, and grows when another rank gets faster. Only its sum
-     * counts, and only if the run is the longer for it. */
-    if (change->verdict != VERDICT_SLOWER || change->part == PART_WAIT ||
-        (change->part == PART_ALL_WAITS && comparison->whole.verdict != VERDICT_SLOWER))
-        return false;
-    /* Untested, some small region would exceed the limit nearly every time. */
-    double scale = comparison->knows_noise ? change->mean[BASE]
-                                           : fmax(change->mean[BASE], comparison->whole.mean[BASE]);
-    return growth(change) > comparison->request->limit * scale;
+    /* MPI's start and end are outside the window, and explain no change of it. */
+    return change->part == PART_START_UP
+               ? 0
+               : weight_of_move(growth_of(change), change->part != PART_WORK);
 }
 
 static int by_weight(const void *a, const void *b)
 {
     const struct change *first = a, *second = b;
-    double more = fabs(growth(second)) - fabs(growth(first));
     if (first->fails != second->fails)
         return second->fails - first->fails;
-    return more > 0 ? 1 : more < 0 ? -1 : strcmp(first->name, second->name);
+    const int order = ORDER_OF(weight_of(second), weight_of(first));
+    return order ? order : strcmp(first->name, second->name);
 }
 
 struct comparison comparison_of(const struct comparison_request *request)
 {
     struct comparison comparison = {
         request, .knows_noise = request->runs.count >= LEAST_RUNS_FOR_NOISE, .has_regions = true};
-    FOR_EACH (run, request->runs)
-        check_run(&comparison, run);
+    find_caveats(&comparison);
+    find_differences(&comparison);
     judge_whole(&comparison);
     if (comparison.has_regions) {
         match_regions(&comparison);
         judge_regions(&comparison);
     }
-    comparison.fails = comparison.whole.fails = fails_gate(&comparison, &comparison.whole);
-    FOR_EACH (change, comparison.regions) {
-        change->fails = fails_gate(&comparison, change);
-        comparison.fails |= change->fails;
-    }
+    if (!isnan(request->limit))
+        apply_gate(&comparison);
     ARRAY_SORT(comparison.regions, by_weight);
-    find_differences(&comparison);
     return comparison;
 }
 
 static void change_free(struct change *change)
 {
     free(change->times);
+    free(change->on_mean_rank);
     strings_free(&change->callers[BASE]);
     strings_free(&change->callers[NEXT]);
     strings_free(&change->absorbed);
@@ -216,8 +154,10 @@ void comparison_free(struct comparison *comparison)
         strings_free(&difference->values[BASE]);
         strings_free(&difference->values[NEXT]);
     }
-    FOR_EACH (caveat, comparison->caveats)
+    FOR_EACH (caveat, comparison->caveats) {
         free(caveat->text);
+        free(caveat->detail);
+    }
     ARRAY_FREE(comparison->regions);
     ARRAY_FREE(comparison->differences);
     ARRAY_FREE(comparison->caveats);

@@ -1,11 +1,15 @@
 /* Two sets of runs, side by side. Times are seconds, and what is unknown is NAN. */
 #pragma once
 
-#include "audit/digest.h"
+#include "audit/judging.h"
 #include "compare/significance.h"
 
 /* The chance that any time of an unchanged program is called slower or faster is at most this. */
 #define SIGNIFICANCE 0.05
+/* The whole run's part of that chance. The regions share the rest. */
+#define WHOLE_WEIGHT 0.2
+/* The default of --ignore-below. */
+#define DEFAULT_NEGLIGIBLE 0.001
 
 enum side {
     BASE,
@@ -49,12 +53,29 @@ enum verdict {
     VERDICT_NOT_JUDGED,
 };
 
-extern const char *const part_names[], *const verdict_names[];
+/* Why a time that is slower by more than the limit does not fail the gate. */
+enum excuse {
+    EXCUSE_NONE,
+    EXCUSE_TOO_SMALL,
+    EXCUSE_LACKED_CPU,
+    EXCUSE_DRIFT,
+    EXCUSE_NOISE,
+};
+
+/* What the records say of the code, its libraries, its input and its settings. */
+enum program {
+    PROGRAM_UNKNOWN,
+    PROGRAM_SAME,
+    PROGRAM_CHANGED,
+};
+
+extern const char *const part_names[], *const verdict_names[], *const excuse_names[];
 
 struct change {
     const char *name;
     enum part part;
-    double *times; /* of each run: exclusive, on the mean rank */
+    double *times;        /* of each run, as judged_region_time() gives them */
+    double *on_mean_rank; /* these take their place if it has absorbed other regions */
     double mean[SIDES], calls[SIDES];
     bool is_on[SIDES];
     strings_t callers[SIDES]; /* sorted; "" is the top level */
@@ -63,6 +84,7 @@ struct change {
     struct trial trial;
     enum verdict verdict;
     bool fails; /* the gate */
+    enum excuse excuse;
 };
 
 struct difference {
@@ -76,6 +98,7 @@ struct caveat {
     const char *run; /* the subject of the text */
     char *text;
     bool bars_gate;
+    char *detail; /* the user's own words, which follow the text; or NULL */
 };
 
 struct comparison {
@@ -83,8 +106,9 @@ struct comparison {
     bool knows_noise, has_regions;
     size_t tested; /* regions */
     struct change whole;
-    ARRAY(struct change) regions; /* those that fail the gate first, then by seconds changed */
+    ARRAY(struct change) regions; /* those that fail the gate first, then by weight_of_move() */
     ARRAY(struct difference) differences;
+    enum program program;
     ARRAY(struct caveat) caveats;
     bool fails;
 };
@@ -93,9 +117,16 @@ struct comparison {
 struct comparison comparison_of(const struct comparison_request *request);
 void comparison_free(struct comparison *comparison);
 
+static inline double growth_of(const struct change *change)
+{
+    return change->mean[NEXT] - change->mean[BASE];
+}
+
 /* 0.1 for a tenth slower; NAN if the base has no time. */
 double relative_change(const struct change *change);
 
 /* The steps of comparison_of() that have files of their own. */
+void find_caveats(struct comparison *comparison);
 void match_regions(struct comparison *comparison);
 void find_differences(struct comparison *comparison);
+void apply_gate(struct comparison *comparison);

@@ -148,6 +148,30 @@ static int by_dictionary(const void *a, const void *b)
     return strcmp(first->term, second->term);
 }
 
+/* Whether a difference in this term may be why the program does more. */
+static bool bears_on_the_work(const char *term)
+{
+    static const char *const starts[] = {
+        "application.",   "executable.build_id",    "build.compiler",   "run.command",
+        "run.input[",     "run.library[",           "run.environment.", "run.modules",
+        "data.settings.", "run.threads_per_process"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (text_starts_with(term, starts[i]))
+            return true;
+    return false;
+}
+
+static enum program program_of(const struct comparison *comparison)
+{
+    FOR_EACH (difference, comparison->differences)
+        if (bears_on_the_work(difference->term))
+            return PROGRAM_CHANGED;
+    FOR_EACH (run, comparison->request->runs)
+        if (!terms_value(&run->record.terms, "executable.build_id"))
+            return PROGRAM_UNKNOWN;
+    return PROGRAM_SAME;
+}
+
 void find_differences(struct comparison *comparison)
 {
     struct subjects subjects = {.runs = comparison->request->runs.count};
@@ -162,6 +186,7 @@ void find_differences(struct comparison *comparison)
         free(subject->name);
     }
     ARRAY_SORT(comparison->differences, by_dictionary);
+    comparison->program = program_of(comparison);
     ARRAY_FREE(subjects.all);
     index_free(&subjects.index);
 }

@@ -29,7 +29,7 @@ static json_t *side_json(const struct comparison *comparison, const struct chang
 static json_t *change_json(const struct comparison *comparison, const struct change *change)
 {
     const struct trial *trial = &change->trial;
-    return json_pack(
+    json_t *json = json_pack(
         "{so ss ss sb sb so so so so so so so so}", "name", json_text(change->name), "kind",
         part_names[change->part], "verdict", verdict_names[change->verdict], "fails", change->fails,
         "moved", change->has_moved, "base", side_json(comparison, change, BASE), "new",
@@ -37,6 +37,8 @@ static json_t *change_json(const struct comparison *comparison, const struct cha
         "includes", texts_json(&change->absorbed), "noise", json_measure(trial->noise), "freedom",
         json_measure(trial->freedom), "p", json_measure(trial->p), "p_adjusted",
         json_measure(trial->adjusted));
+    json_object_set_new(json, "excuse", json_text(excuse_names[change->excuse]));
+    return json;
 }
 
 static json_t *comparison_json(const struct comparison *comparison)
@@ -54,9 +56,12 @@ static json_t *comparison_json(const struct comparison *comparison)
                               json_pack("{so so so}", "term", json_text(difference->term), "base",
                                         texts_json(&difference->values[BASE]), "new",
                                         texts_json(&difference->values[NEXT])));
-    FOR_EACH (caveat, comparison->caveats)
+    FOR_EACH (caveat, comparison->caveats) {
+        AUTO_FREE char *text = caveat->detail ? text_format("%s: %s", caveat->text, caveat->detail)
+                                              : text_copy(caveat->text);
         json_array_append_new(
-            caveats, json_pack("{so ss}", "run", json_text(caveat->run), "text", caveat->text));
+            caveats, json_pack("{so so}", "run", json_text(caveat->run), "text", json_text(text)));
+    }
     AUTO_FREE char *headline = headline_text(comparison), *method = method_text(comparison);
     AUTO_FREE char *outcome = gate_text(comparison);
     json_t *gate = outcome ? json_pack("{sf sb ss}", "limit", request->limit, "failed",

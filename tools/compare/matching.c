@@ -2,15 +2,16 @@
 #include "compare/comparison.h"
 
 #include "analysis/mpi_roles.h"
-#include "format/openmp_waits.h"
+
+#include <string.h>
 
 #define ALL_WAITS "(all MPI and waiting)"
 
 static enum part part_of(const struct digest_region *region)
 {
-    if (region->is_mpi)
-        return role_of(region->name) == ROLE_LIFECYCLE ? PART_START_UP : PART_WAIT;
-    return text_equal(region->group, WAIT_GROUP) ? PART_WAIT : PART_WORK;
+    if (region->is_mpi && role_of(region->name) == ROLE_LIFECYCLE)
+        return PART_START_UP;
+    return is_waiting(region) ? PART_WAIT : PART_WORK;
 }
 
 static struct change *change_for(struct comparison *comparison, struct index *index,
@@ -18,19 +19,22 @@ static struct change *change_for(struct comparison *comparison, struct index *in
 {
     AUTO_FREE char *key = text_format("%d %s", part, name);
     struct change *change = INDEXED_BY_TEXT(comparison->regions, *index, key);
+    const size_t runs = comparison->request->runs.count;
     if (!change->times)
-        *change = (struct change){
-            name, part, .times = allocate(comparison->request->runs.count, sizeof(double))};
+        *change = (struct change){name, part, .times = allocate(runs, sizeof(double)),
+                                  .on_mean_rank = allocate(runs, sizeof(double))};
     return change;
 }
 
 static void add_figures(struct comparison *comparison, struct change *change, size_t run,
-                        const struct digest_figures *of)
+                        const struct digest_region *region)
 {
     enum side side = side_of(comparison->request, run);
     change->is_on[side] = true;
-    change->times[run] += of->exclusive;
-    change->calls[side] += of->calls / (double)runs_on(comparison->request, side);
+    change->times[run] +=
+        change->part == PART_START_UP ? region->of.exclusive : judged_region_time(region);
+    change->on_mean_rank[run] += region->of.in_window;
+    change->calls[side] += region->of.calls / (double)runs_on(comparison->request, side);
 }
 
 /* Gives the place of each of the run's regions among the comparison's. */
@@ -42,10 +46,10 @@ static size_t *add_run(struct comparison *comparison, struct index *index, size_
         enum part part = part_of(region);
         struct change *change = change_for(comparison, index, region->name, part);
         places[region - digest->regions.items] = (size_t)(change - comparison->regions.items);
-        add_figures(comparison, change, run, &region->of);
+        add_figures(comparison, change, run, region);
         if (part == PART_WAIT)
             add_figures(comparison, change_for(comparison, index, ALL_WAITS, PART_ALL_WAITS), run,
-                        &region->of);
+                        region);
     }
     return places;
 }
@@ -73,8 +77,8 @@ static void follow_paths(struct comparison *comparison, struct index *index, siz
                                 : changes[places[digest->paths.items[path->parent].region]].name);
         bool is_work = change->part == PART_WORK;
         owners[i] = is_work && is_shared(change) ? change : is_top ? top : owners[path->parent];
-        if (is_work && owners[i] != change) {
-            owners[i]->times[run] += path->of.exclusive;
+        if (is_work && owners[i] != change && path->of.in_window > 0) {
+            owners[i]->on_mean_rank[run] += path->of.in_window;
             strings_add_once(&owners[i]->absorbed, change->name);
         }
     }
@@ -100,6 +104,9 @@ void match_regions(struct comparison *comparison)
         free(places[run]);
     }
     FOR_EACH (change, comparison->regions) {
+        /* Only means add up: the parts may be slowest on different ranks. */
+        if (change->absorbed.count)
+            memcpy(change->times, change->on_mean_rank, runs * sizeof *change->times);
         strings_sort(&change->callers[BASE]);
         strings_sort(&change->callers[NEXT]);
         change->has_moved =

@@ -30,7 +30,26 @@ char *method_text(const struct comparison *comparison)
 
 static bool may_be_slower(const struct change *change)
 {
-    return change->verdict == VERDICT_UNCLEAR && change->mean[NEXT] > change->mean[BASE];
+    return change->excuse == EXCUSE_NOISE ||
+           (change->verdict == VERDICT_UNCLEAR && growth_of(change) > 0);
+}
+
+/* What a gate that passed could not rule out; it may be nothing. */
+static const char *doubt_text(const struct comparison *comparison)
+{
+    bool lacked_cpu = comparison->whole.excuse == EXCUSE_LACKED_CPU;
+    bool has_doubts = may_be_slower(&comparison->whole);
+    FOR_EACH (change, comparison->regions) {
+        lacked_cpu |= change->excuse == EXCUSE_LACKED_CPU;
+        has_doubts |= change->part == PART_WORK && may_be_slower(change);
+    }
+    if (lacked_cpu)
+        return " The new runs waited longer for a CPU, which can explain what is slower; repeat "
+               "them on a quiet machine to be sure.";
+    if (comparison->whole.excuse == EXCUSE_DRIFT)
+        return " Most regions are slower alike and the records show no change of the program, so "
+               "the machine has probably drifted; run the two sides by turns to be sure.";
+    return has_doubts ? " The runs are too few or too noisy to rule it out." : "";
 }
 
 char *gate_text(const struct comparison *comparison)
@@ -38,17 +57,14 @@ char *gate_text(const struct comparison *comparison)
     double limit = 100 * comparison->request->limit;
     if (isnan(limit))
         return NULL;
-    int64_t failing = 0;
-    bool has_doubts = may_be_slower(&comparison->whole);
-    FOR_EACH (change, comparison->regions) {
-        failing += change->fails;
-        has_doubts |= change->part == PART_WORK && may_be_slower(change);
-    }
     const char *scale = comparison->knows_noise ? "" : " of the run's time";
     if (!comparison->fails)
         return text_format("Passed: nothing that counts is %sslower by more than %g%%%s.%s",
                            comparison->knows_noise ? "clearly " : "", limit, scale,
-                           has_doubts ? " The runs are too few or too noisy to rule it out." : "");
+                           doubt_text(comparison));
+    int64_t failing = 0;
+    FOR_EACH (change, comparison->regions)
+        failing += change->fails;
     bool whole = comparison->whole.fails;
     return text_format("Failed: %s%s%s got slower by more than %g%%%s.",
                        whole ? "the whole run" : "", whole && failing ? " and " : "",

@@ -121,7 +121,10 @@ static void put_runs(const struct writer *writer)
     }
     FOR_EACH (caveat, writer->comparison->caveats) {
         AUTO_FREE char *run = quoted(writer, caveat->run);
-        put(writer, PARAGRAPH, text_format("Warning: %s %s.", run, caveat->text));
+        AUTO_FREE char *detail = caveat->detail ? quoted(writer, caveat->detail) : NULL;
+        put(writer, PARAGRAPH,
+            detail ? text_format("Warning: %s %s: %s.", run, caveat->text, detail)
+                   : text_format("Warning: %s %s.", run, caveat->text));
     }
 }
 
@@ -141,6 +144,8 @@ static void add_row(const struct writer *writer, struct text_table *table,
         TABLE_CELLS(table, share_text(change->trial.noise, 1).text, p);
     if (change->fails)
         table_cell(table, writer->is_markdown ? "**fails**" : "fails");
+    else if (change->excuse)
+        table_cell(table, excuse_names[change->excuse]);
 }
 
 static void put_changes(const struct writer *writer, enum verdict verdict, const char *title)
@@ -157,7 +162,7 @@ static void put_changes(const struct writer *writer, enum verdict verdict, const
             TABLE_CELLS(&table, "Region (own time)", "Base", "New", "Change");
             if (comparison->knows_noise)
                 TABLE_CELLS(&table, "Noise", "p");
-            if (change->fails)
+            if (verdict == VERDICT_SLOWER && !isnan(comparison->request->limit))
                 table_cell(&table, "Gate");
         }
         if (shown < writer->top) {

@@ -11,6 +11,7 @@ interface Change {
     kind: string;
     verdict: string;
     fails: boolean;
+    excuse: string | null;
     moved: boolean;
     base: ComparedSide | null;
     new: ComparedSide | null;

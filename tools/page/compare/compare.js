@@ -29,7 +29,7 @@
         {name: 'Region', value: row => row.name},
         {name: 'Verdict', value: row => row.verdict, draw: row => [
             badge(row.verdict, tones[row.verdict]), row.fails && badge('fails', 'bad'),
-            row.moved && badge('moved')]},
+            row.excuse && badge(`passes: ${row.excuse}`), row.moved && badge('moved')]},
         {name: 'Base', format: seconds, value: row => row.base ? row.base.mean_s : '–'},
         {name: 'New', format: seconds, value: row => row.new ? row.new.mean_s : '–'},
         {name: 'Difference', format: seconds, value: growth, draw: row => h('span', 'swing',
@@ -60,7 +60,7 @@
     /** @param {string} title @param {Change[]} rows */
     function changeList(title, rows) {
         return listWithDetail(rows[0], runByRun, picking => card(title,
-            'Own time on the mean rank; pick a row to see each run',
+            'Own time on the slowest rank, and waits on the mean rank; pick a row to see each run',
             table(rows, changeColumns, {...picking, noun: 'region'})));
     }
 
