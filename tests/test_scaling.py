@@ -91,7 +91,8 @@ def test_the_text_marks_the_guess_and_the_prediction():
 
 
 def test_weak_scaling_is_guessed_and_can_be_overruled():
-    runs = series(lambda p: {"solve": 4, "MPI_Alltoall": p / 8}, (2, 4, 8))
+    runs = [write(f"p{p}", p, {"solve": 4, "MPI_Alltoall": p / 8},
+                  terms={"run.command": f"./app --cells={100 * p}"}) for p in (2, 4, 8)]
     weak, strong = study(*runs), study(*runs, "--kind", "strong")
     assert weak["kind"] == "weak" and "--kind strong" in weak["guess"]
     assert column(weak, "speed_up") == approx([1, 2 * 4.25 / 4.5, 4 * 4.25 / 5])
@@ -139,8 +140,61 @@ def test_a_cost_that_begins_at_the_largest_size_is_not_modelled_away():
 
 
 def test_close_sizes_are_not_taken_for_weak_scaling():
-    assert study(*series(lambda p: {"solve": 1 / p}, (15, 16)))["kind"] == "strong"
-    assert study(*series(lambda p: {"solve": 1}, (15, 16)))["kind"] == "weak"
+    def kind(seconds):
+        return study(*[write(f"p{p}", p, {"solve": seconds(p)},
+                             terms={"run.command": f"app {100 * p}"}) for p in (15, 16)])["kind"]
+
+    assert (kind(lambda p: 1 / p), kind(lambda p: 1)) == ("strong", "weak")
+
+
+def input_file(size, checksum):
+    return {"run.input[0].path": "/job/mesh", "run.input[0].size": size,
+            "run.input[0].checksum": f"crc32:{checksum}"}
+
+
+@pytest.mark.parametrize("on_1, on_8, kind", [
+    ({}, {}, "strong"),
+    ({"run.command": "app 100"}, {"run.command": "app 100"}, "strong"),
+    ({"run.command": "app -np 1 -o out1"}, {"run.command": "app -np 8 -o out8"}, "strong"),
+    ({"run.command": "app --seed 17"}, {"run.command": "app --seed 18"}, "strong"),
+    (input_file(1000, 1), input_file(1001, 2), "strong"),
+    ({"run.command": "app -n 100"}, {"run.command": "app -n 800"}, "weak"),
+    ({"run.command": "app --side=50"}, {"run.command": "app --side=100"}, "weak"),
+    (input_file(1000, 1), input_file(8100, 2), "weak"),
+])
+def test_a_time_that_does_not_shrink_is_ideal_only_if_the_input_grows(on_1, on_8, kind):
+    result = study(write("one", 1, {"solve": 4}, terms=on_1),
+                   write("eight", 8, {"solve": 4}, terms=on_8))
+    assert result["kind"] == kind
+    assert column(result, "speed_up") == [1, 8 if kind == "weak" else 1]
+    assert result["headline"].startswith("If all runs solved one problem") == (kind == "strong")
+
+
+@pytest.mark.parametrize("terms", [
+    lambda size: {"run.command": f"./app {size}"},
+    lambda size: {"run.command": "./app mesh", **input_file(100, size)},
+    lambda size: {"run.experiment": f"size {size}"},
+], ids=["arguments", "files", "experiments"])
+def test_different_inputs_are_not_repeats(terms):
+    runs = [write(f"{size}-on-{p}", p, {"solve": size / p}, terms=terms(size))
+            for size, p in [(1, 1), (1, 2), (8, 1), (8, 2), (8, 4)]]
+    result = study(*runs)
+    assert [times["mean"] for times in column(result, "elapsed_s")] == [8, 4, 2]
+    [warning] = result["warnings"]
+    assert "left out" in warning and warning.endswith(": 1-on-1, 1-on-2.")
+    assert [times["mean"] for times in column(study(*runs, "--pool"), "elapsed_s")] == [
+        4.5, 2.25, 2]
+
+
+def test_runs_whose_arguments_all_differ_are_repeats_only_if_their_times_agree():
+    def runs(second_s):
+        return [write(name, ranks, {"solve": seconds}, terms={"run.command": f"app -o {name}"})
+                for name, ranks, seconds in [("a", 1, 8), ("b", 1, second_s), ("c", 2, 4)]]
+
+    result = study(*runs(8.2))
+    assert column(result, "runs") == [["a", "b"], ["c"]] and "differ" in result["warnings"][0]
+    error = perigee("scaling", *runs(16), status=1).stderr
+    assert "'app -o a' in a, and 'app -o b' in b" in error and "--pool" in error
 
 
 def test_the_fit_and_its_error_are_numpys():
@@ -223,7 +277,11 @@ def test_other_threads_give_the_size_only_where_nothing_else_varies():
     result = study("t1", "t4")
     assert column(result, "speed_up") == [1, 4] and result["factor"]["parallel"] == [1, None]
     assert result["region"]["work"]["time_s"] == [8, 2]
-    assert column(study("t4", write("p2", 2, {"work": 1})), "workers") == [1, 2]
+    by_ranks = study("t4", write("p2", 2, {"work": 1}))
+    assert column(by_ranks, "workers") == [1, 2]
+    assert {name: (row["time_s"], row["other_threads"])
+            for name, row in by_ranks["region"].items()} == {
+        "work": ([2, 1], False), "work (other threads)": ([2, 0], True)}
 
 
 def test_failed_partial_and_foreign_runs_are_flagged():

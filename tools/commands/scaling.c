@@ -37,7 +37,8 @@ static int scaling_main(const struct arguments *arguments)
     use_database_option(arguments);
     struct error error;
     struct study_runs runs;
-    bool is_done = study_runs_read(arguments->operands.items, request.focus, &runs, &error);
+    bool is_done = study_runs_read(arguments->operands.items, request.focus,
+                                   option_is_set(arguments, "pool"), &runs, &error);
     /* Text on standard output opens with them. */
     if (!is_done || path || !text_equal(format, "text"))
         FOR_EACH (warning, runs.warnings)
@@ -55,6 +56,7 @@ static const struct command_option options[] = {
     {"kind", 0, "strong|weak", NULL, "weak if the problem grows with the runs (default: a guess)"},
     {"predict", 0, "N", NULL, "predict the times on N ranks, or threads in all"},
     {"focus", 0, "REGION", NULL, "study only the calls of this region"},
+    {"pool", 0, NULL, NULL, "average the runs of a size even if their inputs differ"},
     {"top", 0, "N", "10", "rows in each table, or all"},
     {"format", 0, "text|json|html", "text", "JSON has every region; HTML is one page"},
     OUTPUT_OPTION,

@@ -72,11 +72,13 @@ static json_t *scaled_region_json(const struct study *study, const struct study_
     json_t *seconds = json_array();
     for (size_t i = 0; i < study->sizes.count; i++)
         json_array_append_new(seconds, json_measure(region->seconds[i]));
-    return json_pack("{so sb so so so so}", "name", json_text(region->name), "mpi", region->is_mpi,
-                     "time_s", seconds, "lost_s", json_measure(region->lost), "stops_at",
-                     region->stops_at ? json_string(size_label(study, region->stops_at).text)
-                                      : json_null(),
-                     "model", model_json(study, &region->model));
+    json_t *json = json_pack(
+        "{so sb so so so so}", "name", json_text(region->name), "mpi", region->is_mpi, "time_s",
+        seconds, "lost_s", json_measure(region->lost), "stops_at",
+        region->stops_at ? json_string(size_label(study, region->stops_at).text) : json_null(),
+        "model", model_json(study, &region->model));
+    json_object_set_new(json, "other_threads", json_boolean(region->is_beside));
+    return json;
 }
 
 static json_t *prediction_json(const struct study *study)

@@ -1,7 +1,6 @@
 /* Each region's time at each size, where it stops scaling, and the models. */
 #include "scaling/study.h"
 
-#include "analysis/mpi_roles.h"
 #include "format/openmp_waits.h"
 
 #include <string.h>
@@ -9,15 +8,21 @@
 /* A region that loses less of the largest size's time is not worth naming. */
 #define LEAST_LOSS 0.01
 
-static struct study_region *region_for(struct study *study, struct index *index,
-                                       const struct digest_region *named)
+/* The time by which the mean worker's regions fall short of the slowest rank's window. */
+#define IDLE "(idle or finished)"
+#define LEAST_IDLE 0.001
+
+static struct study_region *region_for(struct study *study, struct index *index, const char *name,
+                                       bool is_mpi, bool is_beside)
 {
-    AUTO_FREE char *key = text_format("%d%s", named->is_mpi, named->name);
+    AUTO_FREE char *key = text_format("%d%d%s", is_mpi, is_beside, name);
     struct study_region *region = INDEXED_BY_TEXT(study->regions, *index, key);
     if (!region->name)
-        *region = (struct study_region){.name = named->name,
-                                        .is_mpi = named->is_mpi,
-                                        .seconds = allocate(study->sizes.count, sizeof(double))};
+        *region = (struct study_region){
+            .name = text_format("%s%s", name, is_beside ? " (other threads)" : ""),
+            .is_mpi = is_mpi,
+            .is_beside = is_beside,
+            .seconds = allocate(study->sizes.count, sizeof(double))};
     return region;
 }
 
@@ -27,19 +32,34 @@ static void add_run(struct study *study, struct index *index, size_t column,
                     const struct study_run *run)
 {
     const struct digest *digest = &run->digest;
-    const double threads = (double)run->workers / (double)digest->ranks;
+    const double ranks = (double)digest->ranks, team = (double)run->workers / ranks;
+    const double others = fmax((double)(digest->threads - run->workers) / ranks, 1);
     const double repeats = (double)study->sizes.items[column].elapsed.count;
+    const bool all_threads_work = has_threads(run) && !run->has_teams;
     AUTO_FREE bool *is_shared = allocate(digest->paths.count, sizeof *is_shared);
     for (size_t i = 0; i < digest->paths.count; i++) {
         const struct digest_path *path = &digest->paths.items[i];
         const struct digest_region *named = &digest->regions.items[path->region];
-        is_shared[i] = !run->has_teams || text_equal(named->group, REGION_GROUP) ||
+        is_shared[i] = all_threads_work ||
+                       (run->has_teams && text_equal(named->group, REGION_GROUP)) ||
                        (path->parent >= 0 && is_shared[path->parent]);
-        if (!(path->of.exclusive > 0) || (named->is_mpi && role_of(named->name) == ROLE_LIFECYCLE))
-            continue;
-        region_for(study, index, named)->seconds[column] +=
-            path->of.exclusive / (is_shared[i] ? threads : 1) / repeats;
+        const bool is_beside = !is_shared[i] && !path->is_on_first_thread;
+        const double threads = is_shared[i] ? team : is_beside ? others : 1;
+        if (path->of.in_window > 0)
+            region_for(study, index, named->name, named->is_mpi, is_beside)->seconds[column] +=
+                path->of.in_window / threads / repeats;
     }
+}
+
+/* So that the regions add up to the elapsed time. */
+static void add_idle_time(struct study *study, struct index *index, size_t column)
+{
+    const double elapsed = study->sizes.items[column].elapsed.mean;
+    double idle = elapsed;
+    FOR_EACH (region, study->regions)
+        idle -= region->is_beside ? 0 : region->seconds[column];
+    if (idle > LEAST_IDLE * elapsed)
+        region_for(study, index, IDLE, false, false)->seconds[column] = idle;
 }
 
 static void judge(const struct study *study, struct study_region *region)
@@ -87,6 +107,7 @@ void study_add_regions(struct study *study)
         elapsed[column] = size->elapsed.mean;
         for (size_t i = 0; i < size->elapsed.count; i++)
             add_run(study, &index, column, &size->runs[i]);
+        add_idle_time(study, &index, column);
     }
     index_free(&index);
     study->model = model_of(study, elapsed);
@@ -101,6 +122,7 @@ double regions_predicted(const struct study *study)
 {
     double seconds = 0;
     FOR_EACH (region, study->regions)
-        seconds += model_at(&region->model, (double)study->request.predicted);
+        if (!region->is_beside)
+            seconds += model_at(&region->model, (double)study->request.predicted);
     return seconds;
 }

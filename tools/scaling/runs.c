@@ -1,5 +1,6 @@
 #include "scaling/runs.h"
 
+#include "scaling/inputs.h"
 #include "support/units.h"
 #include "topics/openmp.h"
 #include "topics/trace.h"
@@ -36,13 +37,6 @@ static bool look_closer(struct study_run *counted, const char *focus, struct err
     return true;
 }
 
-/* NULL if it completed, or does not say. */
-static const char *bad_status_of(const struct digest *digest)
-{
-    const char *status = term_of(digest, "run.job_completion_status");
-    return text_equal(status, job_status_names[JOB_COMPLETED]) ? NULL : status;
-}
-
 /* NULL if the run counts. */
 static char *why_left_out(const struct study_runs *runs, const struct digest *digest)
 {
@@ -55,7 +49,7 @@ static char *why_left_out(const struct study_runs *runs, const struct digest *di
     if (digest->ranks_read < digest->ranks)
         return text_format("only %lld of its %s could be read", (long long)digest->ranks_read,
                            plural_text(digest->ranks, "rank").text);
-    if (!(digest->elapsed > 0))
+    if (!(judged_time(digest) > 0))
         return text_copy("no time was measured in it");
     FOR_EACH (earlier, runs->used) {
         const struct digest *other = &earlier->digest;
@@ -139,7 +133,7 @@ static int compare_sizes(const void *left, const void *right)
     return strcmp(a->digest.name, b->digest.name);
 }
 
-bool study_runs_read(char *const *names, const char *focus, struct study_runs *runs,
+bool study_runs_read(char *const *names, const char *focus, bool pools, struct study_runs *runs,
                      struct error *error)
 {
     *runs = (struct study_runs){0};
@@ -158,9 +152,11 @@ bool study_runs_read(char *const *names, const char *focus, struct study_runs *r
                     plural_text(run->workers, has_threads(run) ? "thread" : "rank").text);
     }
     ARRAY_SORT(runs->used, compare_sizes);
+    if (!pools && !keep_one_input(runs, error))
+        return false;
     warn_of_differences(runs);
     FOR_EACH (run, runs->used)
-        if (!focus && run->digest.lacks_window != runs->used.items->digest.lacks_window)
+        if (!focus && timing_of(&run->digest) != timing_of(&runs->used.items->digest))
             strings_add_once(&runs->warnings,
                              "Imported runs include what came before MPI_Init and after "
                              "MPI_Finalize, and the others do not; --focus avoids that.");

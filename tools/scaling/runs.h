@@ -1,7 +1,7 @@
 /* The runs of a scaling study: which of them count, and how large each is. */
 #pragma once
 
-#include "audit/digest.h"
+#include "audit/judging.h"
 
 struct study_run {
     struct digest digest;
@@ -15,9 +15,10 @@ struct study_runs {
     strings_t warnings;           /* on those left out, and on what differs between the rest */
 };
 
-/* `names` end with NULL; `focus` is a region, or NULL. Fails if a run cannot be read, or if fewer
- * than two sizes remain. The caller frees the runs even then. */
-bool study_runs_read(char *const *names, const char *focus, struct study_runs *runs,
+/* `names` end with NULL; `focus` is a region, or NULL; `pools` takes all runs of a size for
+ * repeats. Fails if a run cannot be read, or if fewer than two sizes remain. The caller frees the
+ * runs even then. */
+bool study_runs_read(char *const *names, const char *focus, bool pools, struct study_runs *runs,
                      struct error *error);
 void study_runs_free(struct study_runs *runs);
 

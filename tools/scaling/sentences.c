@@ -5,7 +5,8 @@ char *study_headline(const struct study *study)
 {
     const struct study_size *base = study->sizes.items, *largest = largest_size(study);
     struct buffer text = {0};
-    buffer_printf(&text, "From %lld to %s the %sspeed-up is %.2f, of an ideal %.4g.",
+    buffer_add(&text, study->may_be_weak ? "If all runs solved one problem, then from" : "From");
+    buffer_printf(&text, " %lld to %s the %sspeed-up is %.2f, of an ideal %.4g.",
                   (long long)base->workers, plural_text(largest->workers, study->unit).text,
                   study->kind == SCALING_WEAK ? "scaled " : "", largest->speed_up,
                   largest->ideal_speed_up);

@@ -1,8 +1,10 @@
 #include "scaling/study.h"
 
+#include "scaling/inputs.h"
+
 #include <stdio.h>
 
-/* POP's rule: scaling is weak if a worker keeps more than this part of its work. */
+/* Scaling may be weak if a worker keeps more than this part of its work. */
 #define WEAK_ABOVE 0.9
 
 const char *const scaling_kind_names[] = {"strong", "weak", NULL};
@@ -39,7 +41,7 @@ static void add_to_size(struct study_size *size, const struct study_run *run)
         useful = most_useful = digest->useful;
     if (has_threads(run) && !run->has_teams)
         useful = most_useful = NAN;
-    moments_add(&size->elapsed, digest->elapsed);
+    moments_add(&size->elapsed, judged_time(digest));
     const double weight = 1 / (double)size->elapsed.count;
     size->useful += weight * (useful - size->useful);
     size->most_useful += weight * (most_useful - size->most_useful);
@@ -79,6 +81,25 @@ static double elapsed_each(const struct study_size *size)
     return size->elapsed.mean;
 }
 
+/* A program that does not scale keeps its work too, so weak scaling must show in the input. */
+static void take_guess(struct study *study, const char *measure, double kept, bool keeps_work)
+{
+    AUTO_FREE char *growth = keeps_work ? growing_input(study->runs) : NULL;
+    study->kind = growth ? SCALING_WEAK : SCALING_STRONG;
+    study->may_be_weak = keeps_work && !growth;
+    struct buffer text = {0};
+    buffer_printf(&text,
+                  "That it is %s scaling is a guess: in the larger runs a %s has, on average, "
+                  "%.0f%% of the %s that it has in the smallest",
+                  scaling_kind_names[study->kind], study->unit, 100 * kept, measure);
+    if (keeps_work)
+        buffer_printf(&text, growth ? ", and %s" : ", but %s",
+                      growth ? growth : "nothing in the records shows a larger problem");
+    buffer_add(&text, growth ? ". If the problem is the same in all runs, use --kind strong."
+                             : ". If the problem grows with the runs, use --kind weak.");
+    study->guess = buffer_take(&text);
+}
+
 /* By the best measure of a worker's work that all sizes have. They all have the last. */
 static void guess_kind(struct study *study)
 {
@@ -101,13 +122,7 @@ static void guess_kind(struct study *study)
             continue;
         /* Between close sizes, strong scaling keeps most of the work too. */
         const double threshold = fmax(WEAK_ABOVE, (1 + if_strong.mean) / 2);
-        study->kind = kept.mean > threshold ? SCALING_WEAK : SCALING_STRONG;
-        study->guess = text_format(
-            "That it is %s scaling is a guess: in the larger runs a %s has, on average, %.0f%% of "
-            "the %s that it has in the smallest. If the problem %s, use --kind %s.",
-            scaling_kind_names[study->kind], study->unit, 100 * kept.mean, measures[i].name,
-            study->kind == SCALING_WEAK ? "is the same in all runs" : "grows with the runs",
-            scaling_kind_names[study->kind == SCALING_WEAK ? SCALING_STRONG : SCALING_WEAK]);
+        take_guess(study, measures[i].name, kept.mean, kept.mean > threshold);
     }
 }
 
@@ -167,7 +182,7 @@ static void add_notes(struct study *study)
         {lacks_useful, "Efficiencies need each run's time in MPI and in OpenMP's waits; perigee "
                        "report says why a run lacks it."},
         {has_other_threads, "Some threads are in no OpenMP team. They count in no size and no "
-                            "efficiency, but their time is added to the regions'."},
+                            "efficiency, and their regions in no sum."},
         {!has_counters, "Instruction, IPC and frequency scaling: not measured; perigee run "
                         "--counters PAPI_TOT_INS,PAPI_TOT_CYC would measure them."},
         {has_counters && study->has_teams,
@@ -193,8 +208,10 @@ struct study study_of(const struct study_runs *runs, const struct study_request 
 
 void study_free(struct study *study)
 {
-    FOR_EACH (region, study->regions)
+    FOR_EACH (region, study->regions) {
+        free(region->name);
         free(region->seconds);
+    }
     ARRAY_FREE(study->regions);
     ARRAY_FREE(study->sizes);
     strings_free(&study->notes);

@@ -63,9 +63,10 @@ struct study_size {
 };
 
 struct study_region {
-    const char *name; /* a digest's */
+    char *name;
     bool is_mpi;
-    double *seconds; /* exclusive, of the mean rank, at each size */
+    bool is_beside;  /* on threads that are no workers, and so no part of the elapsed time */
+    double *seconds; /* its own in the window, of the mean rank, at each size */
     double lost;     /* at the largest size, against perfect scaling */
     /* From here on it is below the acceptable efficiency; NULL if it scales, or hardly matters. */
     const struct study_size *stops_at;
@@ -84,6 +85,7 @@ struct study {
     enum scaling_kind kind;
     char *guess;      /* why the kind was taken to be that; NULL if the user named it */
     const char *unit; /* what a worker is: "rank" or "thread" */
+    bool may_be_weak; /* guessed to be strong, though the work of a worker does not shrink */
     bool has_teams;
     ARRAY(struct study_size) sizes;
     ARRAY(struct study_region) regions; /* by the time lost */

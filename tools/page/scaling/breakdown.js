@@ -24,7 +24,7 @@ function stackedChart(parts) {
 
 /** Those with the greatest share at any size, and the rest as one. @returns {Series[]} */
 function regionParts() {
-    const regions = heaviestFirst(study.regions, region =>
+    const regions = heaviestFirst(study.regions.filter(region => !region.other_threads), region =>
         greatest(region.time_s.map((time, i) => time / study.sizes[i].elapsed_s.mean)));
     const rest = regions.splice(ALL_COLOURS.length);
     const parts = regions.map(({name, time_s}, i) => ({label: name, colour: ALL_COLOURS[i], values: time_s}));

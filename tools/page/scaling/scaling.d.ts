@@ -20,6 +20,7 @@ interface Size {
 interface ScaledRegion {
     name: string;
     mpi: boolean;
+    other_threads: boolean;
     time_s: number[];
     lost_s: number;
     stops_at: string | null;
