@@ -113,6 +113,35 @@ def test_series_and_revisions_are_told_apart():
     assert data["runs"][4]["left_out"] == "failed"
 
 
+def test_inputs_that_are_run_side_by_side_get_a_series_each():
+    def run(day, size, seconds, experiment):
+        return write_run(f"{experiment}-{size}-{day}", day, [{"solve": seconds}],
+                         terms={"run.command": f"ocean {size}", "run.experiment": experiment})
+
+    add(*[run(day, "small", 1 + (day >= 3), "both") for day in range(6)],
+        *[run(day + 0.5, "large", 100, "both") for day in range(6)],
+        *[run(day, f"renamed{day // 3}", 1 + (day >= 3), "one") for day in range(6)])
+    dashboard("--pages", "0")
+    assert sorted((series["benchmark"], series["input"],
+                   [change["at"] for change in series["changes"] if change["measure"] == "time"])
+                  for series in site_data()["series"]) == [
+        ("both", 1, [3]), ("both", 2, []), ("one", 0, [3])]
+
+
+def test_runs_that_are_timed_another_way_make_no_step():
+    runs = [write_run(f"run-{day}", day, [{"MPI_Init": 1, "solve": 1.9}], mpi_from=10**9)
+            for day in range(7)]
+    add(*runs[:3])
+    perigee("db", "add", *runs[3:6], "--record-only", "--db", "runs.db")
+    perigee("export", runs[6], "--format", "tau", "-o", "tau")
+    perigee("import", "tau", "-o", "imported")
+    add("imported")
+    dashboard("--pages", "0")
+    assert {series["timing"]: ([revision["values"]["time"] for revision in series["revisions"]],
+                               series["changes"]) for series in site_data()["series"]} == {
+        "window": ([2] * 3, []), "record": ([3] * 3, []), "imported": ([pytest.approx(2)], [])}
+
+
 def test_revisions_that_were_run_late_can_be_put_in_order():
     late = [5, 0, 3, 1, 4, 2, 6]
     add(*[write_run(f"run-{day}", day, [{"solve": 1 + (revision >= 3)}], revision)

@@ -8,17 +8,17 @@ enum {
     MOST_CAUSES = 4
 };
 
-/* Of the largest move, what another must reach to be listed, and what one outside MPI must reach
- * to come first: ranks wait in MPI for a region that has become slow on one of them. */
+/* Of the largest move, what another must reach to be listed. */
 #define SHARE_TO_BE_LISTED 0.1
-#define SHARE_TO_PRECEDE_MPI 0.5
 
 struct candidate {
     char *region;
-    bool is_mpi;
+    bool is_wait;
     double *amounts; /* in each run; 0 in one that lacks the region */
 };
 
+/* The database's tables have neither allocations nor times within the window, so a few runs on each
+ * side of a change are unpacked. */
 struct evidence {
     ARRAY(const struct history_run *) runs;
     size_t earlier; /* how many of them precede the change */
@@ -26,37 +26,73 @@ struct evidence {
     struct index names;
 };
 
-static void add_profiled_runs(struct evidence *evidence, const struct series *series, size_t from,
-                              size_t to)
+/* Of each revision, the run that is nearest to its median. */
+static void add_typical_runs(struct evidence *evidence, const struct series *series,
+                             enum measure measure, size_t from, size_t to)
 {
-    for (size_t i = from; i < to; i++)
-        FOR_EACH (run, series->revisions.items[i].runs)
-            if ((*run)->digest.regions.count)
-                *ARRAY_ADD(evidence->runs) = *run;
+    for (size_t i = from; i < to; i++) {
+        const struct revision *revision = &series->revisions.items[i];
+        const struct history_run *typical = NULL;
+        double least = INFINITY;
+        FOR_EACH (run, revision->runs) {
+            double distance =
+                fabs(measure_of(&(*run)->digest, measure) - revision->values[measure]);
+            if ((*run)->stored->has_profiles && distance < least) {
+                typical = *run;
+                least = distance;
+            }
+        }
+        if (typical)
+            *ARRAY_ADD(evidence->runs) = typical;
+    }
 }
 
-static double *amounts_of(struct evidence *evidence, const char *region, bool is_mpi)
+static double *amounts_of(struct evidence *evidence, const char *region, bool is_wait)
 {
     struct candidate *candidate = INDEXED_BY_TEXT(evidence->candidates, evidence->names, region);
     if (!candidate->region)
-        *candidate = (struct candidate){text_copy(region), is_mpi,
+        *candidate = (struct candidate){text_copy(region), is_wait,
                                         allocate(evidence->runs.count, sizeof(double))};
     return candidate->amounts;
 }
 
+/* What efficiency loses to work is the slowest rank's lead over the mean. */
 static double seconds_in(const struct digest_region *region, enum measure measure)
 {
-    const struct digest_figures *of = &region->of;
-    if (region->is_mpi)
-        return of->exclusive;
-    return of->greatest_exclusive - (measure == MEASURE_EFFICIENCY ? of->exclusive : 0);
+    const bool is_lead = measure == MEASURE_EFFICIENCY && !is_waiting(region);
+    return judged_region_time(region) - (is_lead ? region->of.in_window : 0);
 }
 
-static void weigh_times(struct evidence *evidence, enum measure measure)
+/* The caller frees the digest even after a failure. */
+static bool digest_anew(struct store *store, const struct stored_run *stored, struct digest *digest)
 {
-    for (size_t i = 0; i < evidence->runs.count; i++)
-        FOR_EACH (region, evidence->runs.items[i]->digest.regions)
-            amounts_of(evidence, region->name, region->is_mpi)[i] += seconds_in(region, measure);
+    struct run run;
+    struct error ignored; /* making the run's page reports it */
+    *digest = (struct digest){0};
+    if (!store_open_run(store, stored->id, &run, &ignored))
+        return false;
+    const bool is_read = digest_of(&run, NULL, digest, &ignored);
+    run_close(&run);
+    return is_read;
+}
+
+static void weigh_times(struct evidence *evidence, struct store *store, enum measure measure)
+{
+    const size_t earlier = evidence->earlier;
+    size_t read = 0;
+    evidence->earlier = 0;
+    for (size_t i = 0; i < evidence->runs.count; i++) {
+        struct digest digest;
+        if (digest_anew(store, evidence->runs.items[i]->stored, &digest)) {
+            FOR_EACH (region, digest.regions)
+                amounts_of(evidence, region->name, is_waiting(region))[read] +=
+                    seconds_in(region, measure);
+            evidence->earlier += i < earlier;
+            read++;
+        }
+        digest_free(&digest);
+    }
+    evidence->runs.count = read;
 }
 
 struct heap_reading {
@@ -85,7 +121,7 @@ static struct heap heap_of(struct store *store, const struct stored_run *stored)
     return reading.heap;
 }
 
-/* A digest has no allocations, so the two runs beside the change are unpacked. */
+/* Allocations hardly vary, so the two runs beside the change will do. */
 static void weigh_allocations(struct evidence *evidence, struct store *store)
 {
     if (evidence->earlier == 0 || evidence->earlier == evidence->runs.count)
@@ -110,7 +146,7 @@ static double size_of(const struct cause *cause)
 
 static double weight_of(const struct cause *cause)
 {
-    return size_of(cause) * (cause->is_mpi ? SHARE_TO_PRECEDE_MPI : 1);
+    return weight_of_move(cause->after - cause->before, cause->is_wait);
 }
 
 static int compare_causes(const void *left, const void *right)
@@ -138,13 +174,15 @@ void find_causes(const struct series *series, struct store *store, struct change
 {
     const struct step *step = &change->step;
     struct evidence evidence = {0};
-    add_profiled_runs(&evidence, series, step->from, step->at);
+    add_typical_runs(&evidence, series, change->measure,
+                     GREATER(step->from, EXCESS(step->at, (size_t)LASTING_VALUES)), step->at);
     evidence.earlier = evidence.runs.count;
-    add_profiled_runs(&evidence, series, step->at, step->to);
+    add_typical_runs(&evidence, series, change->measure, step->at,
+                     LESSER(step->to, step->at + LASTING_VALUES));
     if (change->measure == MEASURE_MEMORY)
         weigh_allocations(&evidence, store);
     else
-        weigh_times(&evidence, change->measure);
+        weigh_times(&evidence, store, change->measure);
 
     const size_t earlier = evidence.earlier, later = evidence.runs.count - earlier;
     bool has_grown = (step->after > step->before) != (change->measure == MEASURE_EFFICIENCY);
@@ -153,7 +191,7 @@ void find_causes(const struct series *series, struct store *store, struct change
                        ? SHARE_TO_BE_LISTED * fabs(step->after - step->before)
                        : 0;
     FOR_EACH (candidate, evidence.candidates) {
-        struct cause cause = {candidate->region, candidate->is_mpi,
+        struct cause cause = {candidate->region, candidate->is_wait,
                               median_of(candidate->amounts, earlier),
                               median_of(candidate->amounts + earlier, later)};
         if ((has_grown ? cause.after - cause.before : cause.before - cause.after) > least)

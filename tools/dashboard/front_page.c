@@ -11,6 +11,8 @@
     "build.compiler[].version build.compiler[].flags"
 
 static const char *const measure_names[MEASURE_COUNT] = {"time", "efficiency", "memory"};
+static const char *const timing_names[] = {
+    [TIMED_IN_WINDOW] = "window", [TIMED_AS_IMPORTED] = "imported", [TIMED_BY_RECORD] = "record"};
 
 struct writer {
     const struct history *history;
@@ -134,12 +136,16 @@ static json_t *series_json(struct writer *writer, const struct series *series)
         json_array_append_new(revisions, revision_json(writer, revision));
     FOR_EACH (change, series->changes)
         json_array_append_new(changes, change_json(change));
-    return json_pack("{sI so so so sI sI so so so}", "id", (json_int_t)first->stored->id,
-                     "application", name_json(writer, first, first->stored->application),
-                     "benchmark", name_json(writer, first, first->stored->experiment), "machine",
-                     machine_json(writer, series->machine), "ranks", (json_int_t)series->ranks,
-                     "threads", (json_int_t)series->threads, "noise", measures_json(series->noise),
-                     "revisions", revisions, "changes", changes);
+    json_t *json =
+        json_pack("{sI so so so sI sI so so so}", "id", (json_int_t)first->stored->id,
+                  "application", name_json(writer, first, first->stored->application), "benchmark",
+                  name_json(writer, first, first->stored->experiment), "machine",
+                  machine_json(writer, series->machine), "ranks", (json_int_t)series->ranks,
+                  "threads", (json_int_t)series->threads, "noise", measures_json(series->noise),
+                  "revisions", revisions, "changes", changes);
+    json_object_set_new(json, "input", json_size(series->input));
+    json_object_set_new(json, "timing", json_string(timing_names[timing_of(&first->digest)]));
+    return json;
 }
 
 void print_front_page(FILE *out, const struct history *history, const struct website *site)

@@ -1,12 +1,11 @@
 #include "dashboard/history.h"
 
 #include "dashboard/causes.h"
-
-#include <string.h>
+#include "dashboard/series.h"
 
 double measure_of(const struct digest *digest, enum measure measure)
 {
-    const double values[] = {[MEASURE_TIME] = digest->whole,
+    const double values[] = {[MEASURE_TIME] = judged_time(digest),
                              [MEASURE_EFFICIENCY] = digest->parallel,
                              [MEASURE_MEMORY] = digest->peak_resident};
     return values[measure];
@@ -14,9 +13,8 @@ double measure_of(const struct digest *digest, enum measure measure)
 
 const char *why_left_out(const struct digest *digest)
 {
-    const char *status = terms_value(&digest->record.terms, "run.job_completion_status");
-    if (status && !text_equal(status, job_status_names[JOB_COMPLETED]))
-        return status;
+    if (bad_status_of(digest))
+        return bad_status_of(digest);
     return digest->ranks_read && digest->ranks_read < digest->ranks ? "partial" : NULL;
 }
 
@@ -29,52 +27,6 @@ char *revision_name(const struct digest *digest)
     if (commit)
         return text_format("%s%s", commit, is_dirty ? "+" : "");
     return version ? text_copy(version) : NULL;
-}
-
-static struct series *series_for(struct history *history, struct index *keys,
-                                 struct history_run *run)
-{
-    const terms_t *terms = &run->digest.record.terms;
-    struct series own = {.first = run,
-                         .machine = terms_value(terms, "system.machine"),
-                         .ranks = run->digest.ranks,
-                         .threads = 1};
-    parse_signed(terms_value(terms, "run.threads_per_process"), &own.threads);
-    AUTO_FREE char *key =
-        text_format("%s\1%s\1%s\1%lld\1%lld", run->stored->application, run->stored->experiment,
-                    own.machine ? own.machine : "", (long long)own.ranks, (long long)own.threads);
-    struct series *series = INDEXED_BY_TEXT(history->series, *keys, key);
-    if (!series->first)
-        *series = own;
-    run->series = (size_t)(series - history->series.items);
-    return series;
-}
-
-/* As listed; else by the first run, whether or not that one counts. */
-static size_t order_of(const struct history_run *run, const struct index *listed,
-                       struct index *seen)
-{
-    AUTO_FREE char *name = revision_name(&run->digest);
-    size_t place = name ? index_find(listed, name, strlen(name)) : INDEX_ABSENT;
-    AUTO_FREE char *key = name ? text_format("%s\1%s", run->stored->application, name)
-                               : text_format("%lld", (long long)run->stored->id);
-    return place != INDEX_ABSENT ? place : listed->keys.count + index_add_text(seen, key);
-}
-
-static void add_to_revision(struct series *series, size_t order, const struct history_run *run)
-{
-    size_t place = 0;
-    while (place < series->revisions.count && series->revisions.items[place].order != order)
-        place++;
-    if (place == series->revisions.count)
-        ARRAY_ADD(series->revisions)->order = order;
-    *ARRAY_ADD(series->revisions.items[place].runs) = run;
-}
-
-static int compare_revisions(const void *left, const void *right)
-{
-    const struct revision *a = left, *b = right;
-    return ORDER_OF(a->order, b->order);
 }
 
 static double median_of_runs(const struct revision *revision, enum measure measure)
@@ -109,17 +61,8 @@ static void find_changes(struct series *series, enum measure measure, double lea
 
 void history_analyse(struct history *history, struct store *store)
 {
-    struct index keys = {0}, seen = {0};
-    FOR_EACH (run, history->runs) {
-        struct series *series = series_for(history, &keys, run);
-        size_t order = order_of(run, &history->listed, &seen);
-        if (!why_left_out(&run->digest))
-            add_to_revision(series, order, run);
-    }
-    index_free(&keys);
-    index_free(&seen);
+    form_series(history);
     FOR_EACH (series, history->series) {
-        ARRAY_SORT(series->revisions, compare_revisions);
         for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
             find_changes(series, measure, history->least_change);
         FOR_EACH (change, series->changes)

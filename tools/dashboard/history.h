@@ -1,6 +1,7 @@
 /* Stored runs as series over revisions, with the lasting changes of each. */
 #pragma once
 
+#include "audit/judging.h"
 #include "dashboard/steps.h"
 #include "store/store.h"
 #include "support/index.h"
@@ -28,7 +29,7 @@ struct revision {
 /* Seconds in a region, seconds that it lost to MPI or imbalance, or bytes that it held at once. */
 struct cause {
     char *region;
-    bool is_mpi;
+    bool is_wait;
     double before, after;
 };
 
@@ -38,11 +39,12 @@ struct change {
     ARRAY(struct cause) causes; /* the likeliest first */
 };
 
-/* The runs of one application and benchmark, on one machine and at one size. */
+/* The runs of one application and benchmark, on one machine and at one size, timed one way. */
 struct series {
     const struct history_run *first;
     const char *machine; /* or NULL */
     int64_t ranks, threads;
+    size_t input; /* from 1, if the benchmark was run on several inputs side by side; else 0 */
     ARRAY(struct revision) revisions; /* of the runs that count */
     double noise[MEASURE_COUNT];
     ARRAY(struct change) changes;

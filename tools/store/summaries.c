@@ -197,6 +197,8 @@ void summaries_load(struct sql *sql, int64_t id, struct digest *digest)
 #undef COUNT
 #undef FIGURE
     sql_rows_free(&rows);
+    const char *tool = terms_value(&digest->record.terms, "data.tool.name");
+    digest->lacks_window = tool && !text_equal(tool, "Perigee") && !isnan(digest->in_mpi);
 
     rows = sql_query(sql,
                      "SELECT name, group_name, is_mpi" REGION_FIGURES(
@@ -208,6 +210,7 @@ void summaries_load(struct sql *sql, int64_t id, struct digest *digest)
         region->name = text_copy(cell_text(&row[0]));
         region->group = text_copy(cell_text(&row[1]));
         region->is_mpi = cell_integer(&row[2]);
+        region->of.in_window = region->of.greatest_in_window = NAN;
         const struct buffer *cell = &row[2];
         REGION_FIGURES(FIGURE)
     }

@@ -8,7 +8,7 @@ const site = pageData();
  *     up: string, down: string}>} */
 const MEASURES = {
     time: {title: 'Time', format: seconds, colour: 'blue', up: 'slower', down: 'faster',
-        meaning: 'From start to end, on the slowest rank'},
+        meaning: 'Between MPI_Init and MPI_Finalize, on the slowest rank'},
     efficiency: {title: 'Efficiency', format: fraction, colour: 'sky', up: 'more efficient',
         down: 'less efficient', meaning: 'The share of the time that is spent outside MPI'},
     memory: {title: 'Memory', format: bytes, colour: 'purple', up: 'more memory', down: 'less memory',
@@ -39,7 +39,9 @@ function termsOf(run) {
 
 /** @param {RunSeries} series */
 function benchmarkOf(series) {
-    return series.benchmark || 'No experiment';
+    const timing = {window: '', imported: 'imported', record: 'records alone'}[series.timing];
+    return [series.benchmark || 'No experiment', series.input && `input ${series.input}`, timing]
+        .filter(Boolean).join(', ');
 }
 
 /** @param {RunSeries} series */

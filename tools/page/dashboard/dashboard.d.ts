@@ -18,6 +18,7 @@ interface Change {
 }
 interface RunSeries {
     id: number; application: string; benchmark: string; machine: string | null;
+    input: number; timing: 'window' | 'imported' | 'record';
     ranks: number; threads: number; noise: Measures; revisions: Revision[]; changes: Change[];
 }
 interface Dashboard {

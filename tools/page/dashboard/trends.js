@@ -3,11 +3,13 @@
 {
     const CAUSES = {
         time: {name: 'Time in', format: seconds,
-            meaning: 'Exclusive, on the slowest rank; for MPI, on the mean rank'},
+            meaning: 'Exclusive, on the slowest rank; for MPI and waits, on the mean rank'},
         efficiency: {name: 'Time lost to', format: seconds,
             meaning: 'In MPI, or by which the slowest rank exceeds the mean'},
         memory: {name: 'Allocated in', format: bytes, meaning: 'The most that it held at once'},
     };
+    const OTHER_TIMINGS = {imported: 'From start to end, less MPI_Init and MPI_Finalize',
+        record: 'From start to end, which is all that a record has'};
 
     /** @param {string} [detail] The id of a series. By default, the first that has a change. */
     function chosenSeries(detail = location.hash.split('/')[1]) {
@@ -65,7 +67,9 @@
 
     /** @param {RunSeries} series @param {MeasureName} name */
     function measureCard(series, name) {
-        const {title, meaning} = MEASURES[name], noise = series.noise[name];
+        const {title} = MEASURES[name], noise = series.noise[name];
+        const meaning = name === 'time' && series.timing !== 'window' ? OTHER_TIMINGS[series.timing] :
+            MEASURES[name].meaning;
         if (series.revisions.every(revision => revision.values[name] == null))
             return card(title, meaning, h('p', 'empty', capitalised(NOT_MEASURED)));
         const changes = series.changes.filter(change => change.measure === name).reverse();
