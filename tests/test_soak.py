@@ -35,9 +35,11 @@ def check_run(begun, ended, is_mapped):
         assert ended == 0
         return "starting"
     stage = "writing" if run.profiles() or list(run.path.rglob("terms")) else "measuring"
-    assert perigee("report", "run").stderr == ""
+    is_whole = is_mapped or run.profiles()
+    complaints = perigee("report", "run").stderr.splitlines()
+    assert all("the result is partial" in line and not is_whole for line in complaints)
     calls = sum(run.totals().values())
-    assert (ended if is_mapped or run.profiles() else 0) <= calls <= begun
+    assert (0 if complaints else ended) <= calls <= begun
     perigee("recover", "run")
     perigee("metadata", "run", "--check")
     assert sum(run.totals().values()) == calls and len(run.profiles()) == 1 and not run.images()

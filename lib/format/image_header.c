@@ -23,6 +23,13 @@ bool image_header_check(const struct image_header *header, size_t file_size, str
     return true;
 }
 
+static enum lag lag_of(const struct image_header *header)
+{
+    if (header->is_copy && header->ending == ENDING_NONE && header->standing != STANDING_STARTED)
+        return LAG_SINCE_COPY;
+    return header->is_cut_short ? LAG_CUT_SHORT : LAG_NONE;
+}
+
 void image_describe(const struct image_header *header, struct profile_process *process)
 {
     bool has_ended = header->ending != ENDING_NONE;
@@ -41,7 +48,7 @@ void image_describe(const struct image_header *header, struct profile_process *p
         .ticks = since(start->tick, last->tick),
         .ns = since((uint64_t)start->monotonic_ns, (uint64_t)last->monotonic_ns),
         .silence_ns = has_ended ? 0 : header->heartbeat_interval_ns,
-        .lags = header->is_copy && !has_ended && header->standing != STANDING_STARTED,
+        .lags = lag_of(header),
         .ending = header->ending,
         .code = has_ended ? header->code : 0,
         .mpi = (enum mpi_state)header->mpi_state,

@@ -26,6 +26,13 @@ enum ending {
     ENDING_SIGNAL,
 };
 
+/* Why a profile that was made from a live image lacks calls that its process made. */
+enum lag {
+    LAG_NONE,
+    LAG_SINCE_COPY, /* the image is a periodic copy, and has none after the last moment known */
+    LAG_CUT_SHORT,  /* its file could not grow, and has none of the later call paths */
+};
+
 enum mpi_state {
     MPI_STATE_UNUSED,
     MPI_STATE_STARTING,
@@ -101,7 +108,7 @@ struct profile_process {
     /* If it vanished: by when it would have been heard from again, after that moment; 0 if never.
      */
     uint64_t silence_ns;
-    uint64_t lags; /* 1 if it is from a periodic copy, and so lacks the calls after that moment */
+    uint64_t lags; /* an enum lag */
     enum ending ending;
     int64_t code; /* the exit status, MPI_Abort's error code, or the signal */
     enum mpi_state mpi;

@@ -31,6 +31,7 @@ void census_add(struct census *census, const struct profile *profile, const stru
         call ? &profile->nodes.items[call->parent] : profile_open_node(profile, 0);
     const struct profile_node *innermost = call ? call : region;
     bool is_running = member->state.liveness != PROCESS_GONE;
+    bool is_copy = process->lags == LAG_SINCE_COPY;
     *ARRAY_ADD(census->ranks) = (struct whereabouts){
         .lacks = profile->process.lacks,
         .fate = fate_of(process, member->state.liveness),
@@ -41,10 +42,10 @@ void census_add(struct census *census, const struct profile *profile, const stru
         .open_s = innermost ? profile_seconds(process, innermost->open) : 0,
         .elapsed_s = profile_seconds(process, times->whole),
         .mpi_s = profile_seconds(process, times->in_mpi),
-        .is_copy = process->lags != 0,
-        .age_s = (double)(is_running      ? (uint64_t)member->state.age_ns
-                          : process->lags ? process->silence_ns
-                                          : 0) /
+        .is_copy = is_copy,
+        .age_s = (double)(is_running ? (uint64_t)member->state.age_ns
+                          : is_copy  ? process->silence_ns
+                                     : 0) /
                  1e9,
     };
 }

@@ -56,7 +56,7 @@ static void print_view(const struct terminal *terminal, struct run *run,
                     plural_text(run->ranks, "rank").text, in_mpi);
     if (!(census->ranks.count && census->ranks.items->lacks & LACKS_STATUS))
         print_whereabouts(terminal, census, top);
-    if (run_is_partial(run))
+    if (run->ranks_read < run->ranks)
         print_paragraph(terminal, 2, "%s not heard from",
                         plural_text(run->ranks - run->ranks_read, "rank").text);
     else

@@ -6,6 +6,7 @@
 #include "model/read_ahead.h"
 #include "store/store.h"
 #include "support/system.h"
+#include "support/units.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -188,13 +189,20 @@ static void adopt_assembled_record(struct run *run, struct record assembled)
     run->record = assembled;
 }
 
+/* A process that still runs has lost nothing by the age of its copy. */
+static bool is_lagging(const struct profile_process *process, const struct member *member)
+{
+    return process->lags == LAG_SINCE_COPY ? member->state.liveness == PROCESS_GONE
+                                           : process->lags != LAG_NONE;
+}
+
 void run_visit(struct run *run, process_visitor *visit, void *context)
 {
     bool is_first = !run->was_visited;
     struct assembly *assembly =
         is_first && !run->has_final_record ? assembly_start(run->path) : NULL;
     struct read_ahead *reader = read_ahead_start(run->path, &run->roster);
-    run->ranks_read = 0;
+    run->ranks_read = run->ranks_lagging = 0;
     FOR_EACH (member, run->roster.members) {
         show_progress((size_t)(member - run->roster.members.items), run->roster.members.count);
         struct error error;
@@ -208,6 +216,7 @@ void run_visit(struct run *run, process_visitor *visit, void *context)
             if (visit)
                 visit(profile, member, context);
             run->ranks_read += !member->is_extra;
+            run->ranks_lagging += !member->is_extra && is_lagging(&profile->process, member);
             if (!member->is_extra)
                 run->ranks = GREATER(run->ranks, profile->process.ranks);
         }
@@ -237,7 +246,20 @@ const char *run_term(struct run *run, const char *key)
 
 bool run_is_partial(const struct run *run)
 {
-    return run->ranks_read < run->ranks;
+    return run->ranks_read < run->ranks || run->ranks_lagging;
+}
+
+char *run_partial_text(const struct run *run)
+{
+    struct buffer text = {0};
+    buffer_add(&text, "these figures");
+    if (run->ranks_read < run->ranks)
+        buffer_printf(&text, " cover %" PRId64 " of %" PRId64 " ranks%s", run->ranks_read,
+                      run->ranks, run->ranks_lagging ? ", and" : "");
+    if (run->ranks_lagging)
+        buffer_printf(&text, " lack the later calls of %s, which were not saved",
+                      plural_text(run->ranks_lagging, "rank").text);
+    return buffer_take(&text);
 }
 
 void run_say_problems(const struct run *run)
@@ -249,8 +271,11 @@ void run_say_problems(const struct run *run)
         say("%s", run->problems.items[i]);
     if (run->problems.count > MOST_SAID)
         say("and %zu more files cannot be read", run->problems.count - MOST_SAID);
-    if (run->ranks_read && run_is_partial(run))
+    if (run->ranks_read && run->ranks_read < run->ranks)
         say("the result is partial: %" PRId64 " of %" PRId64 " ranks", run->ranks_read, run->ranks);
+    if (run->ranks_lagging)
+        say("the result is partial: the later calls of %s were not saved",
+            plural_text(run->ranks_lagging, "rank").text);
 }
 
 bool run_has_ranks(struct run *run, struct error *error)

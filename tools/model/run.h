@@ -15,6 +15,7 @@ struct run {
     /* Complete after the first visit: */
     strings_t problems; /* a sentence for each file that is missing or cannot be read */
     int64_t ranks, ranks_read;
+    int64_t ranks_lagging; /* those that were read, but lack calls that could not be saved */
     bool was_visited;
 
     struct record record; /* use run_record() */
@@ -37,7 +38,10 @@ struct record *run_record(struct run *run);
 /* The common value of a term, or NULL. */
 const char *run_term(struct run *run, const char *key);
 
+/* After a visit: whether ranks are missing, or lag. */
 bool run_is_partial(const struct run *run);
+/* Which of the two, as in "these figures cover 3 of 4 ranks". */
+char *run_partial_text(const struct run *run);
 void run_say_problems(const struct run *run);
 /* After a visit: false, with the likely reason, if no rank could be read. */
 bool run_has_ranks(struct run *run, struct error *error);

@@ -144,10 +144,9 @@ static void print_notes(const struct terminal *terminal, const struct overview *
                         size_t top)
 {
     struct run *run = overview->run;
-    if (run_is_partial(run))
-        print_paragraph(terminal, 2,
-                        "PARTIAL: these figures cover %" PRId64 " of %" PRId64 " ranks",
-                        run->ranks_read, run->ranks);
+    AUTO_FREE char *gaps = run_is_partial(run) ? run_partial_text(run) : NULL;
+    if (gaps)
+        print_paragraph(terminal, 2, "PARTIAL: %s", gaps);
     size_t shown = 0, first = run_term(run, "run.first_to_end") != NULL;
     const char *message;
     for (; (message = terms_item(&run_record(run)->terms, "run.error_messages[]", first + shown));
