@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from scripting import play
+from scripting import on_own_file_system, play
 from support import (OPEN_MPI, PERIGEE, ROOT, Run, execute, link_flags, messages, perigee, require)
 
 SETTINGS = {"PERIGEE_OUTPUT": "run"}
@@ -214,14 +214,6 @@ def test_a_limit_on_file_size_kills_nothing(hostile, image, limit):
     assert result.stdout == "done\n" and len(messages(result)) <= 1
     assert all(Run().totals() == MANY_REGIONS for _ in Run().profiles())
     assert bool(Run().profiles()) == (limit == 100000)
-
-
-def on_own_file_system(kind, options, script):
-    """Runs a shell script in a mount namespace, with a new file system at ./disk."""
-    Path("disk").mkdir()
-    unshare = ["unshare", "--mount"] + ([] if os.getuid() == 0 else ["--map-root-user"])
-    require(execute(*unshare, "true", status=None).returncode == 0, "mount namespaces")
-    return [*unshare, "sh", "-c", f"mount -t {kind} -o {options} none disk && {script}"]
 
 
 @pytest.mark.parametrize("size", ["4k", "16k", "80k", "300k"])

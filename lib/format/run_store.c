@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 static bool store_term_set(const char *run, const terms_t *terms, int64_t ranks, char **name,
                            struct error *error)
@@ -37,6 +38,10 @@ static enum contest contest_rank(const char *run, const char *path,
 {
     struct profile holder;
     struct error ignored;
+    /* Without hard links, a kill can leave the name taken and the file empty. */
+    struct stat status;
+    if (stat(path, &status) == 0 && status.st_size == 0)
+        return CONTEST_OUTLIVED;
     enum contest result = CONTEST_LOST;
     if (profile_read(path, &holder, &ignored)) {
         AUTO_FREE char *aside = extra_profile_path(run, &holder.process);

@@ -29,29 +29,40 @@ _Static_assert(sizeof(struct image_header) <= HEADER_SIZE, "the header has outgr
 
 struct image_header *image_header;
 
-static struct {
+/* Never changed or freed, since a signal handler may be using it. */
+struct paths {
+    char *final, *temporary;
+};
+
+static struct arena {
     pthread_mutex_t lock, shared_lock; /* the first is taken inside the second */
     struct chunk {
         char *memory;
         uint64_t end; /* offset in the image */
+        bool is_mapped;
     } chunks[MOST_CHUNKS];
     size_t chunk_count;
     uint64_t size, limit;
     struct cursor shared;
 
-    char *path, *temporary_path;
-    bool is_mapping; /* new chunks come from the file */
+    const struct paths *paths; /* NULL if there is nowhere to write */
     bool is_published, is_removed;
     dev_t device;
     ino_t inode;
     int trouble; /* an errno, or -1 once it has been told */
     bool is_copying;
-} arena = {.lock = PTHREAD_MUTEX_INITIALIZER,
-           .shared_lock = PTHREAD_MUTEX_INITIALIZER,
-           .shared.thread = IMAGE_SHARED};
+} arena;
 
+static bool means_gone(int cause)
+{
+    return cause == ENOENT || cause == ENOTDIR || cause == ESTALE;
+}
+
+/* A file that has gone is no trouble: it is written again. */
 static void note_trouble(int cause)
 {
+    if (means_gone(cause))
+        return;
     int none = 0;
     __atomic_compare_exchange_n(&arena.trouble, &none, cause, false, __ATOMIC_RELAXED,
                                 __ATOMIC_RELAXED);
@@ -88,7 +99,7 @@ static char *map_range(int descriptor, uint64_t start, uint64_t end)
 
 static char *create_file(void)
 {
-    int descriptor = open(arena.temporary_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int descriptor = open(arena.paths->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor < 0)
         return NULL;
     /* The mapping keeps the lock after the descriptor is closed: that is how readers tell that
@@ -102,27 +113,32 @@ static char *create_file(void)
     }
     close(descriptor);
     if (!memory)
-        unlink(arena.temporary_path);
+        unlink(arena.paths->temporary);
     return memory;
 }
 
 /* No descriptor is kept, because programs close those that they do not know. */
+static int open_mapped_file(void)
+{
+    const struct paths *paths = LOAD_ACQUIRE(arena.paths);
+    int descriptor = open(arena.is_published ? paths->final : paths->temporary, O_RDWR | O_CLOEXEC);
+    struct stat status;
+    if (descriptor < 0 || (fstat(descriptor, &status) == 0 && status.st_dev == arena.device &&
+                           status.st_ino == arena.inode))
+        return descriptor;
+    close(descriptor);
+    errno = ESTALE;
+    return -1;
+}
+
 static char *extend_file(uint64_t start, uint64_t end)
 {
-    int descriptor =
-        open(arena.is_published ? arena.path : arena.temporary_path, O_RDWR | O_CLOEXEC);
-    struct stat status;
-    char *memory = NULL;
-    if (descriptor >= 0 && fstat(descriptor, &status) == 0) {
-        errno = ESTALE;
-        if (status.st_dev == arena.device && status.st_ino == arena.inode)
-            memory = map_range(descriptor, start, end);
-    }
+    int descriptor = open_mapped_file();
+    char *memory = descriptor < 0 ? NULL : map_range(descriptor, start, end);
     if (!memory) {
         if (!LOAD(arena.is_removed))
             note_trouble(errno);
         STORE(image_header->is_cut_short, true);
-        arena.is_mapping = false;
     }
     if (descriptor >= 0)
         close(descriptor);
@@ -136,10 +152,10 @@ static bool add_chunk(size_t least_size)
     size -= size % FIRST_CHUNK;
     if (arena.chunk_count == MOST_CHUNKS)
         return false;
-    char *memory = arena.is_mapping ? extend_file(start, start + size) : NULL;
-    memory = memory ? memory : private_pages(size);
+    char *mapping = arena_is_copied() ? NULL : extend_file(start, start + size);
+    char *memory = mapping ? mapping : private_pages(size);
     if (memory)
-        arena.chunks[arena.chunk_count++] = (struct chunk){memory, start + size};
+        arena.chunks[arena.chunk_count++] = (struct chunk){memory, start + size, mapping != NULL};
     return memory != NULL;
 }
 
@@ -153,18 +169,27 @@ static char *address_of(uint64_t offset, size_t *contiguous)
     return chunk->memory + (offset - start);
 }
 
+/* ---- The file ---- */
+
+static void set_path(const char *path)
+{
+    struct paths *paths = allocate(1, sizeof *paths);
+    *paths = (struct paths){text_copy(path), temporary_path(path, base_name(path))};
+    STORE_RELEASE(arena.paths, paths);
+}
+
 bool arena_open(const char *path, bool wants_mapping, uint64_t size_limit)
 {
-    if (path) {
-        arena.path = text_copy(path);
-        arena.temporary_path = temporary_path(path, base_name(path));
-    }
-    char *memory = path && wants_mapping ? create_file() : NULL;
-    arena.is_mapping = memory != NULL;
-    memory = memory ? memory : private_pages(FIRST_CHUNK);
+    arena = (struct arena){.lock = PTHREAD_MUTEX_INITIALIZER,
+                           .shared_lock = PTHREAD_MUTEX_INITIALIZER,
+                           .shared.thread = IMAGE_SHARED};
+    if (path)
+        set_path(path);
+    char *mapping = path && wants_mapping ? create_file() : NULL;
+    char *memory = mapping ? mapping : private_pages(FIRST_CHUNK);
     if (!memory)
         return false;
-    arena.chunks[arena.chunk_count++] = (struct chunk){memory, FIRST_CHUNK};
+    arena.chunks[arena.chunk_count++] = (struct chunk){memory, FIRST_CHUNK, mapping != NULL};
     arena.size = HEADER_SIZE;
     arena.limit = size_limit;
 
@@ -172,28 +197,87 @@ bool arena_open(const char *path, bool wants_mapping, uint64_t size_limit)
     memcpy(image_header->magic, IMAGE_MAGIC, sizeof image_header->magic);
     image_header->version = IMAGE_VERSION;
     image_header->size = image_header->header_size = HEADER_SIZE;
-    image_header->is_copy = !arena.is_mapping;
+    image_header->is_copy = !mapping;
     return true;
 }
 
 void arena_publish(void)
 {
     arena.is_published = true;
-    if (!image_header->is_copy && rename(arena.temporary_path, arena.path))
+    if (!image_header->is_copy && rename(arena.paths->temporary, arena.paths->final)) {
         note_trouble(errno);
+        STORE(image_header->is_cut_short, true);
+    }
     arena_copy();
 }
 
 void arena_remove(void)
 {
     STORE(arena.is_removed, true);
-    if (arena.path)
-        unlink(arena.path);
+    if (arena.paths)
+        unlink(arena.paths->final);
+}
+
+bool arena_is_copied(void)
+{
+    return image_header->is_copy || LOAD(image_header->is_cut_short);
+}
+
+bool arena_is_astray(void)
+{
+    return arena.paths && !LOAD(arena.is_removed) && !file_exists(arena.paths->final) &&
+           means_gone(errno);
+}
+
+void arena_move(const char *path)
+{
+    set_path(path);
+    if (arena_is_copied())
+        return;
+    int descriptor = open_mapped_file();
+    if (descriptor < 0)
+        STORE(image_header->is_cut_short, true);
+    else
+        close(descriptor);
+}
+
+uint64_t arena_file_size(void)
+{
+    struct stat status;
+    return stat(arena.paths->final, &status) ? 0 : (uint64_t)status.st_blocks * S_BLKSIZE;
+}
+
+/* Other threads may go on storing to it: the mapping is replaced in one step, and each page is then
+ * made the process's own by a store that changes nothing. */
+static bool make_private(const struct chunk *chunk, uint64_t start, int descriptor)
+{
+    const size_t size = chunk->end - start, page = (size_t)getpagesize();
+    if (mmap(chunk->memory, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED, descriptor,
+             (off_t)start) == MAP_FAILED)
+        return false;
+    for (size_t at = 0; at < size; at += page)
+        __atomic_fetch_add((volatile uint64_t *)(chunk->memory + at), 0, __ATOMIC_RELAXED);
+    return true;
+}
+
+void arena_give_up_file(void)
+{
+    int descriptor = image_header->is_copy ? -1 : open_mapped_file();
+    arena_remove();
+    if (descriptor < 0)
+        return;
+    uint64_t end = 0;
+    for (const struct chunk *chunk = arena.chunks;
+         chunk->is_mapped && make_private(chunk, end, descriptor); chunk++)
+        end = chunk->end;
+    /* Truncating would take the private pages too. */
+    fallocate(descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, (off_t)end);
+    close(descriptor);
 }
 
 bool arena_is_unsaved(void)
 {
-    return image_header->is_copy && !LOAD(arena.is_removed);
+    return arena_is_copied() && !LOAD(arena.is_removed);
 }
 
 /* ---- Blocks and records ---- */
@@ -305,6 +389,8 @@ __attribute__((no_sanitize("thread"))) static void read_words(uint64_t offset, u
     if (offset == 0) {
         words[offsetof(struct image_header, size) / sizeof *words] = image_size;
         words[offsetof(struct image_header, is_cut_short) / sizeof *words] = false;
+        memcpy((char *)words + offsetof(struct image_header, is_copy),
+               &(uint32_t){arena_is_copied()}, sizeof(uint32_t));
     }
 }
 
@@ -340,11 +426,11 @@ struct buffer arena_snapshot(void)
     return snapshot;
 }
 
-static int write_copy(void)
+static int write_copy(const struct paths *paths)
 {
     /* Not on the stack, which in a signal handler may be tiny. */
     static uint64_t words[FIRST_CHUNK / sizeof(uint64_t)];
-    int descriptor = open(arena.temporary_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    int descriptor = open(paths->temporary, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (descriptor < 0)
         return errno;
     int cause = 0;
@@ -356,11 +442,24 @@ static int write_copy(void)
     }
     if (close(descriptor) && !cause)
         cause = errno;
-    if (!cause && rename(arena.temporary_path, arena.path))
+    if (!cause && rename(paths->temporary, paths->final))
         cause = errno;
     if (cause)
-        unlink(arena.temporary_path);
+        unlink(paths->temporary);
     return cause;
+}
+
+/* A copy from before the first call would pass for that of a program that made none. This write
+ * needs no new room. */
+static void update_standing(const char *path)
+{
+    const uint32_t standing = LOAD(image_header->standing);
+    int descriptor = open(path, O_WRONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return;
+    if (lseek(descriptor, offsetof(struct image_header, standing), SEEK_SET) > 0)
+        write_all(descriptor, &standing, sizeof standing);
+    close(descriptor);
 }
 
 /* The wait is bounded: the copy under way may be this thread's own, interrupted by a signal. */
@@ -377,14 +476,21 @@ static bool take_turn_to_copy(void)
     return false;
 }
 
-void arena_copy(void)
+bool arena_copy(void)
 {
-    if (!image_header->is_copy || !arena.path || !take_turn_to_copy())
-        return;
+    if (!arena_is_copied())
+        return true;
+    const struct paths *paths = LOAD_ACQUIRE(arena.paths);
+    if (!paths || !take_turn_to_copy())
+        return false;
     own_file_work++;
-    int cause = LOAD(arena.is_removed) ? 0 : write_copy();
-    own_file_work--;
-    if (cause)
+    int cause = LOAD(arena.is_removed) ? 0 : write_copy(paths);
+    if (cause) {
         note_trouble(cause);
+        if (image_header->is_copy)
+            update_standing(paths->final);
+    }
+    own_file_work--;
     STORE_RELEASE(arena.is_copying, false);
+    return !cause;
 }

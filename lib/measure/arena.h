@@ -14,6 +14,16 @@ bool arena_open(const char *path, bool wants_mapping, uint64_t size_limit);
 void arena_publish(void);
 /* Removes the file; later changes stay in memory. */
 void arena_remove(void);
+/* Whether the file is kept up by copies: it never was mapped, or the mapping could not go on. */
+bool arena_is_copied(void);
+/* Whether the file has gone from its path. */
+bool arena_is_astray(void);
+/* Gives the file a new path. If the mapped file is not there, copies take over. */
+void arena_move(const char *path);
+/* The room that the file takes; and its removal in a way that frees that room at once, which
+ * arena_remove() does not while the file is mapped. */
+uint64_t arena_file_size(void);
+void arena_give_up_file(void);
 /* Whether the end of the process would lose something: no mapping has it, and no profile yet. */
 bool arena_is_unsaved(void);
 
@@ -51,6 +61,6 @@ void record_copy(void *copy, const void *record, size_t size);
 
 /* The image as it is now, in heap memory. */
 struct buffer arena_snapshot(void);
-/* Replaces the file with such a snapshot, if the image is a copied one. Safe in a signal handler.
- */
-void arena_copy(void);
+/* Replaces the file with such a snapshot, if the image is a copied one. False if the file is left
+ * behind the image. Safe in a signal handler. */
+bool arena_copy(void);

@@ -61,8 +61,9 @@ static struct cost median_cost(const struct trial *trial)
 
 void cost_measure_once(struct thread_state *thread)
 {
-    static bool has_begun;
-    if (__atomic_exchange_n(&has_begun, true, __ATOMIC_RELAXED))
+    /* A forked child may start an image of its own. */
+    static int32_t measured_in;
+    if (__atomic_exchange_n(&measured_in, image_header->pid, __ATOMIC_RELAXED) == image_header->pid)
         return;
     struct node_table *table = perigee_core_allocate(sizeof *table + sizeof(void *));
     size_t counts_size = thread->root->counts ? thread->root->counts->record.size : 0;

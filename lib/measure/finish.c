@@ -3,6 +3,7 @@
 #include "format/record_xml.h"
 #include "format/run_record.h"
 #include "format/run_store.h"
+#include "measure/process.h"
 #include "measure/sampling.h"
 #include "measure/trace.h"
 #include "measure/tree.h"
@@ -11,6 +12,8 @@
 #include "metadata/collect.h"
 #include "support/modules.h"
 
+#include <errno.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 /* The command, which holds up no job, sums larger inputs. */
@@ -61,6 +64,39 @@ static void finish_run(const struct placement *placement, const struct profile *
         run_tidy(run);
 }
 
+static uint64_t free_room(const char *run)
+{
+    struct statvfs disk;
+    return statvfs(run, &disk) ? 0 : (uint64_t)disk.f_bavail * disk.f_frsize;
+}
+
+/* On a full disk, an image that has fallen behind gives its room to the profile, if that will then
+ * fit. Other ranks may be about to give theirs. */
+static bool store_on_full_disk(const char *run, struct profile *profile, bool *has_rank,
+                               struct error *error)
+{
+    enum {
+        ROOM_FOR_TERMS = 16 << 10,
+        PATIENCE_MS = 1000,
+        STEP_MS = 50
+    };
+    const bool is_over_quota = errno == EDQUOT;
+    if ((errno != ENOSPC && !is_over_quota) || arena_copy())
+        return false;
+    struct buffer packed = profile_pack(profile);
+    free(packed.bytes);
+    for (int waited_ms = 0;; waited_ms += STEP_MS) {
+        if (arena_file_size() + (is_over_quota ? 0 : free_room(run)) >=
+            packed.length + ROOM_FOR_TERMS)
+            arena_give_up_file();
+        if (run_store(run, profile, has_rank, error))
+            return true;
+        if (profile->process.ranks == 1 || waited_ms >= PATIENCE_MS)
+            return false;
+        usleep(STEP_MS * 1000);
+    }
+}
+
 static void write_profile(void *argument)
 {
     const struct finish *finish = argument;
@@ -74,10 +110,12 @@ static void write_profile(void *argument)
         terms_remove_if(&profile.job_terms, is_from_libraries, NULL);
         collect_libraries(&profile.job_terms, profile.process.mpi != MPI_STATE_UNUSED,
                           profile.threads.count > 1);
-        is_stored = run_store(run, &profile, &has_rank, &error);
+        is_stored = run_store(run, &profile, &has_rank, &error) ||
+                    store_on_full_disk(run, &profile, &has_rank, &error);
     }
     if (is_stored) {
         arena_remove();
+        arena_take_trouble(); /* which no longer matters */
     } else {
         if (finish->may_lock)
             warn_of_disk(error.text, "the live image stays in its place, if there is one");
@@ -95,7 +133,10 @@ void finish_process(const struct finish *finish)
     struct setup setup;
     setup_begin(&setup, NULL);
     usage_update();
+    if (arena_is_astray())
+        process_restore_run();
     if (finish->may_lock) {
+        warn_of_trouble();
         trace_finish();
         counters_warn();
         sampling_check_signal();
@@ -104,7 +145,10 @@ void finish_process(const struct finish *finish)
             image_header->mpi_state != MPI_STATE_RUNNING)
             tree_warn_of_open_regions(finish->exiting);
     }
-    if (!guard_memory(write_profile, (void *)finish))
+    if (!guard_memory(write_profile, (void *)finish)) {
+        if (finish->may_lock)
+            warn("there is no memory to finish the run; `perigee recover` will do that");
         arena_copy();
+    }
     setup_end(&setup);
 }

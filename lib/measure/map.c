@@ -21,19 +21,27 @@ void *private_pages(size_t size)
     return pages;
 }
 
+static struct pool {
+    pthread_mutex_t lock;
+    char *pages;
+    size_t left;
+} pool = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+void private_memory_forget(void)
+{
+    pool = (struct pool){.lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
 static void *take_from_pool(size_t size)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static char *pool;
-    static size_t left;
-    pthread_mutex_lock(&lock);
-    if (size > left) {
-        pool = private_pages(POOL_SIZE);
-        left = pool ? POOL_SIZE : 0;
+    pthread_mutex_lock(&pool.lock);
+    if (size > pool.left) {
+        pool.pages = private_pages(POOL_SIZE);
+        pool.left = pool.pages ? POOL_SIZE : 0;
     }
-    left -= pool ? size : 0;
-    void *memory = pool ? pool + left : NULL;
-    pthread_mutex_unlock(&lock);
+    pool.left -= pool.pages ? size : 0;
+    void *memory = pool.pages ? pool.pages + pool.left : NULL;
+    pthread_mutex_unlock(&pool.lock);
     return memory;
 }
 

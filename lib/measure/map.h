@@ -67,3 +67,5 @@ EXPORTED void perigee_core_map_clear(struct map *map);
 
 /* Pages of such memory, straight from the kernel. */
 void *private_pages(size_t size);
+/* In a forked child that will allocate: another thread of its parent may have been doing so. */
+void private_memory_forget(void);

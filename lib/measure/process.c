@@ -17,6 +17,7 @@
 #include "support/modules.h"
 #include "support/settings.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <pthread.h>
 #include <sched.h>
@@ -44,11 +45,22 @@ static struct {
 
     struct placement placement;
     const void *other_recorder;
+    bool measures_from_load; /* a passive process measures more than its threads and OpenMP */
 } process;
 
 const char *process_run(void)
 {
-    return process.placement.run;
+    return LOAD_ACQUIRE(process.placement.run);
+}
+
+static void restore_placement(void *placement)
+{
+    placement_restore(placement);
+}
+
+void process_restore_run(void)
+{
+    guard_memory(restore_placement, &process.placement);
 }
 
 const struct placement *process_placement(void)
@@ -82,11 +94,35 @@ static void find_other_recorder(void)
 
 /* ---- Start ---- */
 
+/* In a forked child. If nothing has been measured yet, as when a program calls daemon() first, the
+ * child may start afresh. Otherwise it holds numbers of regions, and pointers into an image, that
+ * are its parent's. */
 static void leave_to_parent(void)
 {
-    if (process.stage != UNSTARTED)
-        process.stage = OFF;
     thread_forget();
+    if (process.stage == PASSIVE && !process.measures_from_load && !wrapping_has_begun()) {
+        process.stage = UNSTARTED;
+        process.pid = 0;
+        process.start = instant_now();
+        image_header = NULL;
+        private_memory_forget();
+        warn_forget();
+    } else if (process.stage != UNSTARTED) {
+        process.stage = OFF;
+    }
+}
+
+/* A short-lived child is no loss, but one that outlives its parent has the real work. */
+static void tell_if_orphan(void)
+{
+    static bool has_told;
+    const int saved_errno = errno;
+    const bool is_orphan = !LOAD(has_told) && kill(LOAD(process.pid), 0) && errno == ESRCH;
+    if (is_orphan && !__atomic_exchange_n(&has_told, true, __ATOMIC_RELAXED)) {
+        tell("a child that was forked after measuring had begun goes on without its parent, and is "
+             "not measured");
+    }
+    errno = saved_errno;
 }
 
 static void note_start(void)
@@ -108,11 +144,7 @@ static void note_start(void)
 static bool open_image(const struct profile_process *self)
 {
     const char *run = process.placement.run, *mode = setting_text(SETTING_IMAGE);
-    AUTO_FREE char *path = run ? image_path(run, self) : NULL;
-    AUTO_FREE char *folder = path ? text_copy_bytes(path, (size_t)(base_name(path) - path)) : NULL;
-    struct error ignored;
-    if (folder)
-        make_directories(folder, &ignored);
+    AUTO_FREE char *path = run ? placement_prepare_image(&process.placement, run) : NULL;
     bool wants_mapping = run && (text_equal(mode, "auto") ? file_system_suits_mapping(run)
                                                           : text_equal(mode, "mapped"));
     if (!arena_open(path, wants_mapping, setting_size(SETTING_MAX_MEMORY)))
@@ -177,6 +209,9 @@ static void start_passively(void *stage)
         counters_start(thread);
         sampling_start(thread);
     }
+    process.measures_from_load = sampling_is_asked_for() || setting_text(SETTING_COUNTERS) ||
+                                 library_is_loaded("libperigee-io.so*") ||
+                                 library_is_loaded("libperigee-memory.so*");
     arena_publish();
     *(enum stage *)stage = PASSIVE;
 }
@@ -187,6 +222,8 @@ static void activate(void *argument)
     *stage = OFF;
     if (before == UNSTARTED && !start(false))
         return;
+    if (before == PASSIVE && arena_is_astray())
+        placement_restore(&process.placement);
     STORE(image_header->standing, placement_claim_rank(&process.placement, before == PASSIVE));
     describe_node_if_first(&process.placement);
     trace_start(&process.placement);
@@ -205,6 +242,8 @@ bool process_activate(void)
     for (;;) {
         enum stage stage = LOAD_ACQUIRE(process.stage);
         bool is_a_child = stage != UNSTARTED && LOAD(process.pid) && LOAD(process.pid) != getpid();
+        if (is_a_child)
+            tell_if_orphan();
         if (stage == ACTIVE || stage == OFF || is_a_child)
             return stage == ACTIVE && !is_a_child;
         if (stage == CHANGING ||
@@ -315,6 +354,8 @@ static void flush_standard_output(void)
 
 static void describe_end(void *placement)
 {
+    if (arena_is_astray())
+        placement_restore(placement);
     describe_passive_end(placement);
 }
 

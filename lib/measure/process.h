@@ -13,6 +13,8 @@ bool process_is_recording(void);
 /* The run directory, or NULL if there is none that can be written. */
 const char *process_run(void);
 const struct placement *process_placement(void);
+/* See placement_restore(). */
+void process_restore_run(void);
 /* Stamps the ending into the image. Safe in a signal handler. */
 void process_note_ending(enum ending ending, int code);
 

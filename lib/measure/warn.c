@@ -1,6 +1,6 @@
 #include "measure/warn.h"
 
-#include "format/run_directory.h"
+#include "format/run_claims.h"
 #include "measure/arena.h"
 #include "measure/process.h"
 #include "measure/thread.h"
@@ -18,6 +18,7 @@ enum {
 static struct stat standard_error;
 static uint64_t given[MOST_WARNINGS]; /* hashes */
 static uint32_t given_count;
+static char *postponed;
 
 void warn_note_standard_error(void)
 {
@@ -85,14 +86,31 @@ void warn_of_disk(const char *cause, const char *consequence)
         warn("%s; %s", cause, consequence);
 }
 
+void warn_later(char *text)
+{
+    free(__atomic_exchange_n(&postponed, text, __ATOMIC_ACQ_REL));
+}
+
+void warn_forget(void)
+{
+    memset(given, 0, sizeof given);
+    given_count = 0;
+}
+
 void warn_of_trouble(void)
 {
+    char *news = LOAD(postponed) ? __atomic_exchange_n(&postponed, NULL, __ATOMIC_ACQUIRE) : NULL;
+    if (news) {
+        give(news);
+        free(news);
+    }
     const char *cause = arena_take_trouble();
     if (!cause)
         return;
     struct error error;
     fail(&error, "cannot write the live image in %s: %s", process_run(), cause);
-    warn_of_disk(error.text, "measuring goes on in memory, which a crash would lose");
+    warn_of_disk(error.text, "measuring goes on in memory, which is lost if the program crashes or "
+                             "its profile finds no room");
 }
 
 void perigee_core_warn(const char *text)

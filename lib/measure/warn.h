@@ -16,3 +16,7 @@ void warn_of_disk(const char *cause, const char *consequence);
 void warn_of_trouble(void);
 /* Only on standard error. */
 void tell(const char *text);
+/* For a thread that has no standard error: the next warn_of_trouble() gives and frees the text. */
+void warn_later(char *text);
+/* In a forked child that starts an image of its own. */
+void warn_forget(void);

@@ -10,6 +10,12 @@
 #include <stdio.h>
 
 static struct map regions_by_code; /* added to under the lock of the regions */
+static bool has_begun;
+
+bool wrapping_has_begun(void)
+{
+    return LOAD(has_begun);
+}
 
 void perigee_core_unobserved(void (*work)(void))
 {
@@ -32,6 +38,7 @@ uint32_t perigee_core_region(struct thread *thread, enum region_kind kind, const
 {
     const struct region *region = region_find(name);
     if (!region || LOAD(region->kind) != kind) {
+        STORE(has_begun, true);
         struct setup setup;
         setup_begin(&setup, state_of(thread));
         region = add_of_kind(kind, name, group);
@@ -84,6 +91,7 @@ uint32_t perigee_core_code_region(struct thread *thread, enum region_kind kind, 
 {
     const struct region *region = map_find(&regions_by_code, address, kind);
     if (UNLIKELY(!region)) {
+        STORE(has_begun, true);
         struct setup setup;
         setup_begin(&setup, state_of(thread));
         region = remember_code(kind, group, address);

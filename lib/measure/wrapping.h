@@ -27,3 +27,6 @@ EXPORTED uint32_t perigee_core_code_region(struct thread *thread, enum region_ki
 /* As perigee_enter and perigee_leave. */
 EXPORTED void perigee_core_begin(struct thread *thread, uint32_t region);
 EXPORTED void perigee_core_end(struct thread *thread, uint32_t region);
+
+/* Whether any wrapper has asked for a region. */
+bool wrapping_has_begun(void);

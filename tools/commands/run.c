@@ -3,7 +3,6 @@
 #include "commands/run_job.h"
 #include "config.h"
 #include "format/outcome.h"
-#include "metadata/secrets.h"
 #include "support/filter.h"
 #include "support/settings.h"
 #include "support/system.h"
@@ -101,12 +100,12 @@ static void claim_directory(struct job *job)
     AUTO_FREE char *here = getcwd(NULL, 0);
     const char *output = setting_text(SETTING_OUTPUT);
     struct launch naming = job->launch;
-    struct applicant applicant = {getenv(VARIABLE_RUN_ID), job->launch.identity, job->launch.rank,
-                                  true};
+    job->applicant =
+        (struct applicant){getenv(VARIABLE_RUN_ID), job->launch.identity, job->launch.rank, true};
     AUTO_FREE char *label = text_copy_bytes(job->id, 8);
     if (!job->is_one_rank) {
         naming = (struct launch){.ranks = 1, .label = label};
-        applicant = (struct applicant){.outer_id = job->id};
+        job->applicant = (struct applicant){.outer_id = job->id};
         setenv(VARIABLE_RUN_ID, job->id, true);
     }
     const char *program = launched_program(job->command, job->word_count);
@@ -117,7 +116,7 @@ static void claim_directory(struct job *job)
     /* The program's own processes will fail in the same way, and say so. */
     bool is_new;
     struct error ignored;
-    job->run = run_claim(job->wanted, &applicant, &is_new, &ignored);
+    job->run = run_claim(job->wanted, &job->applicant, &is_new, &ignored);
     if (job->run && is_new && !text_equal(job->run, job->wanted)) {
         AUTO_FREE char *text = run_moved_text(job->wanted, job->run);
         say("%s", text);
@@ -164,14 +163,13 @@ static char *preload_wrappers(struct error *error)
 }
 
 /* What is true only at the start, found while the job gets going. */
-static void note_circumstances(const struct job *job)
+static void note_circumstances(void *context)
 {
+    const struct job *job = context;
     terms_t terms = {0};
     struct error ignored;
-    if (job->has_launcher)
-        terms_take(&terms, "run.launcher", mask_command(job->command, job->word_count));
-    if (!job->is_one_rank || job->launch.rank == 0)
-        collect_queue(&terms);
+    job_describe(job, &terms);
+    collect_queue(&terms);
     if (terms.count)
         run_keep_terms(job->run, &terms, FROM_COMMAND, &ignored);
     terms_free(&terms);
@@ -186,8 +184,28 @@ static void give_up_directory(const struct job *job)
         unlink(job->signpost);
 }
 
+/* From here on the exit status is the job's, so all that could fail is done apart. */
+static _Noreturn void see_through(struct job *job, struct child *child)
+{
+    struct error error;
+    unsetenv("LD_PRELOAD");
+    if (job->run && (!job->is_one_rank || job->launch.rank == 0))
+        work_apart(note_circumstances, job, NULL, &error);
+    const int status = child_wait(child);
+    job->ending = (struct recovery){.child = child->pid,
+                                    .wait_status = status,
+                                    .peak_resident_kib = child->peak_resident_kib,
+                                    .children_cpu_us = child->children_cpu_us,
+                                    .ended_ns = clock_ns(CLOCK_MONOTONIC)};
+    if (job->run && !work_apart(job_finish, job, &child->relayed, &error))
+        say("summing up was cut short: %s; the run stays in %s, for perigee recover%s", error.text,
+            job->run, job->database ? " and perigee db add" : "");
+    end_like(status);
+}
+
 static int run_main(const struct arguments *arguments)
 {
+    hold_closed_streams();
     if (apply_options(arguments))
         return EXIT_USAGE;
     struct error error;
@@ -228,16 +246,7 @@ static int run_main(const struct arguments *arguments)
         give_up_directory(&job);
         return status_of_failed_exec(cause);
     }
-    unsetenv("LD_PRELOAD");
-    if (job.run)
-        note_circumstances(&job);
-    struct recovery recovery = {.child = child.pid, .wait_status = child_wait(&child)};
-    recovery.peak_resident_kib = child.peak_resident_kib;
-    recovery.children_cpu_us = child.children_cpu_us;
-    recovery.ended_ns = clock_ns(CLOCK_MONOTONIC);
-    if (job.run)
-        job_finish(&job, recovery);
-    end_like(recovery.wait_status);
+    see_through(&job, &child);
 }
 
 static const struct command_option options[] = {

@@ -7,6 +7,24 @@
 #include <string.h>
 #include <unistd.h>
 
+void job_describe(const struct job *job, terms_t *terms)
+{
+    if (job->has_launcher)
+        terms_take(terms, "run.launcher", mask_command(job->command, job->word_count));
+}
+
+/* What was noted at the start is gone if the directory was deleted since. */
+static void describe_again(const struct job *job, const char *run)
+{
+    AUTO_FREE char *path = added_terms_path(run, FROM_COMMAND);
+    terms_t terms = {0};
+    struct error ignored;
+    job_describe(job, &terms);
+    if (terms.count && !file_exists(path))
+        run_keep_terms(run, &terms, FROM_COMMAND, &ignored);
+    terms_free(&terms);
+}
+
 static void say_where(const char *run)
 {
     AUTO_FREE char *here = getcwd(NULL, 0);
@@ -48,6 +66,7 @@ static void finish_whole(const struct job *job, const char *run, struct recovery
         PATIENCE_MS = 3000,
         STEP_MS = 20
     };
+    describe_again(job, run);
     bool has_profile = has_members(run);
     if (!has_profile)
         explain_emptiness(job, run);
@@ -73,9 +92,11 @@ static void finish_whole(const struct job *job, const char *run, struct recovery
 static void finish_rank(const struct job *job, struct recovery recovery)
 {
     struct error error;
-    AUTO_FREE char *record = record_path(job->run);
+    AUTO_FREE char *record = record_path(job->run), *live = live_folder(job->run);
     bool is_done = recover_child(job->run, job->launch.rank, &recovery, &error);
-    bool may_be_last = recovery.images_converted || recovery.wait_status || file_exists(record);
+    /* The last rank to end clears the claims away, even if it cannot write the record. */
+    bool may_be_last = recovery.images_converted || recovery.wait_status || file_exists(record) ||
+                       !file_exists(live);
     bool can_be_completed = job->launch.ranks && job->launch.ranks <= RANKS_PER_FOLDER;
     bool looks = is_done && may_be_last && can_be_completed && has_members(job->run);
     if (looks)
@@ -95,17 +116,36 @@ static void finish_rank(const struct job *job, struct recovery recovery)
             "perigee recover and perigee db add");
 }
 
-void job_finish(const struct job *job, struct recovery recovery)
+/* Where the job's runs are now, the oldest first. */
+static strings_t find_runs(const struct job *job)
 {
-    if (job->is_one_rank) {
+    strings_t runs = {0};
+    if (!run_is_held(job->run, &job->applicant))
+        return runs_held_near(job->run, &job->applicant);
+    if (!job->is_one_rank)
+        return runs_of(job->wanted, job->run, job->id);
+    strings_add(&runs, job->run);
+    return runs;
+}
+
+void job_finish(void *context)
+{
+    struct job *job = context;
+    struct recovery recovery = job->ending;
+    strings_t runs = find_runs(job);
+    if (runs.count == 0) {
+        if (!job->is_one_rank || job->launch.rank == 0)
+            say("%s was deleted or moved away, and no process was left to write it again",
+                job->run);
+    } else if (job->is_one_rank) {
+        job->run = runs.items[runs.count - 1];
         finish_rank(job, recovery);
-        return;
+    } else {
+        recovery.assumes_others_gone = job->has_launcher;
+        /* Of several launches, none is the one whose status the command's is. */
+        recovery.child_is_the_job = runs.count == 1;
+        FOR_EACH (run, runs)
+            finish_whole(job, *run, recovery);
     }
-    recovery.assumes_others_gone = job->has_launcher;
-    strings_t runs = runs_of(job->wanted, job->run, job->id);
-    /* Of several launches, none is the one whose status the command's is. */
-    recovery.child_is_the_job = runs.count == 1;
-    FOR_EACH (run, runs)
-        finish_whole(job, *run, recovery);
     strings_free(&runs);
 }

@@ -8,6 +8,7 @@
 #include "support/system.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -176,19 +177,20 @@ static bool write_if_changed(struct record *record, const char *path, struct err
 static bool set_aside(const char *path, const char *problem, struct error *error)
 {
     AUTO_FREE char *aside = text_format("%s.damaged", path);
-    if (strstr(problem, "newer format") || link(path, aside))
+    if (strstr(problem, "newer format") || file_exists(aside) || rename(path, aside))
         return fail(error, "%s", problem);
     say("%s is written anew; the damaged one is kept as %s", path, aside);
     return true;
 }
 
-static bool complete_record(const char *path, const struct recovery *recovery, struct error *error)
+static bool complete_record(const char *path, const struct recovery *recovery, bool is_outdated,
+                            struct error *error)
 {
     struct run run;
     AUTO_FREE char *record_file = record_path(path);
     if (!run_open(path, &run, error))
         return false;
-    run.has_final_record &= !recovery->images_converted;
+    run.has_final_record &= !is_outdated;
     run_visit(&run, resolve_sites, &run.sites);
     struct record *record = run_record(&run);
     overlay_added_terms(path, FROM_COMMAND, record);
@@ -207,6 +209,25 @@ static bool complete_record(const char *path, const struct recovery *recovery, s
         run_say_problems(&run);
     run_close(&run);
     return is_done;
+}
+
+static size_t count_files(const char *run)
+{
+    run_files_t files = run_list(run);
+    size_t count = files.count;
+    run_files_free(&files);
+    return count;
+}
+
+/* A daemon that the job left may come and go meanwhile, and its record would be overwritten. */
+static bool complete_latest_record(const char *run, const struct recovery *recovery,
+                                   struct error *error)
+{
+    const bool may_have_daemon = recovery->child_is_the_job && !recovery->assumes_others_gone;
+    const size_t count = may_have_daemon ? count_files(run) : 0;
+    return complete_record(run, recovery, recovery->images_converted > 0, error) &&
+           (!may_have_daemon || count_files(run) == count ||
+            complete_record(run, recovery, true, error));
 }
 
 static void remove_temporaries(const char *folder)
@@ -232,7 +253,7 @@ bool recover_run(const char *run, struct recovery *recovery, struct error *error
     }
 
     bool is_done = recovery->still_running || (convert_all(run, &roster, recovery, error) &&
-                                               complete_record(run, recovery, error));
+                                               complete_latest_record(run, recovery, error));
     if (is_done && !recovery->still_running) {
         AUTO_FREE char *terms = terms_folder(run);
         run_tidy(run);

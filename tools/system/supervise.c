@@ -1,10 +1,12 @@
 #include "system/supervise.h"
 
+#include "format/outcome.h"
 #include "support/files.h"
 #include "support/system.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -135,4 +137,38 @@ int child_wait(struct child *child)
     if (child->witness_pid > 0 && kill(child->witness_pid, SIGKILL) == 0)
         waitpid(child->witness_pid, NULL, 0);
     return status;
+}
+
+bool work_apart(void (*work)(void *), void *context, const sigset_t *relayed, struct error *error)
+{
+    const pid_t parent = getpid(), worker = fork();
+    if (worker < 0)
+        return fail(error, "%s", strerror(errno));
+    if (worker == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        /* Its core would take the place of the program's. */
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+        _exit(getppid() == parent && guard_memory(work, context) ? EXIT_SUCCESS : EXIT_FAILURE);
+    }
+    while (relayed && !has_ended(worker)) {
+        int number = sigwaitinfo(relayed, NULL);
+        if (number > 0 && number != SIGCHLD)
+            kill(worker, number);
+    }
+    int status = 0;
+    waitpid(worker, &status, 0);
+    if (!WIFSIGNALED(status))
+        return status == 0 || fail(error, "out of memory");
+    AUTO_FREE char *signal = signal_text(WTERMSIG(status));
+    return fail(error, "%s", signal);
+}
+
+void hold_closed_streams(void)
+{
+    int descriptor;
+    do
+        descriptor = open("/dev/null", O_RDWR | O_CLOEXEC);
+    while (descriptor >= 0 && descriptor <= STDERR_FILENO);
+    if (descriptor >= 0)
+        close(descriptor);
 }

@@ -21,3 +21,12 @@ struct child {
 int child_start(struct child *child, char *const *command, void (*prepare)(void *), void *context);
 /* Relays signals until it ends, and returns its wait status. */
 int child_wait(struct child *child);
+
+/* Runs `work` in a copy of this process, so that nothing that befalls it can end this one, and
+ * waits for it. `relayed` are the blocked signals to pass on meanwhile, or NULL. False, with the
+ * cause, if the work did not come to its end. */
+bool work_apart(void (*work)(void *), void *context, const sigset_t *relayed, struct error *error);
+
+/* Keeps the numbers of closed standard streams from going to files, into which messages would then
+ * be written. A child still finds them closed. */
+void hold_closed_streams(void);
