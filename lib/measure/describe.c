@@ -14,6 +14,7 @@ enum batch {
     BATCH_MPI,
     BATCH_NODE,
     BATCH_BINDING,
+    BATCH_COUNTERS,
 };
 
 /* Frees the terms. */
@@ -86,6 +87,13 @@ void describe_mpi(const struct mpi_description *mpi)
     terms_add(&terms, "run.mpi.thread_level", mpi->thread_level);
     store_batch(BATCH_MPI, IMAGE_JOB_TERMS, &terms);
     describe_libraries_and_binding(true);
+}
+
+void describe_counters(const char *source)
+{
+    terms_t terms = {0};
+    terms_add(&terms, "data.counted_by", source);
+    store_batch(BATCH_COUNTERS, IMAGE_JOB_TERMS, &terms);
 }
 
 /* ---- The user's terms ---- */
