@@ -1,15 +1,13 @@
-"""Credentials stay out of a run, and identity out of its anonymised copy."""
-import os
+"""Credentials stay out of a run."""
 import re
 import shlex
-import shutil
 from pathlib import Path
 
 import pytest
 
-from record_support import (items, output, plain_contents, record, valid_xml,  # noqa: F401
-                            write_run)
-from support import OPEN_MPI, PROGRAMS, PYTHON, ROOT, Run, execute, perigee
+from privacy_support import assert_nowhere, named, without_squeue  # noqa: F401
+from record_support import record  # noqa: F401
+from support import BUILD, OPEN_MPI, PROGRAMS, PYTHON, ROOT, Run, execute, perigee
 
 SECRET = "Zq7plantedXw9"
 ARGUMENTS = [f"--password={SECRET}", "--api-key", SECRET, f"--db.password=a {SECRET}", "-token",
@@ -28,21 +26,7 @@ VARIABLES = {"UNLISTED": SECRET, "AWS_SECRET_ACCESS_KEY": SECRET, "OMP_API_TOKEN
              "PERIGEE_ENVIRONMENT": "MY_*,SLURM_*,PERIGEE_*,OMPI_*"}
 
 
-@pytest.fixture
-def without_squeue():
-    Path("squeue").symlink_to(shutil.which("false"))
-    return {"PATH": f"{os.getcwd()}:{os.environ['PATH']}"}
-
-
-def assert_nowhere(word, run):
-    assert [path for path, data in plain_contents(run).items() if word.encode() in data] == []
-    for command in (["metadata", "--all"], ["report"], ["report", "--format=json"],
-                    ["export", "--format=json"], ["export", "--format=peri"],
-                    ["export", "--format=tau-metadata"]):
-        assert word not in perigee(*command, run).stdout
-
-
-def test_secret_is_in_no_file_of_an_mpi_run(without_squeue):
+def test_secret_is_in_no_file_of_an_mpi_run(without_squeue):  # noqa: F811
     perigee("cc", OPEN_MPI.cc, "-g", f"-DAPI_TOKEN={SECRET}", "-D", f"DB_PASSWORD=\"{SECRET}\"",
             f"-DPASS={SECRET}", PROGRAMS / "record" / "ranks.c", "-o", "app")
     assert SECRET.encode() not in Path("app").read_bytes()
@@ -72,7 +56,70 @@ def test_secret_is_not_in_the_image_of_a_killed_run():
     assert_nowhere(SECRET, "run")
 
 
+# As typed, with X for the secret, and as recorded.
+FORMS = {
+    "-p X": "-p ***", "-P X": "-P ***", "-k X": "-k ***", "-pX": "-p***", "-pa!X": "-p***",
+    "-passin pass:X": "-passin pass:***", "--license X": "--license ***", "--pin X": "--pin ***",
+    "--pin 48151623": "--pin ***", "--creds X": "--creds ***", "--psk X": "--psk ***",
+    "--dbpass X": "--dbpass ***", "--key X": "--key ***", "--apitoken X": "--apitoken ***",
+    "--password -X": "--password ***", "--password -SEKRET20": "--password ***",
+    "--secret=a,X": "--secret=***", "PGPASS=X": "PGPASS=***", "MYSQL_PWD=X": "MYSQL_PWD=***",
+    "Server=h;Pwd=X;": "Server=h;Pwd=***", "host=h,password=X": "host=h,password=***",
+    "user1/X@db": "user1/***@db", "user1:X@h": "user1:***@h", "user1:a@X@h:22": "user1:***@h:22",
+    "-u user1:X": "-u user1:***", "-uuser1:X": "-uuser1:***", "-U user1%X": "-U user1%***",
+    "--user=user1:X": "--user=user1:***", "--proxy-user user1:X": "--proxy-user user1:***",
+    "https://user1:a@X@h/": "https://***@h/", "https://h/x?key=X&n=2": "https://h/x?key=***&n=2",
+    "<password>X</password>": "<password>***</password>"}
+
+
+def test_each_form_of_password_is_masked(record):  # noqa: F811
+    """As arguments, and inside one argument, as for sh -c."""
+    typed = " ".join(FORMS).replace("X", SECRET)
+    *words, script = shlex.split(record(*typed.split(), "x " + typed).terms()["run.command"])[1:]
+    assert words == script.split()[1:] == " ".join(FORMS.values()).split()
+
+
+def test_secret_with_blanks_or_lines_is_masked_whole(record):  # noqa: F811
+    key = f"-----BEGIN PRIVATE KEY-----\n{SECRET}\n-----END PRIVATE KEY-----"
+    record("-p", f"a {SECRET}", f"--password=a&b {SECRET}", f"Uid=u;Pwd={{a {SECRET}}}", key,
+           f"password = {SECRET}")
+    assert_nowhere(SECRET, "run")
+
+
+def test_after_a_bare_p_only_a_number_or_a_file_stays(record):  # noqa: F811
+    Path("topol.top").touch()
+    line = "-p topol.top -p absent.top -p 8 -P 2,2,1 -p 4x2 -p -0.5 -k on -p -v -ptopol.top -p16"
+    assert shlex.split(record(*line.split()).terms()["run.command"])[1:] \
+        == line.replace("absent.top", "***").split()
+
+
+@pytest.mark.parametrize("ending", [[], ["kill"]], ids=["profile", "live image"])
+def test_secret_in_the_name_of_a_file_or_region(named, ending):  # noqa: F811
+    names = {f"https://user1:{SECRET}@site.invalid/x.nc": "https://***@site.invalid/x.nc",
+             f"x.nc?token={SECRET}&v=2": "x.nc?token=***&v=2",
+             f"user1:{SECRET}@site.invalid:x": "user1:***@site.invalid:x",
+             f"password={SECRET}": "password=***",
+             **{name: name for name in ("sig=0.5_T=300.h5", "pass=forward", "sort_key=1/out.dat",
+                                        "Secret::open", "io:write@step", "gcc@12/lib")}}
+    result = execute(named, *names, *ending, status=-9 if ending else 0, env={
+        "LD_PRELOAD": BUILD / "lib" / "libperigee-io.so", "PERIGEE_OUTPUT": "run",
+        "PERIGEE_TRACE": "on"})
+    assert "not finite" in result.stderr and SECRET not in result.stderr
+    assert bool(Run().images()) == bool(ending)
+    assert_nowhere(SECRET, "run")
+    assert set(names.values()) <= set(Run().totals())
+    assert {str(Path(name).absolute()) for name in names.values()} \
+        <= {row["path"] for row in Run().table("files")}
+
+
 @pytest.mark.parametrize("line", [
+    "lmp -k on g 4 -sf kk -pk kokkos -partition 4x2 -plog none -var T 300 -in in.lj",
+    "gmx mdrun -pin on -pinoffset 0 -pme gpu -ntomp 8 -deffnm md -px pullx.xvg",
+    "-pc_type gamg -pc_hypre_boomeramg_P_max 4 -pc_mg_levels 3 -parallel -postProcess -ppn 4",
+    "-pthread -pedantic-errors -pipe -pg -p4pg hosts -PROFILE -Dpass=2 -undefined -u main",
+    "--lowpass butterworth --compass north --user user1 -u 1000:1000 PWD=/work/case",
+    "/opt/gcc@12/bin:/home/u@site/bin hdf5/mpi@1.14 img:v1@sha256:ab12 ns::f@plt 12:30:00",
+    "hf_energy_gradient_kernel I_MPI_PIN_DOMAIN=omp --pin-order compact --sig=1e-3",
     "--preconditioner ilu --precondition=jacobi -ksp_type gmres",
     "--pass 2 --sig 0.5 -var sig 1e-3 --max-token=64 --auth off --key=3",
     "--secretion-rate 3000 --passes 1000 --keyword abc --author ann --bypass cache",
@@ -100,68 +147,3 @@ def test_manual_has_the_allow_list():
     table = (ROOT / "docs" / "privacy.md").read_text().split("|---|---|\n")[1].split("\n\n")[0]
     assert re.findall("`(.*?)`", table) \
         == re.search(r"allowed\[\] =(.*?);", source, re.S)[1].replace('"', "").split()
-
-
-def test_anonymised_copy(tmp_path, without_squeue):
-    home = tmp_path / "home" / "annsmith"
-    work = home / "fusion study" / "shot77"
-    work.mkdir(parents=True)
-    shutil.copy(PROGRAMS / "record" / "ranks.c", work)
-    (work / "in.dat").write_text("1")
-    host = output("uname", "-n")
-    perigee("cc", OPEN_MPI.cc, "-g", f"-I{home}", f"-I{work}", f"-Wl,-rpath,{home}/lib",
-            work / "ranks.c", "-o", "app", cwd=work)
-    perigee("run", "-o", tmp_path / "run", "--metadata", "user.name=annsmith",
-            "--metadata", "user.email=ann@lab.example", "--metadata", f"by annsmith={host}",
-            "--metadata", f"note=job 4815162 of annsmith on {host}, in {work}",
-            "--metadata", "ns/day=3.5", "--environment", "SITE_*", "--",
-            *OPEN_MPI.launch(2), "--host", f"{host}:2", work / "app", f"--in={work}/in.dat",
-            f"--out={work}", "--tag", "nightjob-4815162", cwd=work,
-            env={"PBS_JOBID": "4815162", "PBS_JOBNAME": "nightjob", "PBS_ACCOUNT": "grant99",
-                 "PBS_QUEUE": "gpuqueue", "SITE_NODES": "rack[1-4]", "SITE_ID": "4815162",
-                 "LD_LIBRARY_PATH": f"{home}/lib", **without_squeue})
-    original, copy, before = Run("run"), Run("copy"), Run("run").contents()
-    perigee("anonymise", "run", "-o", "copy")
-
-    assert valid_xml("copy") and original.contents() == before
-    identity = ["annsmith", "ann@", "fusion", "study", "shot77", "4815162", "nightjob", "grant99",
-                "gpuqueue", "rack[", tmp_path.name, "/usr/", "/lib/", original.terms()["run.id"]]
-    everything = b"\n".join(plain_contents("copy").values()).decode("latin-1")
-    assert [word for word in identity if word in everything] == []
-    words = set("".join(c if c.isalnum() or c == "-" else " " for c in " ".join(
-        [*copy.terms().values(), *[p.name for p in copy.contents()]])).split())
-    assert not words & {host, output("id", "-un")}
-    for table in "regions", "messages":
-        assert copy.table(table) == original.table(table)
-    assert copy.table("sites") == [{**row, "file": "ranks.c"} for row in original.table("sites")]
-    terms = copy.terms()
-    assert terms["custom.ns/day"] == "3.5" and terms["run.environment.OMP_NUM_THREADS"] == "1"
-    assert all(terms[key] == original.terms()[key] for key in
-               ("run.elapsed_s", "system.memory", "run.input[0].checksum", "executable.build_id"))
-
-
-def test_anonymised_nodes_keep_their_differences():
-    write_run("run", [f"cedar{i}.lab.example" for i in range(5)],
-              lambda host: {"system.cores": 8 if "3" in host else 16})
-    perigee("anonymise", "run", "-o", "copy")
-    assert valid_xml("copy")
-    assert_nowhere("cedar", "copy")
-    assert items(Run("copy").terms(), "resource.node", ".name") == [f"node{i}" for i in range(5)]
-    assert [Run("copy").terms(rank)["system.cores"] for rank in (2, 3)] == ["16", "8"]
-
-
-def test_recover_adds_no_identity_to_a_copy(record):  # noqa: F811
-    shutil.copy(record.program, "app")
-    execute("./app", env={"PERIGEE_OUTPUT": "run"})
-    perigee("anonymise", "run", "-o", "copy")
-    execute("git", "init", "-b", "anns-branch")
-    execute("git", "-c", "user.name=Ann", "-c", "user.email=ann@example.org", "commit",
-            "--allow-empty", "-m", "Start")
-    perigee("recover", "copy")
-    assert_nowhere("anns-branch", "copy")
-
-
-def test_anonymise_overwrites_nothing(record):  # noqa: F811
-    before = record().contents()
-    assert "exists already" in perigee("anonymise", "run", "-o", "run", status=1).stderr
-    assert Run().contents() == before and os.listdir() == ["run"]

@@ -3,6 +3,7 @@ import json
 import os
 import re
 import resource
+import shlex
 import shutil
 import time
 import uuid
@@ -282,12 +283,20 @@ def test_bad_bytes_are_spelled_out(record, bad):  # noqa: F811
     assert bad not in perigee("metadata", "run", text=False, errors=None).stdout
 
 
-@pytest.mark.parametrize("piece", ["x", "é", "<", "://", "key=", "'"])
+@pytest.mark.parametrize("piece", ["x", "é", "<", "://", "key=", "'", "a:", "a@"])
 def test_megabyte_command_line_is_visibly_cut(record, piece):  # noqa: F811
     word = piece * (100_000 // len(piece.encode()))
     command = record(*[word] * 11).terms()["run.command"]
-    assert len(command.encode()) <= 65536 or "***" in command
-    assert re.search(r" \[cut: \d+ more bytes\]$", command) or "***" in command
+    kept, cut = re.fullmatch(r"(.*) \[cut: (\d+) more bytes\]", command).groups()
+    quoted = shlex.quote(word).replace("'\"'\"'", "'\\''")
+    whole = " ".join([str(record.program), *[quoted] * 11])
+    assert 65000 < len(command.encode()) <= 65536 and whole.startswith(kept)
+    assert len(kept.encode()) + int(cut) == len(whole.encode())
+
+
+def test_command_line_is_masked_before_it_is_cut(record):  # noqa: F811
+    command = record("--password", "x" * 100_000, "last").terms()["run.command"]
+    assert shlex.split(command)[1:] == ["--password", "***", "last"]
 
 
 # ---- The schema and the dictionary ----

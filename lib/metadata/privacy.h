@@ -2,6 +2,8 @@
  * it in an anonymised copy (model/anonymise.c). */
 #pragma once
 
+#include <stdbool.h>
+
 enum reveals {
     /* These are left out. The value of the last three is also taken out of every other text. */
     REVEALS_ANYTHING, /* as does all that is not declared */
@@ -18,3 +20,8 @@ enum reveals {
     REVEALS_FLAGS,   /* of a compiler */
     REVEALS_SETTING, /* under a name of anyone's choice, so only numbers and switches are safe */
 };
+
+static inline bool may_be_copied(enum reveals reveals)
+{
+    return reveals >= REVEALS_NOTHING;
+}

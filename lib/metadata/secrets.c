@@ -1,108 +1,179 @@
 #include "metadata/secrets.h"
 
+#include "metadata/secret_names.h"
+
 #include <string.h>
+#include <unistd.h>
 
 #define MASK "***"
-#define ALPHANUMERIC "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+#define BLANKS " \t\n"
 
-static const char name_characters[] = ALPHANUMERIC "_-.";
-
-/* The name in lower case, with a blank between its words: "apiKey" and "API_KEY" are "api key". */
-static char *words_of(const char *name, size_t length)
-{
-    struct buffer words = {0};
-    for (size_t i = 0; i < length; i++) {
-        char c = name[i];
-        bool is_upper = c >= 'A' && c <= 'Z';
-        if (is_upper && i && name[i - 1] >= 'a' && name[i - 1] <= 'z')
-            buffer_add_char(&words, ' ');
-        if (is_upper)
-            c += 'a' - 'A';
-        buffer_add_char(&words, (char)(c >= 'a' && c <= 'z' ? c : ' '));
-    }
-    return text_trim(buffer_take(&words));
-}
-
-enum suspicion {
-    INNOCENT,
-    AMBIGUOUS, /* science uses the word too: --pass 2, --sig 0.5 */
-    TELLING,
+/* A part of a text. One of no length stands for none. */
+struct span {
+    const char *start;
+    size_t length;
 };
 
-static enum suspicion suspicion_of(const char *name, size_t length)
-{
-    static const char *const anywhere[] = {"password",   "passwd",  "passphrase",
-                                           "secretkey",  "apikey",  "accesskey",
-                                           "credential", "secret ", "precondition transports"};
-    static const char *const whole_words[] = {"pass",   "pw",        "auth", "authorization", "jwt",
-                                              "cookie", "signature", "sig",  "bearer"};
-    size_t macro = text_starts_with(name, "-D") ? 2 : 0;
-    AUTO_FREE char *words = words_of(name + macro, length - macro);
-    const char *last = strrchr(words, ' ') ? strrchr(words, ' ') + 1 : words;
-    /* These say where a credential is, or that there is none. */
-    if (text_is_one_of(last, "file path dir") || text_starts_with(name, "--no-"))
-        return INNOCENT;
-    bool is_telling = text_ends_with(words, "secret") || text_ends_with(words, "secrets");
-    for (size_t i = 0; i < COUNT_OF(anywhere); i++)
-        is_telling |= strstr(words, anywhere[i]) != NULL;
-    if (is_telling)
-        return TELLING;
+/* A search through one text. */
+struct search {
+    const char *text, *at;
+    bool is_name;  /* see mask_name() */
+    bool in_query; /* past the "?" of a URL */
+};
 
-    /* Alone, these two mean something only as options: PWD is a directory. */
-    bool is_ambiguous = text_is_one_of(last, "key pwd") && (last > words || name[0] == '-');
-    is_ambiguous |= text_ends_with(words, "token") || strstr(words, "token ");
-    for (size_t i = 0; i < COUNT_OF(whole_words); i++)
-        is_ambiguous |= text_is_one_of(whole_words[i], words);
-    return is_ambiguous ? AMBIGUOUS : INNOCENT;
+static struct span span_until(const char *text, const char *ends, size_t longest)
+{
+    size_t length = 0;
+    while (length < longest && text[length] && !strchr(ends, text[length]))
+        length++;
+    return (struct span){text, length};
 }
 
-/* A switch, a small whole number or a fraction. */
-static bool is_plain_setting(const char *text, size_t length)
+static const char *end_of(struct span span)
 {
-    AUTO_FREE char *value = text_copy_bytes(text, length);
-    bool is_numeric = !value[strspn(value, "0123456789.+-eE")];
-    return (is_numeric && (length <= 3 || strpbrk(value, ".-"))) ||
-           text_is_one_of(value, "on off yes no true false none");
+    return span.start + span.length;
 }
 
-static bool is_secret(enum suspicion suspicion, const char *value, size_t length)
+/* ---- Values of names ---- */
+
+static bool is_file(struct span path)
 {
-    return length &&
-           (suspicion == TELLING || (suspicion == AMBIGUOUS && !is_plain_setting(value, length)));
+    AUTO_FREE char *copy = text_copy_bytes(path.start, path.length);
+    return access(copy, F_OK) == 0;
 }
 
-/* After a name that may take no value. A generated password can begin with a dash, but is long. */
-static bool is_next_option(const char *word, size_t length)
+/* A PIN is a number too, but is long and all digits. */
+static bool is_plain_setting(struct span value)
 {
-    return word[0] == '-' && (word[1] == '-' || length < 12);
+    return is_number_or_switch(value.start, value.length) &&
+           (value.length <= 3 || strspn(value.start, DIGITS) < value.length);
 }
 
-static bool is_known_token(const char *word, size_t length)
+static bool is_working_directory(struct span name, struct span value)
+{
+    return (text_starts_with(name.start, "PWD") || text_starts_with(name.start, "OLDPWD")) &&
+           *value.start == '/';
+}
+
+/* The part of a name's value that is secret. */
+static struct span secret_in(struct span name, struct span value)
+{
+    const struct span none = {0};
+    switch (suspicion_of(name.start, name.length)) {
+    case TELLING:
+        return value;
+    case AMBIGUOUS:
+        return is_plain_setting(value) || is_working_directory(name, value) ? none : value;
+    case ONE_LETTER:
+        return is_number_or_switch(value.start, value.length) || is_file(value) ? none : value;
+    case LOGIN: {
+        const char *joint = value.start + strspn(value.start, NAME_CHARACTERS "@\\");
+        /* Two numbers are a user and a group. */
+        if (joint >= end_of(value) || !is_among(*joint, ":%") ||
+            strspn(value.start, DIGITS ":") >= value.length)
+            return none;
+        return (struct span){joint + 1, (size_t)(end_of(value) - joint - 1)};
+    }
+    default:
+        return none;
+    }
+}
+
+/* The same for the word after a name, which may take no value. A password can begin with a dash. */
+static struct span secret_after(struct span name, struct span word)
+{
+    enum {
+        LONGEST_SHORT_OPTION = 11
+    };
+    size_t option = span_until(word.start, "=", word.length).length;
+    bool is_option = is_option_name(word.start, option);
+    bool is_short =
+        word.start[0] == '-' && (word.start[1] == '-' || option <= LONGEST_SHORT_OPTION);
+    bool is_next = suspicion_of(name.start, name.length) == TELLING ? is_option && is_short
+                                                                    : is_option || is_short;
+    return is_next ? (struct span){0} : secret_in(name, word);
+}
+
+/* As in -pSECRET and -uuser1:SECRET. */
+static struct span attached_secret(struct span name)
+{
+    const char *after = end_of(name);
+    if (name.length < 2 || name.start[0] != '-' || !is_among(name.start[1], "pPu") ||
+        (after[0] == '=' && after[1]))
+        return (struct span){0};
+    const struct span word = span_until(name.start, BLANKS, SIZE_MAX);
+    size_t length = word.length;
+    while (length > name.length && is_among(word.start[length - 1], "\"',;)"))
+        length--;
+    if (length == 2 || is_option_name(word.start, length))
+        return (struct span){0};
+    return secret_in((struct span){word.start, 2}, (struct span){word.start + 2, word.length - 2});
+}
+
+/* As in name=SECRET, "name": "SECRET", <name>SECRET< and --name SECRET. */
+static struct span paired_secret(const struct search *search, struct span name)
+{
+    const char *joint = end_of(name) + strspn(end_of(name), "\"'");
+    joint += *joint == ' ' && joint[1] == '=';
+    bool is_element = *joint == '>' && name.start > search->text && name.start[-1] == '<';
+    bool is_pair = *joint == '=' || (*joint == ':' && joint[1] != ':') || is_element;
+    bool takes_next_word =
+        (name.start[0] == '-' && name.start[1] != 'D') || text_starts_with(name.start, "Bearer ");
+    if ((!is_pair && !(takes_next_word && *joint == ' ')) ||
+        suspicion_of(name.start, name.length) == INNOCENT)
+        return (struct span){0};
+
+    const char *start = joint + 1 + strspn(joint + 1, " ");
+    const char closing[] = {(char)(*start == '{' ? '}' : is_among(*start, "\"'") ? *start : 0), 0};
+    const char *ends = *closing                        ? closing
+                       : is_element                    ? "<"
+                       : text_starts_with(joint, ": ") ? "\"'\n"
+                                                       : BLANKS "&";
+    const struct span value = span_until(start + (*closing != 0), ends, SIZE_MAX);
+    return is_pair ? secret_in(name, value) : secret_after(name, value);
+}
+
+/* In names, "pass=forward" and "sig=0.5.h5" are likelier than a credential. */
+static struct span secret_in_name(const struct search *search, struct span name)
+{
+    enum {
+        SHORTEST_TOKEN = 6
+    };
+    const char *start = end_of(name) + 1;
+    enum suspicion suspicion =
+        *end_of(name) == '=' ? suspicion_of(name.start, name.length) : INNOCENT;
+    if (suspicion < AMBIGUOUS)
+        return (struct span){0};
+    if (suspicion == TELLING || search->in_query)
+        return secret_in(name, span_until(start, BLANKS "&", SIZE_MAX));
+    size_t length = strspn(start, ALPHANUMERIC);
+    bool is_random = length >= SHORTEST_TOKEN && strspn(start, LETTERS) < length &&
+                     !is_number_or_switch(start, length);
+    return span_until(start, BLANKS "&/", is_random ? SIZE_MAX : 0);
+}
+
+/* ---- Secrets that their shape gives away ---- */
+
+static bool is_known_token(struct span word)
 {
     static const char *const prefixes[] = {"ghp_",   "gho_",  "ghs_",  "ghu_", "github_pat_",
                                            "glpat-", "xoxb-", "xoxp-", "sk-",  "hf_",
                                            "AKIA",   "ASIA",  "AIza",  "eyJ"};
-    for (size_t i = 0; length >= 20 && i < COUNT_OF(prefixes); i++)
-        if (text_starts_with(word, prefixes[i]) && strspn(word, ALPHANUMERIC "_-") >= 16)
+    /* Tokens are random, unlike hf_energy_gradient_kernel. */
+    if (word.length < 20 || (text_starts_with(word.start, "hf_") &&
+                             strspn(word.start, LOWER_CASE DIGITS "_-.") == word.length))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (text_starts_with(word.start, prefixes[i]) &&
+            strspn(word.start, ALPHANUMERIC "_-") >= 16)
             return true;
     return false;
 }
 
-/* The length of "user:password" in the text after "://", or 0. */
-static size_t user_information_length(const char *text)
+static struct span before_last_at(struct span text)
 {
-    enum {
-        LONGEST = 4096
-    };
-    AUTO_FREE char *authority = text_copy_bytes(text, strnlen(text, LONGEST));
-    /* People leave a slash in a password unescaped, so one ends the search only after a port. */
-    size_t host = strcspn(authority, ":/ \t\n");
-    const char *after = authority + host + (authority[host] == ':');
-    size_t digits = strspn(after, "0123456789");
-    bool has_password = authority[host] == ':' && !(digits && after[digits] == '/');
-    size_t length = strcspn(authority, has_password ? " \t\n" : "/ \t\n");
-    const char *at = memrchr(authority, '@', length);
-    return at ? (size_t)(at - authority) : 0;
+    const char *at = memrchr(text.start, '@', text.length);
+    return (struct span){text.start, at ? (size_t)(at - text.start) : 0};
 }
 
 bool is_postgresql_url(const char *text)
@@ -110,62 +181,129 @@ bool is_postgresql_url(const char *text)
     return text_starts_with(text, "postgresql://") || text_starts_with(text, "postgres://");
 }
 
-/* The same for a database, where a password may hold anything at all, even blanks. */
-static size_t database_user_length(const char *text)
+/* Where the host of a URL, or its user, begins; NULL if the word is no scheme. A URL that was
+ * opened as a file has lost a slash. */
+static const char *authority_after(struct span scheme)
 {
-    const char *at = memrchr(text, '@', strcspn(text, "\n"));
-    return at && memchr(text, ':', (size_t)(at - text)) ? (size_t)(at - text)
-                                                        : user_information_length(text);
+    static const char *const in_paths[] = {"http:/", "https:/", "ftp:/", "sftp:/",
+                                           "s3:/",   "root:/",  "dap4:/"};
+    if (text_starts_with(end_of(scheme), "://"))
+        return end_of(scheme) + strlen("://");
+    for (size_t i = 0; *end_of(scheme) == ':' && i < COUNT_OF(in_paths); i++)
+        if (text_starts_with(scheme.start, in_paths[i]))
+            return end_of(scheme) + strlen(":/");
+    return NULL;
 }
 
-/* If a secret follows the name, adds the joint and a mask. Returns what is still to be read. */
-static const char *skip_value(const char *name, const char *after, struct buffer *result)
+/* The "user:password" of a URL. */
+static struct span user_information(struct span scheme, const char *authority)
 {
-    size_t joint = strspn(after, "\"'");
-    bool is_pair = after[joint] == '=' || after[joint] == ':';
-    bool takes_next_word = (name[0] == '-' && name[1] != 'D') || text_starts_with(name, "Bearer ");
-    if (!is_pair && !(takes_next_word && after[joint] == ' '))
-        return after;
-    enum suspicion suspicion = suspicion_of(name, (size_t)(after - name));
-    if (suspicion == INNOCENT)
-        return after;
-    bool is_header = after[joint] == ':' && after[joint + 1] == ' ';
-    joint += 1 + strspn(after + joint + 1, " ");
-    char quote[2] = {0};
-    if (after[joint] == '"' || after[joint] == '\'')
-        quote[0] = after[joint++];
-    const char *value = after + joint;
-    size_t length = strcspn(value, *quote ? quote : is_header ? "\"'\n" : " \t\n&");
-    if (!is_secret(suspicion, value, length) || (!is_pair && is_next_option(value, length)))
-        return after;
-    buffer_add_bytes(result, after, joint);
-    buffer_add(result, MASK);
-    return value + length;
+    enum {
+        LONGEST = 4096
+    };
+    /* A database's password may hold anything at all, even blanks. */
+    if (is_postgresql_url(scheme.start)) {
+        struct span user = before_last_at(span_until(authority, "\n", LONGEST));
+        if (memchr(user.start, ':', user.length))
+            return user;
+    }
+    /* People leave a slash in a password unescaped, so one ends the search only after a port. */
+    const char *after = end_of(span_until(authority, ":/" BLANKS, LONGEST));
+    size_t digits = *after == ':' ? strspn(after + 1, DIGITS) : 0;
+    bool has_password = *after == ':' && !(digits && after[1 + digits] == '/');
+    return before_last_at(span_until(authority, has_password ? BLANKS : "/" BLANKS, LONGEST));
+}
+
+/* As in user1:SECRET@host, and Oracle's user1/SECRET@database. */
+static struct span login_secret(const struct search *search, struct span user)
+{
+    enum {
+        LONGEST = 256
+    };
+    const char *joint = end_of(user);
+    bool begins_word = user.start == search->text || is_among(user.start[-1], BLANKS "=\"'");
+    bool is_oracles =
+        *joint == '/' && begins_word && !search->is_name && is_among(*user.start, LETTERS);
+    /* After the colon of "/a:/b@c" and "a::b@c" there is a path or a name. */
+    if (!is_oracles && (*joint != ':' || is_among(joint[1], "/:")))
+        return (struct span){0};
+    struct span word = span_until(joint + 1, is_oracles ? BLANKS "/" : BLANKS, LONGEST);
+    struct span secret = before_last_at(word);
+    const char *host = end_of(secret) + 1;
+    if (!secret.length || !is_among(*host, ALPHANUMERIC "[") || text_starts_with(host, "sha256:"))
+        return (struct span){0};
+    size_t label = strspn(host, ALPHANUMERIC "-");
+    bool is_other =
+        search->is_name
+            ? !is_among(host[label], ".:/")
+            : is_oracles &&
+                  (*end_of(word) == '/' || !is_among(*host, LETTERS) ||
+                   is_file((struct span){user.start, (size_t)(end_of(word) - user.start)}));
+    return is_other ? (struct span){0} : secret;
+}
+
+/* ---- Text ---- */
+
+static struct span secret_at(struct search *search, struct span word)
+{
+    static const char key_header[] = "PRIVATE KEY-----";
+    const char *authority = authority_after(word);
+    if (authority) {
+        search->at = authority + strspn(authority, NAME_CHARACTERS);
+        return user_information(word, authority);
+    }
+    if (is_known_token(word))
+        return word;
+    if (text_starts_with(word.start, key_header))
+        return span_until(word.start + strlen(key_header), "-", SIZE_MAX);
+    if (search->in_query && text_starts_with(word.start, "key="))
+        return span_until(end_of(word) + 1, BLANKS "&", SIZE_MAX);
+    const struct span login = login_secret(search, word);
+    struct span secret = (search->is_name ? secret_in_name : paired_secret)(search, word);
+    if (!secret.length && !search->is_name)
+        secret = attached_secret(word);
+    return secret.length && (!login.length || secret.start <= login.start) ? secret : login;
+}
+
+static struct span next_secret(struct search *search)
+{
+    while (*search->at) {
+        struct span word = {search->at, strspn(search->at, NAME_CHARACTERS)};
+        search->in_query |= *word.start == '?';
+        search->at += GREATER(word.length, 1);
+        struct span secret = word.length ? secret_at(search, word) : word;
+        if (secret.length) {
+            search->at = end_of(secret);
+            return secret;
+        }
+    }
+    return (struct span){0};
 }
 
 char *mask_text(const char *text)
 {
     struct buffer result = {0};
-    for (const char *word = text; *text;) {
-        size_t length = strspn(text, name_characters);
-        word = length ? text : word;
-        if (text_starts_with(text, "://")) {
-            length = (is_postgresql_url(word) ? database_user_length
-                                              : user_information_length)(text + 3);
-            buffer_add(&result, length ? "://" MASK : "://");
-            text += 3 + length;
-        } else if (length == 0) {
-            buffer_add_char(&result, *text++);
-        } else if (is_known_token(text, length)) {
-            buffer_add(&result, MASK);
-            text += length;
-        } else {
-            buffer_add_bytes(&result, text, length);
-            const char *after = text + length;
-            text = text_starts_with(after, "://") ? after : skip_value(text, after, &result);
-        }
+    struct search search = {.text = text, .at = text};
+    for (struct span secret; (secret = next_secret(&search)).length; text = end_of(secret)) {
+        buffer_add_bytes(&result, text, (size_t)(secret.start - text));
+        buffer_add(&result, MASK);
     }
+    buffer_add(&result, text);
     return buffer_take(&result);
+}
+
+void mask_name(char *name)
+{
+    struct search search = {.text = name, .at = name, .is_name = true};
+    for (struct span secret; (secret = next_secret(&search)).length;) {
+        char *start = name + (secret.start - name);
+        size_t stars = LESSER(secret.length, strlen(MASK));
+        memset(start, '*', stars);
+        size_t rest = strlen(end_of(secret));
+        memmove(start + stars, end_of(secret), rest);
+        memset(start + stars + rest, 0, secret.length - stars);
+        search.at = start + stars;
+    }
 }
 
 char *mask_urls(const char *text)
@@ -173,31 +311,29 @@ char *mask_urls(const char *text)
     const char *start = strstr(text, "://");
     if (!start)
         return text_copy(text);
-    while (start > text && strchr(name_characters, start[-1]))
+    while (start > text && is_among(start[-1], NAME_CHARACTERS))
         start--;
     AUTO_FREE char *rest = mask_text(start);
     return text_format("%.*s%s", (int)(start - text), text, rest);
 }
 
-char *mask_value(const char *name, const char *value)
+/* ---- Values whose ends are known ---- */
+
+static struct span whole(const char *text)
 {
-    bool is_whole = is_secret(suspicion_of(name, strlen(name)), value, strlen(value));
-    return is_whole ? text_copy(MASK) : mask_text(value);
+    return (struct span){text, strlen(text)};
 }
 
-static void add_quoted(struct buffer *command, const char *word)
+/* `secret`, if there is one, is the end of the text. */
+static char *mask_end(const char *text, struct span secret)
 {
-    if (*word && !word[strspn(word, ALPHANUMERIC "_-.,:=/+@%")]) {
-        buffer_add(command, word);
-        return;
-    }
-    buffer_add_char(command, '\'');
-    for (; *word; word++) {
-        if (*word == '\'')
-            buffer_add(command, "'\\'");
-        buffer_add_char(command, *word);
-    }
-    buffer_add_char(command, '\'');
+    return secret.length ? text_format("%.*s" MASK, (int)(secret.start - text), text)
+                         : mask_text(text);
+}
+
+char *mask_value(const char *name, const char *value)
+{
+    return mask_end(value, secret_in(whole(name), whole(value)));
 }
 
 /* The word before an argument, if it can be the name of which that is the value; else "". */
@@ -207,54 +343,25 @@ static const char *name_before(char *const *arguments, size_t at)
     /* A program, a macro, a file, and the variable that mpirun -x passes on take no value. */
     bool stands_alone = (at == 1 && word[0] != '-') || text_starts_with(word, "-D") ||
                         (at > 1 && text_is_one_of(arguments[at - 2], "-x -D -U"));
-    const char *characters = word[0] == '-' ? name_characters : ALPHANUMERIC "_-";
+    const char *characters = word[0] == '-' ? NAME_CHARACTERS : ALPHANUMERIC "_-";
     return stands_alone || word[strspn(word, characters)] ? "" : word;
 }
 
 static char *mask_argument(const char *previous, const char *argument)
 {
-    size_t length = strlen(argument);
-    if (is_secret(suspicion_of(previous, strlen(previous)), argument, length) &&
-        !is_next_option(argument, length))
-        return text_copy(MASK);
-    const char *colon = strchr(argument, ':');
-    if (colon && text_is_one_of(previous, "-u --user"))
-        return text_format("%.*s:" MASK, (int)(colon - argument), argument);
-
-    size_t name = strspn(argument, name_characters);
-    if (argument[name] == '=' &&
-        is_secret(suspicion_of(argument, name), argument + name + 1, length - name - 1))
-        return text_format("%.*s=" MASK, (int)name, argument);
-    return mask_text(argument);
+    struct span secret = secret_after(whole(previous), whole(argument));
+    const struct span name = {argument, strspn(argument, NAME_CHARACTERS)};
+    if (!secret.length && *end_of(name) == '=')
+        secret = secret_in(name, whole(end_of(name) + 1));
+    return mask_end(argument, secret);
 }
 
 char *mask_command(char *const *arguments, size_t count)
 {
-    struct buffer command = {0};
-    for (size_t i = 0; i < count; i++) {
-        AUTO_FREE char *masked = mask_argument(name_before(arguments, i), arguments[i]);
-        if (i)
-            buffer_add_char(&command, ' ');
-        add_quoted(&command, masked);
-    }
-    return buffer_take(&command);
-}
-
-strings_t command_words(const char *command)
-{
-    strings_t words = {0};
-    while (*command) {
-        struct buffer word = {0};
-        for (bool is_quoted = false; *command && (is_quoted || *command != ' '); command++) {
-            if (*command == '\'')
-                is_quoted = !is_quoted;
-            else if (*command == '\\' && !is_quoted && command[1])
-                buffer_add_char(&word, *++command);
-            else
-                buffer_add_char(&word, *command);
-        }
-        *ARRAY_ADD(words) = buffer_take(&word);
-        command += *command == ' ';
-    }
-    return words;
+    strings_t masked = {0};
+    for (size_t i = 0; i < count; i++)
+        *ARRAY_ADD(masked) = mask_argument(name_before(arguments, i), arguments[i]);
+    char *command = command_text(&masked);
+    strings_free(&masked);
+    return command;
 }
