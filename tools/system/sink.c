@@ -6,11 +6,12 @@
 #include <math.h>
 #include <string.h>
 
-/* A spreadsheet runs a cell that starts like a formula. "-O2 -g" cannot do anything, and stays. */
+/* A spreadsheet runs a cell that starts like a formula, unless it is just a number. */
 static bool looks_like_formula(const char *text)
 {
     text += strspn(text, "\t\r\n ");
-    return *text == '=' || *text == '@' || ((*text == '+' || *text == '-') && strpbrk(text, "(|!"));
+    double number;
+    return *text && strchr("=@+-", *text) && !(parse_number(text, &number) && isfinite(number));
 }
 
 static void write_csv_text(FILE *out, const char *raw)
