@@ -2,7 +2,7 @@
 #include "compile/command_line.h"
 #include "fuzz.h"
 #include "metadata/secrets.h"
-#include "model/scrubber.h"
+#include "model/outline.h"
 #include "support/host_list.h"
 #include "support/settings.h"
 
@@ -56,8 +56,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     struct record record = {0};
     terms_add_assignments(&record.terms, text, &error);
-    struct scrubber scrubber = scrubber_for(&record);
-    free(scrub(&scrubber, text));
+    struct scrubber scrubber = {0};
+    scrubber_learn_record(&scrubber, &record);
+    free(scrub_as(&scrubber, REVEALS_PROSE, text));
+    free(scrub_as(&scrubber, REVEALS_PATH, text));
+    free(outline_command(&scrubber, REVEALS_FLAGS, text));
+    mask_name(text);
     scrubber_free(&scrubber);
     record_free(&record);
     return 0;

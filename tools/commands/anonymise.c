@@ -12,7 +12,9 @@ static int anonymise_main(const struct arguments *arguments)
     use_database_option(arguments);
     if (!run_open(operand(arguments, 0), &run, &error))
         return failure(&error);
-    bool is_done = run_anonymise(&run, option_value(arguments, "output"), &error);
+    struct anonymiser anonymiser = {0};
+    bool is_done = anonymise_run(&anonymiser, &run, option_value(arguments, "output"), &error);
+    anonymiser_free(&anonymiser);
     run_say_problems(&run);
     run_close(&run);
     return is_done ? EXIT_SUCCESS : failure(&error);

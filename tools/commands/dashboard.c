@@ -60,7 +60,6 @@ static int dashboard_main(const struct arguments *arguments)
 {
     struct website site = {.directory = option_value(arguments, "output"),
                            .title = option_value(arguments, "title"),
-                           .is_anonymous = option_is_set(arguments, "anonymise"),
                            .most_pages = INT64_MAX};
     struct history history = {0};
     if (!check_output_folder(arguments, "dashboard") ||
@@ -85,10 +84,13 @@ static int dashboard_main(const struct arguments *arguments)
                    (found.count ||
                     fail(&error, "%s has no run%s, so no dashboard is written", store_name(store),
                          conditions.count ? " that meets the conditions" : "")) &&
-                   read_history(store, &found, &history, &error) &&
-                   site_write(&site, store, &history, &error);
+                   read_history(store, &found, &history, &error);
+    if (is_done && option_is_set(arguments, "anonymise"))
+        site_anonymise(&site, &found, &history);
+    is_done = is_done && site_write(&site, store, &history, &error);
     if (is_done)
         say_outcome(&site, &history);
+    anonymiser_free(&site.anonymiser);
     history_free(&history);
     stored_runs_free(&found);
     strings_free(&conditions);

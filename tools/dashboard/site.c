@@ -1,7 +1,6 @@
 #include "dashboard/site.h"
 
 #include "dashboard/front_page.h"
-#include "model/anonymise.h"
 #include "render/json_details.h"
 #include "render/json_report.h"
 #include "render/page_report.h"
@@ -19,6 +18,59 @@
 /* Says that the directory is a dashboard. */
 #define MARK ".perigee-dashboard"
 
+/* ---- Anonymising ---- */
+
+/* The column of a profile, so that a region has one name on all pages. */
+#define REGION_NAMES "name"
+
+static void anonymise_stored(struct anonymiser *anonymiser, struct stored_run *run)
+{
+    anonymise_name(anonymiser, "application.name", &run->application);
+    anonymise_name(anonymiser, "run.experiment", &run->experiment);
+    free(run->name);
+    run->name = NULL;
+    *run->revision = *run->machine = '\0';
+}
+
+static void anonymise_digest(struct anonymiser *anonymiser, struct index *machines,
+                             struct digest *digest)
+{
+    const char *machine = terms_value(&digest->record.terms, "system.machine");
+    char *number =
+        machine ? text_format("machine %zu", index_add_text(machines, machine) + 1) : NULL;
+    anonymise_record(anonymiser, &digest->record);
+    terms_take(&digest->record.terms, "system.machine", number);
+    free(digest->name);
+    digest->name = NULL;
+    FOR_EACH (region, digest->regions) {
+        anonymise_name(anonymiser, REGION_NAMES, &region->name);
+        anonymise_name(anonymiser, "group", &region->group);
+    }
+}
+
+/* The oldest run is first to get its names, so that they stay the same as runs are added. */
+void site_anonymise(struct website *site, stored_runs_t *runs, struct history *history)
+{
+    struct anonymiser *anonymiser = &site->anonymiser;
+    struct index machines = {0};
+    site->is_anonymous = true;
+    FOR_EACH (run, history->runs)
+        scrubber_learn_record(&anonymiser->scrubber, &run->digest.record);
+    FOR_EACH (run, history->runs)
+        anonymise_digest(anonymiser, &machines, &run->digest);
+    FOR_EACH (run, *runs)
+        anonymise_stored(anonymiser, run);
+    FOR_EACH (series, history->series) {
+        series->machine = terms_value(&series->first->digest.record.terms, "system.machine");
+        FOR_EACH (change, series->changes)
+            FOR_EACH (cause, change->causes)
+                anonymise_name(anonymiser, REGION_NAMES, &cause->region);
+    }
+    index_free(&machines);
+}
+
+/* ---- Pages ---- */
+
 /* The name changes with whatever would change the page, so a page that is there is up to date. */
 static char *page_address(const struct website *site, const struct history_run *run)
 {
@@ -27,6 +79,8 @@ static char *page_address(const struct website *site, const struct history_run *
                   (long long)run->digest.ranks_read);
     FOR_EACH (term, run->digest.record.terms)
         buffer_printf(&text, "%s=%s\n", term->key, term->value);
+    FOR_EACH (region, run->digest.regions)
+        buffer_printf(&text, "%s\n", region->name);
     AUTO_FREE char *identity = buffer_take(&text);
     return text_format(PAGES "/%lld-%08x.perigee.html", (long long)run->stored->id,
                        (unsigned)hash_text(identity));
@@ -47,14 +101,15 @@ static bool write_report(struct run *run, const char *path, struct error *error)
     return is_done;
 }
 
-static bool write_anonymous_report(struct run *run, const char *path, struct error *error)
+static bool write_anonymous_report(struct anonymiser *anonymiser, struct run *run, const char *path,
+                                   struct error *error)
 {
     struct scratch scratch;
     if (!scratch_open(&scratch, error))
         return false;
     AUTO_FREE char *target = text_format("%s/run", scratch.path);
     struct run copy;
-    bool is_done = run_anonymise(run, target, error) && run_open(target, &copy, error);
+    bool is_done = anonymise_run(anonymiser, run, target, error) && run_open(target, &copy, error);
     if (is_done) {
         is_done = write_report(&copy, path, error);
         run_close(&copy);
@@ -63,13 +118,14 @@ static bool write_anonymous_report(struct run *run, const char *path, struct err
     return is_done;
 }
 
-static bool write_run_page(const struct website *site, struct store *store, int64_t id,
-                           const char *path, struct error *error)
+static bool write_run_page(struct website *site, struct store *store, int64_t id, const char *path,
+                           struct error *error)
 {
     struct run run;
     if (!store_open_run(store, id, &run, error))
         return false;
-    bool is_done = (site->is_anonymous ? write_anonymous_report : write_report)(&run, path, error);
+    bool is_done = site->is_anonymous ? write_anonymous_report(&site->anonymiser, &run, path, error)
+                                      : write_report(&run, path, error);
     run_close(&run);
     return is_done;
 }

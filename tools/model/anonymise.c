@@ -2,21 +2,30 @@
 
 #include "format/record_xml.h"
 #include "format/run_store.h"
-#include "metadata/collect.h"
-#include "model/scrubber.h"
+#include "model/outline.h"
+#include "model/public_terms.h"
 #include "model/trace_copy.h"
 #include "system/output.h"
 
 #include <string.h>
 
-struct anonymiser {
+/* The work on one run. */
+struct copy {
+    struct anonymiser *anonymiser;
+    struct aliases paths;
+    struct index hosts;
+
     struct run *run;
     const char *target;
-    struct scrubber scrubber;
-    struct index hosts;
     bool has_failed;
     struct error *error;
 };
+
+static void copy_free(struct copy *copy)
+{
+    aliases_free(&copy->paths);
+    index_free(&copy->hosts);
+}
 
 static void replace(char **text, char *replacement)
 {
@@ -24,119 +33,150 @@ static void replace(char **text, char *replacement)
     *text = replacement;
 }
 
-static void scrub_in_place(const struct anonymiser *anonymiser, char **text)
+/* Every text of a copy comes from here. */
+static char *published(struct copy *copy, const char *kind, enum reveals reveals, const char *text)
 {
-    replace(text, scrub(&anonymiser->scrubber, *text));
+    const struct scrubber *scrubber = &copy->anonymiser->scrubber;
+    switch (reveals) {
+    case REVEALS_HOST: {
+        AUTO_FREE char *name = safe_file_name(text);
+        return text_format("node%zu", index_add_text(&copy->hosts, name));
+    }
+    case REVEALS_NOTHING:
+    case REVEALS_NAME:
+        return text_copy(alias_of(&copy->anonymiser->names, scrubber, kind, reveals, text));
+    case REVEALS_PATH:
+        return text_copy(alias_of(&copy->paths, scrubber, kind, reveals, text));
+    case REVEALS_PROSE:
+    case REVEALS_SETTING:
+        return scrub_as(scrubber, reveals, text);
+    case REVEALS_COMMAND:
+    case REVEALS_FLAGS:
+        return outline_command(scrubber, reveals, text);
+    default:
+        return text_copy("");
+    }
 }
 
-static void rename_host(struct anonymiser *anonymiser, char **host)
+void anonymise_name(struct anonymiser *anonymiser, const char *kind, char **name)
 {
-    AUTO_FREE char *name = safe_file_name(*host);
-    replace(host, text_format("node%zu", index_add_text(&anonymiser->hosts, name)));
+    if (*name)
+        replace(name,
+                published(&(struct copy){.anonymiser = anonymiser}, kind, REVEALS_NAME, *name));
 }
 
-static bool is_dropped(const struct term *term, const void *scrubber)
+/* ---- The record ---- */
+
+static bool is_private(const struct term *term, const void *scrubber)
 {
-    struct key key;
-    key_parse(term->key, &key);
-    /* Scrubbed, two keys could become one, and a job id would be no integer. */
-    if (text_starts_with(term->key, "custom."))
-        return reveals(scrubber, key.name) ||
-               (term->type == TYPE_INTEGER && reveals(scrubber, term->value));
-    /* Of the variables, only plain settings stay: the rest may hold anything. */
-    if (text_starts_with(term->key, "run.environment."))
-        return !is_usual_variable(key.name) || strpbrk(term->value, "/@") ||
-               strcasestr(key.name, "user") || strcasestr(key.name, "host") ||
-               strcasestr(key.name, "job") || strcasestr(key.name, "addr");
-    return key.definition->privacy < REVEALS_NOTHING ||
-           text_is_one_of(term->key, "scheduler.scheduler_parameters.node_list "
-                                     "scheduler.scheduler_parameters.qos data.settings.launch");
+    return !is_public_term(scrubber, term);
 }
 
-static void anonymise_terms(const struct anonymiser *anonymiser, terms_t *terms)
+static void copy_nodes(struct copy *copy, struct record *record)
 {
-    terms_remove_if(terms, is_dropped, &anonymiser->scrubber);
-    FOR_EACH (term, *terms) {
+    FOR_EACH (node, record->nodes)
+        replace(&node->name, published(copy, "host", REVEALS_HOST, node->name));
+}
+
+static void copy_terms(struct copy *copy, struct record *record)
+{
+    strings_free(&record->written);
+    terms_remove_if(&record->terms, is_private, &copy->anonymiser->scrubber);
+    FOR_EACH (term, record->terms) {
         struct key key;
         key_parse(term->key, &key);
-        /* A launcher's options hold lists of hosts, in forms that no scrubber knows. */
+        /* A launcher's options hold hosts, queues and accounts, often attached to one letter. */
         if (text_equal(term->key, "run.launcher"))
             term->value[strcspn(term->value, " ")] = '\0';
-        bool is_number =
-            type_accepts(TYPE_NUMBER, term->value) && !text_starts_with(term->key, "custom.");
-        if (term->type == TYPE_TEXT && !is_number)
-            scrub_in_place(anonymiser, &term->value);
+        if (term->type == TYPE_TEXT)
+            replace(&term->value,
+                    published(copy, key.definition->pattern, key.definition->privacy, term->value));
     }
 }
 
-/* TAU and PerfStubs put source positions in names, as in "f [{/home/ann/f.c} {12}]". */
-static void drop_folders(char *name)
+void anonymise_record(struct anonymiser *anonymiser, struct record *record)
 {
-    for (char *path = name; path && (path = strstr(path, "[{"));) {
-        path += strlen("[{");
-        const char *slash = memrchr(path, '/', strcspn(path, "}"));
-        if (slash)
-            memmove(path, slash + 1, strlen(slash + 1) + 1);
-    }
+    struct copy copy = {.anonymiser = anonymiser};
+    copy_nodes(&copy, record);
+    copy_terms(&copy, record);
+    copy_free(&copy);
+}
+
+/* ---- Tables ---- */
+
+static void learn_cell(const struct column *column, void *cell, void *scrubber)
+{
+    if (column->type == COLUMN_TEXT && *(char **)cell)
+        scrubber_learn(scrubber, column->reveals, *(char **)cell);
+}
+
+static void learn_process(const struct profile *profile, const struct member *member, void *context)
+{
+    (void)member;
+    struct copy *copy = context;
+    sites_resolve_all(&copy->run->sites, profile);
+    tables_visit(&profile_layout, (struct profile *)profile, learn_cell,
+                 &copy->anonymiser->scrubber);
+}
+
+static void copy_cell(const struct column *column, void *cell, void *copy)
+{
+    char **text = cell;
+    if (column->type == COLUMN_TEXT && *text)
+        replace(text, published(copy, column->name, column->reveals, *text));
+    else if (column->type != COLUMN_TEXT && !may_be_copied(column->reveals))
+        memset(cell, 0, sizeof(uint64_t));
 }
 
 static void copy_process(const struct profile *original, const struct member *member, void *context)
 {
-    struct anonymiser *anonymiser = context;
+    struct copy *copy = context;
+    struct run *run = copy->run;
     struct profile *profile = (struct profile *)original;
     struct profile_process *process = &profile->process;
-    sites_resolve_all(&anonymiser->run->sites, profile);
-
-    rename_host(anonymiser, &process->host);
-    process->pid = member - anonymiser->run->roster.members.items;
-    process->birth = 0;
-    if (member->is_extra)
-        process->standing = STANDING_EXTRA;
+    AUTO_FREE char *trace = process->trace ? trace_path(run->path, process->trace) : NULL;
     /* The record holds all the terms. */
-    replace(&process->job_terms, NULL);
-    replace(&process->node_terms, NULL);
     terms_free(&profile->job_terms);
     terms_free(&profile->node_terms);
     terms_free(&profile->terms);
-    FOR_EACH (region, profile->regions) {
-        drop_folders(region->name);
-        drop_folders(region->series);
-    }
-    FOR_EACH (event, profile->events)
-        drop_folders(event->name);
-    FOR_EACH (module, profile->modules)
-        scrub_in_place(anonymiser, &module->path);
-    FOR_EACH (file, profile->files)
-        replace(&file->path, scrub(&anonymiser->scrubber, base_name(file->path)));
-    FOR_EACH (warning, profile->warnings)
-        scrub_in_place(anonymiser, &warning->text);
+    tables_visit(&profile_layout, profile, copy_cell, copy);
+
+    process->pid = member - run->roster.members.items;
+    process->trace = trace ? trace_id_of(process) : 0;
+    if (member->is_extra)
+        process->standing = STANDING_EXTRA;
     bool has_rank;
-    if (!anonymiser->has_failed)
-        anonymiser->has_failed =
-            !copy_trace(process, anonymiser->run->path, anonymiser->target, anonymiser->error) ||
-            !run_store(anonymiser->target, profile, &has_rank, anonymiser->error);
+    copy->has_failed =
+        copy->has_failed ||
+        (trace && file_exists(trace) &&
+         !copy_known_trace(trace, copy->target, process->trace, &run->problems, copy->error)) ||
+        !run_store(copy->target, profile, &has_rank, copy->error);
 }
 
-static bool write_copy(struct anonymiser *anonymiser)
+/* ---- A whole run ---- */
+
+static bool write_copy(struct copy *copy)
 {
-    struct run *run = anonymiser->run;
+    struct run *run = copy->run;
+    /* One rank may name what only a later one shows to be private. */
+    run_visit(run, learn_process, copy);
     struct record *record = run_record(run);
-    anonymiser->scrubber = scrubber_for(record);
-    FOR_EACH (node, record->nodes)
-        rename_host(anonymiser, &node->name);
-    run_visit(run, copy_process, anonymiser);
-    anonymise_terms(anonymiser, &record->terms);
-    record->is_complete = true;
-    FOR_EACH (site, run->sites.known.sites)
-        scrub_in_place(anonymiser, &site->file);
+    scrubber_learn_record(&copy->anonymiser->scrubber, record);
+    tables_visit(&site_file_layout, &run->sites.known, learn_cell, &copy->anonymiser->scrubber);
 
-    AUTO_FREE char *path = record_path(anonymiser->target);
-    return !anonymiser->has_failed &&
-           sites_store(&run->sites, anonymiser->target, anonymiser->error) &&
-           record_write(record, path, anonymiser->error);
+    copy_nodes(copy, record);
+    run_visit(run, copy_process, copy);
+    copy_terms(copy, record);
+    record->is_complete = true;
+    tables_visit(&site_file_layout, &run->sites.known, copy_cell, copy);
+
+    AUTO_FREE char *path = record_path(copy->target);
+    return !copy->has_failed && sites_store(&run->sites, copy->target, copy->error) &&
+           record_write(record, path, copy->error);
 }
 
-bool run_anonymise(struct run *run, const char *target, struct error *error)
+bool anonymise_run(struct anonymiser *anonymiser, struct run *run, const char *target,
+                   struct error *error)
 {
     if (!run->has_final_record && !run_term(run, "run.job_completion_status"))
         return run_has_ranks(run, error);
@@ -144,9 +184,15 @@ bool run_anonymise(struct run *run, const char *target, struct error *error)
     struct output_folder folder;
     if (!output_folder_open(&folder, target, error))
         return false;
-    struct anonymiser anonymiser = {.run = run, .target = folder.temporary, .error = error};
-    bool is_done = output_folder_close(&folder, write_copy(&anonymiser), error);
-    scrubber_free(&anonymiser.scrubber);
-    index_free(&anonymiser.hosts);
+    struct copy copy = {
+        .anonymiser = anonymiser, .run = run, .target = folder.temporary, .error = error};
+    bool is_done = output_folder_close(&folder, write_copy(&copy), error);
+    copy_free(&copy);
     return is_done;
+}
+
+void anonymiser_free(struct anonymiser *anonymiser)
+{
+    scrubber_free(&anonymiser->scrubber);
+    aliases_free(&anonymiser->names);
 }

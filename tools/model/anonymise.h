@@ -1,8 +1,21 @@
-/* A copy of a run with the same numbers, and no user, host, path or job identity. The names of
- * regions and functions stay. */
+/* Copies of runs with the same numbers, built from what their columns and terms declare to be safe
+ * (metadata/privacy.h). */
 #pragma once
 
+#include "model/aliases.h"
 #include "model/run.h"
 
+/* The runs that pass through one of these share their names. All zeros is a new one. */
+struct anonymiser {
+    struct scrubber scrubber;
+    struct aliases names;
+};
+
 /* `target` must not exist. It appears whole or not at all. */
-bool run_anonymise(struct run *run, const char *target, struct error *error);
+bool anonymise_run(struct anonymiser *anonymiser, struct run *run, const char *target,
+                   struct error *error);
+/* In place. The scrubber must have learnt the record. */
+void anonymise_record(struct anonymiser *anonymiser, struct record *record);
+/* Replaces a name, unless it is NULL. `kind` is the column or the term that holds such names. */
+void anonymise_name(struct anonymiser *anonymiser, const char *kind, char **name);
+void anonymiser_free(struct anonymiser *anonymiser);

@@ -1,18 +1,33 @@
-/* Takes paths, and the names of users, hosts and jobs, out of free text. */
+/* Takes credentials, addresses, folders, and the names of users, hosts and jobs out of text. */
 #pragma once
 
 #include "metadata/record.h"
 #include "support/index.h"
 
+#define REMOVED "[removed]"
+
+/* What it has learnt from some runs. All zeros knows nothing. */
 struct scrubber {
-    struct index names;
-    strings_t phrases; /* names with characters that would split them into words */
+    /* A trie of the private names and folders in lower case: edge i leads to node i + 1. */
+    struct index edges;
+    ARRAY(bool) ends_name;
+    struct index paths, file_names;
+    struct index folder_names; /* alone, and as "parent/name" */
 };
 
-/* Learns the names from a record. */
-struct scrubber scrubber_for(const struct record *record);
-/* A path becomes its last part, and a name "[removed]". */
-char *scrub(const struct scrubber *scrubber, const char *text);
-/* Whether the text holds a known name or a path. */
-bool reveals(const struct scrubber *scrubber, const char *text);
+/* Learns a value, if it is of a kind that tells what is private. */
+void scrubber_learn(struct scrubber *scrubber, enum reveals reveals, const char *value);
+void scrubber_learn_record(struct scrubber *scrubber, const struct record *record);
+bool scrubber_knows_file(const struct scrubber *scrubber, const char *name);
+
+/* A path becomes its last part, and whatever else is private REMOVED. */
+char *scrub_as(const struct scrubber *scrubber, enum reveals reveals, const char *text);
 void scrubber_free(struct scrubber *scrubber);
+
+static inline struct scrubber scrubber_for(const struct record *record)
+{
+    struct scrubber scrubber = {0};
+    scrubber_learn_record(&scrubber, record);
+    return scrubber;
+}
+#define scrub(scrubber, text) scrub_as(scrubber, REVEALS_NAME, text)
