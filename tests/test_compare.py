@@ -175,13 +175,26 @@ def test_a_small_region_among_many_fails_only_if_the_program_may_have_changed(ne
     (scaled(FOUR, 1.3), BUILD, {"whole"}),
     (scaled({**FOUR, "solve": 4.8}, 1.09), BUILD, {"whole", "solve"}),
     ({**FOUR, "assemble": 2.3, "solve": 4.6}, BUILD, {"whole", "assemble", "solve"}),
-], ids=["drift", "new code", "new setting", "too much", "one besides", "two regions"])
+    ({**scaled(FOUR, 1.12), "read": 1}, BUILD, {"whole"}),
+], ids=["drift", "new code", "new setting", "too much", "one besides", "two regions", "three"])
 def test_drift_is_told_from_a_regression(times, terms, failing):
     result = compare(repeats("a", FOUR, terms=BUILD), repeats("b", times, terms=terms), *GATE,
                      status=3 if failing else 0)
     assert result["failing"] == failing - {"whole"}
     assert (result["whole"]["verdict"], result["whole"]["fails"]) == ("slower", bool(failing))
     assert ("has probably drifted" in result["gate"]["text"]) == (not failing)
+
+
+def test_more_calls_are_no_drift():
+    def runs(name, steps):
+        for i in range(5):
+            profile = Profile(4 * steps + i / 10)
+            for region in FOUR:
+                profile.call(0, region, steps + i / 40, calls=steps)
+            profile.write(f"{name}{i}")
+            yield f"{name}{i}"
+
+    assert compare(runs("a", 100), runs("b", 109), *GATE, status=3)["failing"] == set(FOUR)
 
 
 def on_a_busy_machine(name, work_s, delay_s):

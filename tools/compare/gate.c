@@ -17,7 +17,7 @@
 /* Among many regions, which show how still the machine held, less will do. */
 #define MANY_REGIONS 10
 #define LEAST_GROWTH_AMONG_MANY_S 0.5e-3
-/* A region that is shorter or noisier says nothing of the machine. */
+/* A region that is shorter or noisier, or whose calls changed, says nothing of the machine. */
 #define LEAST_WITNESS_S 2e-3
 #define MOST_WITNESS_ERROR 0.05
 /* The median distance of normal values from their median, in standard deviations. */
@@ -50,6 +50,7 @@ static double standard_error(const struct comparison *comparison, const struct c
 static bool is_witness(const struct comparison *comparison, const struct change *change)
 {
     return change->part == PART_WORK && change->verdict <= VERDICT_SAME &&
+           fabs(change->calls[NEXT] - change->calls[BASE]) <= 0.01 * change->calls[BASE] &&
            change->mean[BASE] >= LEAST_WITNESS_S &&
            standard_error(comparison, change) <= MOST_WITNESS_ERROR;
 }
@@ -118,9 +119,13 @@ static double drift_of(const struct comparison *comparison, const struct machine
     const shifts_t *shifts = &machine->shifts;
     if (shifts->count < 2)
         return 0;
-    double drift = lower_median(shifts);
+    /* A regression may slow most regions, but hardly three in four. */
+    const double lower_quartile = shifts->items[(shifts->count - 1) / 4];
     if (change->part == PART_WHOLE)
-        return comparison->program == PROGRAM_CHANGED ? 0 : fmin(fmax(drift, 0), log1p(MOST_DRIFT));
+        return comparison->program == PROGRAM_CHANGED
+                   ? 0
+                   : fmin(fmax(lower_quartile, 0), log1p(MOST_DRIFT));
+    double drift = lower_median(shifts);
     if (is_witness(comparison, change)) {
         const size_t middle = (shifts->count - 2) / 2;
         drift = shifts->items[middle + (shift_of(change) <= shifts->items[middle])];
