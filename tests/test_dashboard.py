@@ -357,18 +357,24 @@ def test_the_workflow_catches_a_regression_and_publishes_it():
 
     def push(microseconds):
         Path("checkout/app.c").write_text(APP % microseconds)
-        git("add", "app.c")
+        git("add", "app.c", "Makefile")
         git("commit", "-m", "Change")
         results = [execute("sh", "-c", step, cwd="checkout", env=env, status=None)
                    for step in steps]
         return git("rev-parse", "HEAD"), [result.returncode for result in results], results
 
     git("init")
-    old, statuses, results = push(1000)
+    old, statuses, results = push(50_000)
     assert statuses == [0, 0, 0, 0, 0], results
-    new, statuses, results = push(400000)
-    assert statuses == [0, 0, 3, 0, 0], results
+    new, statuses, results = push(500_000)
+    assert statuses == [0, 0, 3, 0, 0], [result.stdout + result.stderr for result in results]
     assert re.search(r"no baseline.*solve", Path("summary.md").read_text(), re.S)
+    assert "base-runs/small/3" in results[2].stdout and old in results[2].stdout
+    by_absolute_path = execute("ci/performance.sh", "measure", "small", "mpirun", "-n", "2",
+                               Path("checkout/app").resolve(), cwd="checkout",
+                               env=env | dict(REPEATS=1))
+    assert "its recorded runs stand in" in by_absolute_path.stderr
+    assert not Path("a home/base-runs/small").exists()
     os.chdir("a home")
     data = site_data()
     assert [run["revision"] for run in data["runs"]] == [old] * 3 + [new] * 3

@@ -2,10 +2,10 @@
 # The steps of performance.yml. They also run by hand, or under another CI system, from the top of
 # a checkout:
 #
-#   performance.sh build COMMAND...          build, with the revision and flags stamped in
-#   performance.sh measure NAME COMMAND...   run one benchmark several times
-#   performance.sh compare                   judge each against its baseline; 3 for a regression
-#   performance.sh record                    store the runs, and make them the baseline
+#   performance.sh build COMMAND...          build this revision and the base, with stamps
+#   performance.sh measure NAME COMMAND...   run one benchmark of both, by turns
+#   performance.sh compare                   judge each against the base; 3 for a regression
+#   performance.sh record                    store the runs, and make this revision the base
 #   performance.sh publish                   bring the dashboard up to date
 set -eu
 
@@ -13,19 +13,49 @@ set -eu
 : "${REPEATS:=5}" "${FAIL_ABOVE:=5%}" "${COMPILER:=mpicc}" "${PAGES:=500}"
 export PERIGEE_DB="${PERIGEE_DB:-$PERFORMANCE_HOME/runs.db}"
 runs=performance-runs
+# The revision that was last recorded, its build, and the runs of that build in this job.
+source=$PERFORMANCE_HOME/source
+base=$PERFORMANCE_HOME/base
+base_runs=$PERFORMANCE_HOME/base-runs
 
+# The base comes first, so that it cannot overwrite anything that this revision's build installs.
 build() {
-    rm -rf "$runs"
-    CC="perigee cc $COMPILER" "$@"
+    rm -rf "$runs" "$base" "$base_runs"
+    export CC="perigee cc $COMPILER"
+    if [ -d "$source" ] && ! (git clone -q "$source" "$base" && cd "$base" && "$@"); then
+        echo "$0: the base does not build, so its recorded runs stand in" >&2
+        rm -rf "$base"
+    fi
+    "$@"
 }
 
+run_as() {
+    output=$1
+    shift
+    perigee run -o "$output" --metadata "run.experiment=$name" -- "$@"
+}
+
+# Fails unless the command ran a program of the base's own, as it would not by an absolute path.
+run_base() (
+    mkdir -p "$base_runs/$name" && output=$(cd "$base_runs/$name" && pwd)/$repeat &&
+        cd "$base" && run_as "$output" "$@" &&
+        perigee export "$output" --table metadata | grep ',executable\.path,' | grep -qF "$(pwd -P)/"
+)
+
+# The two revisions take turns, so that a machine that drifts treats them alike.
 measure() {
     name=${1:?measure needs a name and a command}
     shift
-    rm -rf "${runs:?}/$name"
+    rm -rf "${runs:?}/$name" "${base_runs:?}/$name"
     mkdir -p "$runs/$name"
+    has_base=$([ -d "$base" ] && echo true || echo false)
     for repeat in $(seq "$REPEATS"); do
-        perigee run -o "$runs/$name/$repeat" --metadata "run.experiment=$name" -- "$@"
+        if $has_base && ! run_base "$@"; then
+            echo "$0: the base cannot run $name, so its recorded runs stand in" >&2
+            rm -rf "${base_runs:?}/$name"
+            has_base=false
+        fi
+        run_as "$runs/$name/$repeat" "$@"
     done
 }
 
@@ -39,7 +69,8 @@ compare() {
     status=0
     for benchmark in "$runs"/*; do
         name=${benchmark##*/}
-        baseline=$PERFORMANCE_HOME/baseline/$name
+        baseline=$base_runs/$name
+        [ -d "$baseline" ] || baseline=$PERFORMANCE_HOME/baseline/$name
         summarise "# $name"
         if [ -d "$baseline" ]; then
             verdict=$(perigee compare "$baseline"/* --to "$benchmark"/* \
@@ -62,6 +93,8 @@ record() {
         rm -rf "$baseline"
         mv "$baseline.new" "$baseline"
     done
+    rm -rf "$source"
+    git clone -q . "$source" || echo "$0: later jobs will compare with the recorded runs" >&2
 }
 
 publish() {
