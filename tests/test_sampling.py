@@ -147,6 +147,22 @@ def test_stripped_libraries_that_come_and_go(work, compiled):
     assert "neighbour" not in found
 
 
+@pytest.mark.parametrize("folder, search_path", [("lib", "lib"), (".", ":")])
+def test_a_library_that_was_found_by_a_relative_path(compiled, folder, search_path):
+    """The directory that the program moves to has another file of the same name."""
+    for directory in Path(folder), Path("elsewhere", folder):
+        directory.mkdir(parents=True, exist_ok=True)
+    library = Path(folder, "libmoving.so").resolve()
+    shutil.copy(compiled("sampling/moving.c", "-DLIBRARY", "-shared", "-fPIC",
+                         compiler=OPEN_MPI.cc), library)
+    Path("elsewhere", folder, library.name).write_text("not a library")
+    execute(OPEN_MPI.cc, PROGRAMS / "sampling/moving.c", f"-L{folder}", "-lmoving", "-o", "moving")
+    sample(*OPEN_MPI.launch(1), "./moving", env={"LD_LIBRARY_PATH": search_path})
+    assert seconds_by("module", "function")[str(library), "exchange"] == about(0.2)
+    assert "exchange" in {row["function"] for row in Run().table("sites")}
+    assert str(library) in Run().terms().values()
+
+
 def test_without_room_the_callers_go_first(work):
     sample(work, "wandering", options=["--max-memory", "512K"])
     assert len(Run().stored("frames")) <= 4096 + 2
@@ -194,8 +210,7 @@ def test_lammps_agrees_with_perf():
     require(shutil.which("lmp"), "LAMMPS")
     require(shutil.which("perf"), "perf")
     record = ["perf", "record", "-q", "-N", "-e", "cpu-clock", "-F", "997", "-o", "perf.data"]
-    if execute(*record, "true", status=None).returncode:
-        pytest.skip("the kernel does not let perf record")
+    require(execute(*record, "true", status=None).returncode == 0, "permission for perf record")
     Path("in").write_text(re.sub(r"^run .*", "run 2000", (ROOT / "tests/data/in.lj").read_text(),
                                  flags=re.M))
     execute(*record, BUILD / "bin" / "perigee", "run", "--sample", "-o", "run", "--",

@@ -80,9 +80,11 @@ static struct home *home_of(const struct module *module)
     filter_free(&home->built_in);
     function_symbols_free(&home->symbols);
     home->built_in = filter_of_module(module);
-    if (is_filtered(home))
-        home->symbols =
-            function_symbols_read(*module->path ? module->path : "/proc/thread-self/exe");
+    if (!is_filtered(home))
+        return home;
+    AUTO_FREE char *file = *module->path ? module_file(module) : text_copy("/proc/thread-self/exe");
+    if (file)
+        home->symbols = function_symbols_read(file);
     return home;
 }
 

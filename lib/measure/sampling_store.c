@@ -79,22 +79,19 @@ static bool claim(uint32_t *counter, uint32_t amount, uint32_t limit, uint32_t *
 
 /* ---- Modules ---- */
 
-/* A relative path is taken to be from the present directory. If it is not, the identity tells. */
-static bool store_path(const char *path, uint32_t *offset)
+/* A relative path was from the working directory of the time when the module was loaded, so the
+ * kernel is asked. The vDSO has no file, and keeps its name. */
+static bool store_path(const char *path, uintptr_t start, uint32_t *offset)
 {
     enum {
         LONGEST_DIRECTORY = 1024
     };
-    size_t length = strlen(path), room = *path != '/' && strchr(path, '/') ? LONGEST_DIRECTORY : 0;
-    if (!claim(&store.text_used, (uint32_t)(room + length + 1), sizeof store.modules->text, offset))
+    const size_t length = strlen(path), room = length + 1 + (*path == '/' ? 0 : LONGEST_DIRECTORY);
+    if (!claim(&store.text_used, (uint32_t)room, sizeof store.modules->text, offset))
         return false;
     char *text = store.modules->text + *offset;
-    long used = room ? syscall(SYS_getcwd, text, room) : 0;
-    if (used > 0) {
-        text += used;
-        text[-1] = '/';
-    }
-    memcpy(text, path, length + 1);
+    if (*path == '/' || !mapped_file_at(start, text, room))
+        memcpy(text, path, length + 1);
     return true;
 }
 
@@ -128,7 +125,7 @@ uint16_t store_module(const struct code_object *object)
             return (uint16_t)(i + 1);
 
     const char *path = *module->path ? module->path : store.executable;
-    if (!path || !store_path(path, &offset) ||
+    if (!path || !store_path(path, object->start, &offset) ||
         !claim(&store.module_count, 1, MOST_SAMPLED_MODULES, &number))
         return 0;
     struct image_sampled_module *stored = &store.modules->modules[number];

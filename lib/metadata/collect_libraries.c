@@ -34,10 +34,13 @@ static void take_listed(terms_t *terms, libraries_t *libraries)
 
 static void note_library(const struct module *module, void *libraries)
 {
-    /* This leaves out the executable and the vDSO. */
-    if (strchr(module->path, '/'))
-        *ARRAY_ADD(*(libraries_t *)libraries) = (struct library){
-            text_printable(module->path, KEEP_LINE_BREAKS), module_build_id(module)};
+    if (!*module->path) /* the executable */
+        return;
+    /* An absolute path keeps its links, whose names tell the version. The vDSO has no file. */
+    AUTO_FREE char *path = *module->path == '/' ? text_copy(module->path) : module_file(module);
+    if (path)
+        *ARRAY_ADD(*(libraries_t *)libraries) =
+            (struct library){text_printable(path, KEEP_LINE_BREAKS), module_build_id(module)};
 }
 
 static int compare_libraries(const void *a, const void *b)

@@ -63,19 +63,34 @@ bool module_at(uintptr_t address, struct module *module)
     return dl_iterate_phdr(match_address, &(struct search){address, module});
 }
 
-struct extent module_extent(const void *address)
+static struct extent extent_around(uintptr_t address, const struct module *module)
 {
-    struct module module = {0};
-    uintptr_t start = (uintptr_t)address, end = start + 1;
-    module_at(start, &module);
-    for (size_t i = 0; i < module.segment_count; i++) {
-        const ElfW(Phdr) *segment = &module.segments[i];
+    uintptr_t start = address, end = start + 1;
+    for (size_t i = 0; i < module->segment_count; i++) {
+        const ElfW(Phdr) *segment = &module->segments[i];
         if (segment->p_type == PT_LOAD) {
-            start = LESSER(start, module.bias + segment->p_vaddr);
-            end = GREATER(end, module.bias + segment->p_vaddr + segment->p_memsz);
+            start = LESSER(start, module->bias + segment->p_vaddr);
+            end = GREATER(end, module->bias + segment->p_vaddr + segment->p_memsz);
         }
     }
     return (struct extent){start, end};
+}
+
+struct extent module_extent(const void *address)
+{
+    struct module module = {0};
+    module_at((uintptr_t)address, &module);
+    return extent_around((uintptr_t)address, &module);
+}
+
+struct extent loader_extent(void)
+{
+    const uintptr_t base = _r_debug.r_ldbase;
+    const ElfW(Ehdr) *header = (const void *)base;
+    if (!header)
+        return (struct extent){0};
+    return extent_around(
+        base, &(struct module){"", base, (const void *)(base + header->e_phoff), header->e_phnum});
 }
 
 static size_t round_up(size_t size, size_t alignment)
@@ -144,18 +159,6 @@ char *file_identity(const struct stat *status)
 {
     return text_format("size-%lld-time-%lld.%09ld", (long long)status->st_size,
                        (long long)status->st_mtim.tv_sec, status->st_mtim.tv_nsec);
-}
-
-char *module_file(const struct module *module)
-{
-    if (*module->path)
-        return strchr(module->path, '/') ? realpath(module->path, NULL) : NULL;
-    /* Unlike /proc/self, this still answers when the first thread has ended. */
-    static const char deleted[] = " (deleted)";
-    char *path = link_target("/proc/thread-self/exe");
-    if (path && text_ends_with(path, deleted))
-        path[strlen(path) - strlen(deleted)] = '\0';
-    return path;
 }
 
 static int match_name(struct dl_phdr_info *info, size_t size, void *pattern)

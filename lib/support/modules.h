@@ -29,6 +29,9 @@ bool module_at(uintptr_t address, struct module *module);
 const char *module_note(const struct module *module, const char *owner, uint32_t type,
                         const char *previous, size_t *size);
 
+/* Of the dynamic loader. It calls nothing, and so is safe while a sanitizer is starting. */
+struct extent loader_extent(void);
+
 /* The first entry of the dynamic section with this tag after `previous` (NULL for the first), or
  * NULL; and the table that the first such entry points at, or NULL. */
 const ElfW(Dyn) *
@@ -41,6 +44,9 @@ char *module_build_id(const struct module *module);
 char *file_identity(const struct stat *status);
 /* The absolute path of the file, with no symbolic link; NULL if it has none. */
 char *module_file(const struct module *module);
+/* The same of the file that is mapped at an address. False if there is none, or if it does not fit.
+ * Safe in a signal handler, but for errno. */
+bool mapped_file_at(uintptr_t address, char *path, size_t size);
 
 /* Whether the base name of some loaded library matches a shell pattern. */
 bool library_is_loaded(const char *pattern);
