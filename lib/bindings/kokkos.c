@@ -3,6 +3,7 @@
 
 #include "bindings/look_up.h"
 #include "bindings/stacked.h"
+#include "support/sanitizers.h"
 
 #define GROUP "Kokkos"
 
@@ -13,6 +14,7 @@ static perigee_region_t region_of(const char *construct, const char *label)
     char name[strlen(construct) + 1 + length + 1], *end = stpcpy(name, construct);
     if (length)
         *(char *)mempcpy(stpcpy(end, " "), label, length) = '\0';
+    mark_initialised(name, sizeof name);
     return perigee_region(name, GROUP);
 }
 
@@ -21,6 +23,7 @@ static perigee_region_t region_of(const char *construct, const char *label)
     {                                                                                    \
         (void)device;                                                                    \
         *id = region_of("Kokkos::" #hook, label);                                        \
+        mark_initialised(id, sizeof *id);                                                \
         perigee_enter((perigee_region_t)*id);                                            \
     }                                                                                    \
     EXPORTED void kokkosp_end_##hook(uint64_t id)                                        \

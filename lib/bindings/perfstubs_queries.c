@@ -3,6 +3,7 @@
 #include "bindings/forward.h"
 #include "measure/thread.h"
 #include "support/index.h"
+#include "support/sanitizers.h"
 
 #include <string.h>
 
@@ -44,6 +45,7 @@ static void decode_and_answer(void *argument)
 static bool ask(struct query query, size_t data_size)
 {
     memset(query.data, 0, data_size);
+    mark_initialised(query.data, data_size);
     struct thread_state *thread = thread_attach();
     if (!thread)
         return false;

@@ -2,6 +2,7 @@
 #include <TAU.h>
 
 #include "bindings/tau_registry.h"
+#include "support/sanitizers.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -15,6 +16,16 @@ static void *list_of(int count, size_t size)
     void *list = calloc((size_t)GREATER(count, 1), size);
     errno = saved_errno;
     return list;
+}
+
+/* Gives the program a result, through a pointer of its own. */
+#define HAND_OUT(pointer, value) \
+    (*(pointer) = (value), mark_initialised(pointer, sizeof *(pointer)))
+
+static void hand_out_row(double *row, const double *values, int width)
+{
+    for (int i = 0; row && i < width; i++)
+        HAND_OUT(&row[i], values[i]);
 }
 
 static int clamped(uint64_t count)
@@ -48,8 +59,8 @@ void perigee_tau_names(enum perigee_tau_list which, const char ***names, int *co
     int room = !is_recorded && which == PERIGEE_TAU_METRICS;
     for (uint32_t at = 0; is_recorded && next_name(which, &at);)
         room++;
-    *names = list_of(room, sizeof **names);
-    *count = 0;
+    HAND_OUT(names, list_of(room, sizeof **names));
+    HAND_OUT(count, 0);
     for (uint32_t at = 0; *names && *count < room; ++*count) {
         const char *name = next_name(which, &at);
         char *copy = name ? list_of(clamped(strlen(name) + 1), 1) : NULL;
@@ -83,8 +94,8 @@ static struct reading read_timer(const char *name, const char *const *metrics, i
 
 static void add_row(double **rows, int at, const double *values, int width)
 {
-    if (rows && (rows[at] = list_of(width, sizeof *values)))
-        memcpy(rows[at], values, (size_t)width * sizeof *values);
+    if (rows)
+        hand_out_row(rows[at] = list_of(width, sizeof *values), values, width);
 }
 
 void perigee_tau_timer_values(const char *const *names, int count, double ***exclusive,
@@ -92,10 +103,10 @@ void perigee_tau_timer_values(const char *const *names, int count, double ***exc
                               const char ***metrics, int *metric_count)
 {
     perigee_tau_names(PERIGEE_TAU_METRICS, metrics, metric_count);
-    *exclusive = list_of(count, sizeof **exclusive);
-    *inclusive = list_of(count, sizeof **inclusive);
-    *calls = list_of(count, sizeof **calls);
-    *child_calls = list_of(count, sizeof **child_calls);
+    HAND_OUT(exclusive, list_of(count, sizeof **exclusive));
+    HAND_OUT(inclusive, list_of(count, sizeof **inclusive));
+    HAND_OUT(calls, list_of(count, sizeof **calls));
+    HAND_OUT(child_calls, list_of(count, sizeof **child_calls));
     for (int i = 0; i < count && *calls && *child_calls; i++) {
         struct reading reading = read_timer(names ? names[i] : NULL, *metrics, *metric_count);
         add_row(*exclusive, i, reading.exclusive, *metric_count);
@@ -115,14 +126,12 @@ void perigee_tau_read(void *timer, double *exclusive, double *inclusive, long *c
     while (thread && width < TAU_MAX_COUNTERS && (metrics[width] = counter_name(width - 1)))
         width++;
     struct reading reading = read_timer(entry ? entry->region->name : NULL, metrics, width);
-    if (exclusive)
-        memcpy(exclusive, reading.exclusive, (size_t)width * sizeof *exclusive);
-    if (inclusive)
-        memcpy(inclusive, reading.inclusive, (size_t)width * sizeof *inclusive);
+    hand_out_row(exclusive, reading.exclusive, width);
+    hand_out_row(inclusive, reading.inclusive, width);
     if (calls)
-        *calls = (long)reading.region.calls;
+        HAND_OUT(calls, (long)reading.region.calls);
     if (child_calls)
-        *child_calls = (long)reading.region.child_calls;
+        HAND_OUT(child_calls, (long)reading.region.child_calls);
     if (!thread)
         FORWARD(perigee_tau_read, (void)0, timer, exclusive, inclusive, calls, child_calls);
 }
@@ -132,11 +141,11 @@ void perigee_tau_read(void *timer, double *exclusive, double *inclusive, long *c
 void perigee_tau_event_values(const char *const *names, int count, int **samples, double **max,
                               double **min, double **mean, double **sum_of_squares)
 {
-    *samples = list_of(count, sizeof **samples);
-    *max = list_of(count, sizeof **max);
-    *min = list_of(count, sizeof **min);
-    *mean = list_of(count, sizeof **mean);
-    *sum_of_squares = list_of(count, sizeof **sum_of_squares);
+    HAND_OUT(samples, list_of(count, sizeof **samples));
+    HAND_OUT(max, list_of(count, sizeof **max));
+    HAND_OUT(min, list_of(count, sizeof **min));
+    HAND_OUT(mean, list_of(count, sizeof **mean));
+    HAND_OUT(sum_of_squares, list_of(count, sizeof **sum_of_squares));
     /* A square may overflow, and the program may trap on that. */
     fenv_t floating_point;
     feholdexcept(&floating_point);

@@ -5,6 +5,7 @@
 #include "measure/events.h"
 #include "measure/regions.h"
 #include "measure/values.h"
+#include "support/sanitizers.h"
 
 /* An MPI function that has been called, or a user's region; else REGION_NONE. */
 static uint32_t number_of(const char *name)
@@ -34,6 +35,7 @@ int perigee_read_region(const char *name, perigee_region_values_t *values)
     if (values)
         *values = (perigee_region_values_t){found.calls, found.child_calls, found.inclusive_s,
                                             found.exclusive_s};
+    mark_initialised(values, sizeof *values);
     return thread ? found.calls > 0 : FORWARD(perigee_read_region, 0, name, values);
 }
 
@@ -50,6 +52,8 @@ int perigee_read_counter(const char *name, const char *counter, uint64_t *inclus
         *inclusive = is_measured ? found.inclusive[c] : 0;
     if (exclusive)
         *exclusive = is_measured ? found.exclusive[c] : 0;
+    mark_initialised(inclusive, sizeof *inclusive);
+    mark_initialised(exclusive, sizeof *exclusive);
     return thread ? is_measured
                   : FORWARD(perigee_read_counter, 0, name, counter, inclusive, exclusive);
 }
@@ -69,5 +73,6 @@ int perigee_read_event(const char *name, perigee_event_values_t *values)
     }
     if (values)
         *values = result;
+    mark_initialised(values, sizeof *values);
     return thread ? result.count > 0 : FORWARD(perigee_read_event, 0, name, values);
 }

@@ -8,6 +8,7 @@
 #include "measure/trace.h"
 #include "measure/usage.h"
 #include "measure/wrapping.h"
+#include "support/sanitizers.h"
 #include "support/settings.h"
 
 #include <errno.h>
@@ -89,6 +90,7 @@ static void update_and_copy(void)
 static void *run_helper(void *unused)
 {
     perigee_core_ignore_thread();
+    sanitizers_suspend();
     int64_t interval_ns = FIRST_COPY_NS, next_copy_ns = clock_ns(CLOCK_MONOTONIC) + interval_ns;
     for (uint64_t beat = 1; !wait_for(&helper.has_task, HEARTBEAT_NS); beat++) {
         struct setup setup;
@@ -112,6 +114,7 @@ static void *run_helper(void *unused)
             /* The C library now runs the program's exit handlers on this thread. */
             STORE(helper.is_running, false);
             pthread_sigmask(SIG_SETMASK, &helper.program_mask, NULL);
+            sanitizers_resume();
             return unused;
         }
     }
@@ -128,7 +131,8 @@ static void *run_helper(void *unused)
 void helper_prepare(void)
 {
     timeline_prepare(HEARTBEAT_NS);
-    helper.is_wanted = process_run() && setting_is_on(SETTING_HELPER);
+    /* ThreadSanitizer ends a child that starts a thread, if its parent had more than one. */
+    helper.is_wanted = process_run() && setting_is_on(SETTING_HELPER) && !has_thread_sanitizer();
     int64_t interval_ns = image_header->is_copy ? FIRST_COPY_NS : HEARTBEAT_NS;
     helper_stamp();
     STORE(image_header->heartbeat_interval_ns, helper.is_wanted ? (uint64_t)interval_ns : 0);

@@ -2,6 +2,7 @@
 
 #include "measure/wrapping.h"
 #include "support/modules.h"
+#include "support/sanitizers.h"
 
 #include <sched.h>
 #include <unistd.h>
@@ -39,7 +40,9 @@ static void *work_in_private(void *work)
     }; /* Linux 5.9; the same on every architecture */
     if (syscall(CLOSE_RANGE, 0, ~0U, WITH_UNSHARE) && unshare(CLONE_FILES))
         return NULL;
+    sanitizers_suspend();
     ((void (*)(void))work)();
+    sanitizers_resume();
     return work;
 }
 

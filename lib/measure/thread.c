@@ -10,7 +10,7 @@
 #include "measure/usage.h"
 #include "measure/warn.h"
 #include "measure/wrapping.h"
-#include "support/leak_check.h"
+#include "support/sanitizers.h"
 #include "support/settings.h"
 
 #include <errno.h>
@@ -58,6 +58,7 @@ static sigset_t signals_that_wait(void)
 void setup_begin(struct setup *setup, struct thread_state *thread)
 {
     *setup = (struct setup){.thread = thread, .saved_errno = errno};
+    sanitizers_suspend();
     sigset_t waiting = signals_that_wait();
     pthread_sigmask(SIG_BLOCK, &waiting, &setup->signal_mask);
     in_setup = true;
@@ -69,8 +70,6 @@ void setup_begin(struct setup *setup, struct thread_state *thread)
         counters_suspend(thread);
     }
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &setup->cancel_state);
-    /* What is kept may be known only to private memory, where a leak checker does not look. */
-    leak_check_suspend();
     feholdexcept(&setup->floating_point);
     /* glibc returns its built-in object for "C", and allocates nothing. */
     setup->locale = uselocale(newlocale(LC_ALL_MASK, "C", NULL));
@@ -81,7 +80,6 @@ void setup_end(struct setup *setup)
     warn_of_trouble();
     uselocale(setup->locale);
     fesetenv(&setup->floating_point);
-    leak_check_resume();
     pthread_setcancelstate(setup->cancel_state, NULL);
     struct thread_state *thread = setup->thread;
     if (thread) {
@@ -94,6 +92,8 @@ void setup_end(struct setup *setup)
     in_setup = false;
     if (thread)
         thread_choose_path(thread);
+    mark_initialised(&setup->signal_mask, sizeof setup->signal_mask);
+    sanitizers_resume();
     pthread_sigmask(SIG_SETMASK, &setup->signal_mask, NULL);
 }
 

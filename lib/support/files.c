@@ -1,5 +1,7 @@
 #include "support/files.h"
 
+#include "support/sanitizers.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -13,6 +15,7 @@
 
 bool write_all(int descriptor, const void *bytes, size_t length)
 {
+    sanitizers_suspend();
     sigset_t fatal, before;
     sigemptyset(&fatal);
     sigaddset(&fatal, SIGPIPE);
@@ -33,6 +36,7 @@ bool write_all(int descriptor, const void *bytes, size_t length)
         sigtimedwait(&fatal, NULL, &(struct timespec){0});
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    sanitizers_resume();
     errno = cause;
     return !cause;
 }

@@ -1,5 +1,7 @@
 #include "support/memory.h"
 
+#include "support/sanitizers.h"
+
 #include <setjmp.h>
 #include <stdio.h>
 #include <string.h>
@@ -44,6 +46,7 @@ void *reallocate(void *memory, size_t count, size_t size)
     memory = realloc(memory, bytes);
     if (!memory)
         out_of_memory();
+    mark_initialised(memory, bytes);
     return memory;
 }
 

@@ -2,8 +2,8 @@
  * allocator's that is. Fortran's allocate calls these too. */
 #include "memory/accounts.h"
 #include "memory/operators.h"
-#include "support/leak_check.h"
 #include "support/modules.h"
+#include "support/sanitizers.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -35,7 +35,7 @@ static NEVER_INLINE bool resolve(void)
 #define X(name) STORE(next.name, (__typeof__(next.name))dlsym(RTLD_NEXT, #name));
     FUNCTIONS(X)
 #undef X
-    const struct extent extent = module_extent((const void *)_r_debug.r_brk);
+    const struct extent extent = loader_extent();
     STORE(loader.start, extent.start);
     STORE(loader.end, extent.end);
     is_resolving = false;
@@ -232,19 +232,24 @@ EXPORTED void free(void *pointer)
 
 /* ---- Start ---- */
 
+static const char *file_holding(const void *function)
+{
+    Dl_info place;
+    return dladdr(function, &place) && *place.dli_fname ? place.dli_fname : "the program";
+}
+
 /* The file whose malloc the program calls, unless that ends up here. Comparing addresses would
  * mistake a stub, or a tool that passes calls on, for an allocator. */
 static const char *find_hider(void)
 {
+    /* ThreadSanitizer allocates on threads that it has not set up, and where nothing may run. */
+    if (has_thread_sanitizer())
+        return file_holding((void *)tsan_init);
     void *(*first_malloc)(size_t) = (void *(*)(size_t))dlsym(RTLD_DEFAULT, "malloc");
     void (*first_free)(void *) = (void (*)(void *))dlsym(RTLD_DEFAULT, "free");
     caller.was_reached = false;
     first_free(first_malloc(1));
-    if (caller.was_reached)
-        return NULL;
-    Dl_info place;
-    return dladdr((void *)first_malloc, &place) && *place.dli_fname ? place.dli_fname
-                                                                    : "the program";
+    return caller.was_reached ? NULL : file_holding((void *)first_malloc);
 }
 
 __attribute__((constructor)) static void on_load(void)
