@@ -4,6 +4,7 @@
 #include "bindings/forward.h"
 #include "measure/frames.h"
 #include "measure/functions.h"
+#include "measure/jumps.h"
 #include "measure/quick.h"
 
 #define THIS_HOOK(function, site)                                             \
@@ -32,9 +33,8 @@ NEVER_INLINE void perigee_functions_leave(uintptr_t function, uintptr_t site, ui
 
 void perigee_functions_unwind(uintptr_t stack)
 {
-    struct thread_state *thread = thread_if_attached();
-    if (thread)
-        frames_unwind(thread, stack);
+    if (thread_if_attached())
+        perigee_core_jump(stack);
     else
         FORWARD(perigee_functions_unwind, (void)0, stack);
 }

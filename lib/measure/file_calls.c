@@ -16,11 +16,8 @@ enum {
 static struct map uses;
 static pthread_mutex_t uses_lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* The latest call to be given a node, by which one that longjmp has left is noticed. */
-static THREAD_LOCAL struct {
-    const struct node *node;
-    uintptr_t frame;
-} latest;
+/* The stack address of the thread's outermost open call, or 0. */
+static THREAD_LOCAL uintptr_t open_frame;
 
 /* ---- Whose calls they are ---- */
 
@@ -62,6 +59,20 @@ static uint32_t number_of(struct thread *thread, struct file_region *region)
     return LOAD(region->number);
 }
 
+uintptr_t file_call_frame(void)
+{
+    return open_frame;
+}
+
+void file_calls_abandon(struct thread *core)
+{
+    struct thread_state *thread = state_of(core);
+    for (const struct region *region; (region = region_numbered(tree_innermost(thread))) &&
+                                      LOAD(region->kind) == REGION_KIND_IO;)
+        tree_leave(thread, region->number);
+    open_frame = 0;
+}
+
 void perigee_core_file_begin(struct file_call *call, struct file_region *region)
 {
     struct thread *thread = perigee_core_observer();
@@ -69,17 +80,16 @@ void perigee_core_file_begin(struct file_call *call, struct file_region *region)
     if (!thread || UNLIKELY(is_in_mpi(thread) || (!LOAD(thread->is_fast) && is_paused())))
         return;
     if (region) {
-        if (UNLIKELY(thread->current == latest.node && (uintptr_t)call >= latest.frame))
-            perigee_core_end(thread, latest.node->stored.region);
+        /* The last was left in some way that was not seen, such as setcontext. */
+        if (UNLIKELY(open_frame && (uintptr_t)call >= open_frame))
+            file_calls_abandon(thread);
         const struct node *outer = thread->current;
         call->region = number_of(thread, region);
-        latest.frame = (uintptr_t)call;
+        open_frame = open_frame ? open_frame : (uintptr_t)call;
         perigee_core_begin(thread, call->region);
         call->has_own_node = thread->current != outer && thread->current->key == call->region;
     }
     struct node *node = call->node = thread->current;
-    if (LIKELY(call->has_own_node))
-        latest.node = node;
     /* A node keeps the time, so that the clock need not be read again. */
     call->start = LIKELY(call->has_own_node) ? (uint64_t)node->stored.ticks + node->stored.entered
                                              : thread_ticks(state_of(thread));
@@ -100,6 +110,7 @@ void perigee_core_file_end(struct file_call *call)
     if (LIKELY(call->has_own_node) ? call->node->stored.ticks < 0
                                    : tree_innermost(state_of(thread)) == call->region)
         perigee_core_end(thread, call->region);
+    open_frame = open_frame == (uintptr_t)call ? 0 : open_frame;
     uint64_t end = LIKELY(call->has_own_node) ? (uint64_t)GREATER(call->node->stored.ticks, 0)
                                               : thread_ticks(state_of(thread));
     call->ticks = EXCESS(end, call->start);

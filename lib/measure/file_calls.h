@@ -40,6 +40,11 @@ EXPORTED void perigee_core_file_begin(struct file_call *call, struct file_region
 /* Sets its ticks. Does nothing to a call that has ended, or is all zeros. */
 EXPORTED void perigee_core_file_end(struct file_call *call);
 
+/* For the recorder: the stack address of the calling thread's open call, or 0; and its early end.
+ */
+uintptr_t file_call_frame(void);
+void file_calls_abandon(struct thread *thread);
+
 struct file_event {
     uint32_t file;
     enum file_operation operation;
