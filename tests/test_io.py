@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from scripting import play as play_script
 from support import BUILD, Run, execute, link_flags, messages, perigee, require
 
 LIBRARY = BUILD / "lib" / "libperigee-io.so"
@@ -204,6 +205,19 @@ def test_a_signal_handler_may_write(play):
 def test_a_call_that_longjmp_leaves_is_ended(play):
     assert messages(play("jump")) == []
     assert Run().paths()["pwrite()"]["calls"] == "2" and files_of()["out"]["bytes_written"] == 2
+
+
+@pytest.mark.parametrize("name, view", [("io", "files"), ("memory", "memory")])
+def test_a_setting_without_its_library_is_not_a_measurement(script, name, view):
+    result = play_script(script, "l 1 a", env={f"PERIGEE_{name.upper()}": "on"})
+    assert any(f"preload libperigee-{name}.so" in message for message in messages(result))
+    section = Run().report("--view", view).split("\n\n")[-1]
+    assert "not measured" in " ".join(section.lower().split())
+
+
+def test_a_program_that_uses_no_file_is_told_from_one_that_was_not_measured():
+    perigee("run", "--io", "-o", "run", "--", "true")
+    assert "No POSIX or stdio call" in Run().report("--view", "files")
 
 
 def test_a_cancelled_call_is_ended(play):

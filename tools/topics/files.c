@@ -1,6 +1,7 @@
 /* The section on files, and the exported table. */
 #include "topics/files.h"
 
+#include "support/files.h"
 #include "system/sink.h"
 
 enum {
@@ -126,6 +127,16 @@ static void describe_mpi_io(const struct files *files, struct section *section)
                          "MPI-IO is in no other table here, nor is what it does underneath.");
 }
 
+/* The setting does not tell, since it does nothing without the library. */
+static bool had_wrapper(struct run *run)
+{
+    FOR_EACH (term, run_record(run)->terms)
+        if (text_starts_with(term->key, "run.library[") &&
+            text_starts_with(base_name(term->value), "libperigee-io.so"))
+            return true;
+    return false;
+}
+
 static void describe(const void *state, const struct overview *overview, struct section *section)
 {
     const struct files *files = state;
@@ -134,11 +145,11 @@ static void describe(const void *state, const struct overview *overview, struct 
         describe_regions(files, section);
         describe_ranks(files, section);
         describe_sizes(files, section);
-    } else if (files->is_measured ||
-               text_equal(run_term(overview->run, "data.settings.io"), "on")) {
+    } else if (files->is_measured || had_wrapper(overview->run)) {
         add_section_note(section, "No POSIX or stdio call on a file was seen.");
     } else {
-        add_section_note(section, "Not measured: POSIX and stdio calls need perigee run --io.");
+        add_section_note(section, "Not measured: POSIX and stdio calls need perigee run --io, or a "
+                                  "preload of libperigee-io.so.");
     }
     if (files->mpi_functions.rows.count)
         describe_mpi_io(files, section);
