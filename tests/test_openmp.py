@@ -1,7 +1,10 @@
 """OpenMP and plain threads, in programs built by GCC and by Clang."""
+import csv
 import re
 import shutil
+from collections import Counter
 from pathlib import Path
+from statistics import mean
 
 import pytest
 
@@ -27,10 +30,13 @@ def compiler(request):
 
 
 @pytest.fixture(params=["gcc", "clang", "gcc on libomp"])
-def constructs(request, compiled):
-    if request.param != "gcc on libomp":
-        return compiled(CONSTRUCTS, "-fopenmp", compiler=request.param)
-    return compiled(CONSTRUCTS, "-fopenmp", "-Wl,--as-needed", library_of("clang", "libomp.so.5"))
+def built_for_runtime(request, compiled):
+    def build(source):
+        if request.param != "gcc on libomp":
+            return compiled(source, "-fopenmp", compiler=request.param)
+        return compiled(source, "-fopenmp", "-Wl,--as-needed", library_of("clang", "libomp.so.5"))
+
+    return build
 
 
 def measured(*command, env=None):
@@ -59,7 +65,8 @@ def seconds(thread):
     return times
 
 
-def test_every_construct_keeps_its_result_and_is_counted_once(constructs):
+def test_every_construct_keeps_its_result_and_is_counted_once(built_for_runtime):
+    constructs = built_for_runtime(CONSTRUCTS)
     assert measured(constructs, "all") == execute(constructs, "all", env=SETTINGS).stdout
     assert region_count() == 13 and region_count(thread=1) >= 11
     assert sum(" => " in row["path"] for row in regions()) == 1
@@ -72,42 +79,58 @@ def test_unusual_regions(compiled, case, count):
     assert region_count() == count
 
 
-@pytest.mark.alone
-def test_work_and_waits_of_each_thread(constructs):
-    measured(constructs, "uneven")
-    assert seconds(0) == pytest.approx(
-        {"start": 0, "work": 0.5, "barrier": 0.2, "end barrier": 0}, abs=0.04)
-    assert seconds(1) == pytest.approx({"work": 0.4, "barrier": 0, "end barrier": 0.3}, abs=0.04)
-    efficiency = Run().json()["efficiency"]
+def own_seconds(output):
+    """What timed.c measured, by thread and by what it did."""
+    times = Counter()
+    for thread, what, time in csv.reader(output.splitlines()):
+        times[int(thread), what] += float(time)
+    return times
+
+
+@pytest.mark.parametrize("case, long_wait", [
+    ("uneven", "end barrier"), ("turns", "lock"), ("tasks", "work"),
+    ("taskwait_depend", "taskwait"), ("doacross", "ordered"), ("ordered_chunk", "ordered")])
+def test_work_and_waits_are_as_the_threads_measured_them(built_for_runtime, case, long_wait):
+    own = own_seconds(measured(built_for_runtime("openmp/timed.c"), case))
+    found = {thread: seconds(thread) for thread in (0, 1)}
+    assert own[0, long_wait] + own[1, long_wait] > 0.15
+    assert {(thread, what): found[thread].get(what, 0) for thread, what in own} == pytest.approx(
+        dict(own), abs=0.05)
+
+
+def test_a_program_without_mpi_has_an_efficiency_of_its_threads(compiled):
+    own = own_seconds(measured(compiled("openmp/timed.c", "-fopenmp"), "uneven"))
+    whole = Run().json()
+    efficiency = whole["efficiency"]
     assert efficiency["model"] == "OpenMP" and efficiency["mpi"]["parallel"] is None
-    assert efficiency["load_balance"] == pytest.approx(0.55 / 0.7, abs=0.04)
+    first = sum(seconds(0).get(key, 0) for key in ("start", "barrier", "end barrier"))
+    useful = [float(Run().table("threads")[0]["elapsed_s"]) - first, own[1, "work"]]
+    assert efficiency["load_balance"] == pytest.approx(mean(useful) / max(useful), abs=0.03)
 
 
-@pytest.mark.alone
-def test_locks_are_waits_and_tasks_in_a_barrier_are_work(compiled, compiler):
-    measured(compiled(CONSTRUCTS, "-fopenmp", compiler=compiler), "turns", "tasks")
-    first, second = seconds(0), seconds(1)
-    both = [first.get(key, 0) + second.get(key, 0)
-            for key in ("work", "critical", "lock", "end barrier")]
-    assert both == pytest.approx([1.6, 0.2, 0.3, 0.3], abs=0.08)
-    assert region_count(0) == region_count(1) == 2
+def pop_factors(useful, elapsed):
+    return [mean(useful) / elapsed, mean(useful) / max(useful), max(useful) / elapsed]
 
 
-@pytest.mark.alone
-def test_the_worked_hybrid_case(compiled, compiler):
+@pytest.mark.parametrize("words", [[], ["also outside MPI"]])
+def test_the_worked_hybrid_case(compiled, compiler, words):
     flags = execute(OPEN_MPI.cc, "--showme").stdout.split()[1:]
-    measured(*OPEN_MPI.launch(2), compiled("openmp/pop.c", "-fopenmp", *flags, compiler=compiler))
-    whole = Run().json()["efficiency"]
-    assert whole["model"] == "MPI x OpenMP"
-    for factors, expected in ((whole, [0.5, 5 / 8, 0.8]), (whole["mpi"], [0.8, 8 / 9, 0.9]),
-                              (whole["openmp"], [0.625, 45 / 64, 8 / 9])):
-        assert [factors[key] for key in FACTORS] == pytest.approx(expected, abs=0.02)
+    program = compiled("openmp/pop.c", "-fopenmp", *flags, compiler=compiler)
+    lines = measured(*OPEN_MPI.launch(2), program, *words).splitlines()
+    masters, workers, outside_mpi, elapsed = zip(*(map(float, line.split()) for line in lines))
+    whole = pop_factors(masters + workers, max(elapsed))
+    mpi = pop_factors(outside_mpi, max(elapsed))
+    openmp = [of_whole / of_mpi for of_whole, of_mpi in zip(whole, mpi)]
+    found = Run().json()["efficiency"]
+    assert found["model"] == "MPI x OpenMP"
+    for factors, expected in (found, whole), (found["mpi"], mpi), (found["openmp"], openmp):
+        assert [factors[key] for key in FACTORS] == pytest.approx(expected, abs=0.03)
 
 
-@pytest.mark.alone
 def test_workers_follow_their_master_into_a_focus(compiled):
-    measured(compiled("openmp/focus.c", "-fopenmp", *link_flags()))
-    assert re.search(r"parallel efficiency +0\.7[3-7]", Run().report("--focus", "solve"))
+    expected = float(measured(compiled("openmp/focus.c", "-fopenmp", *link_flags())))
+    found = Run().json("--focus", "solve")["efficiency"]["parallel"]
+    assert found == pytest.approx(expected, abs=0.04)
     assert "estimate" in Run().report("--focus", "solve", "--view", "openmp")
 
 
@@ -186,8 +209,9 @@ def test_the_threads_of_mpi_and_of_perigee_do_not(compiled):
 
 def test_a_serial_program_that_looks_for_a_runtime_finds_none(compiled):
     probe = compiled("openmp/probe.c", "-D_GNU_SOURCE")
-    names = re.findall(r" T ((?:GOMP|omp)_\w+)", execute("nm", "-D", LIBRARY).stdout)
+    names = re.findall(r" T ((?:GOMP|omp|__kmpc)_\w+)", execute("nm", "-D", LIBRARY).stdout)
     assert "GOMP_parallel" in names and measured(probe, *names) == ""
     shutil.rmtree("run")
     found = measured(probe, *names, env={"LD_PRELOAD": library_of("gcc", "libgomp.so.1")})
-    assert found.splitlines() == ["weak omp_set_lock", "weak GOMP_barrier", *names]
+    assert found.splitlines() == ["weak omp_set_lock", "weak GOMP_barrier",
+                                  *(name for name in names if "kmpc" not in name)]

@@ -222,7 +222,7 @@ static void add_edge(struct decoder *decoder, const struct thread_records *copy,
 {
     struct profile *profile = decoder->profile;
     const bool is_end = decoder->header->mpi_to_tick && tick >= decoder->header->mpi_to_tick;
-    for (size_t i = 1; i < thread->nodes.count && thread->number == 0; i++) {
+    for (size_t i = 1; i < thread->nodes.count; i++) {
         struct profile_node *node =
             node_row(thread, i) < 0 ? NULL : &profile->nodes.items[node_row(thread, i)];
         uint64_t then = i < copy->nodes.count ? open_sum_at(copy->nodes.items[i]->ticks,
@@ -233,23 +233,32 @@ static void add_edge(struct decoder *decoder, const struct thread_records *copy,
     }
 }
 
+static void add_snapshot(struct decoder *decoder, const struct threads_records *copies,
+                         const char *name, uint64_t tick)
+{
+    FOR_EACH (copy, copies->list) {
+        size_t at = index_find(&decoder->threads.index, &copy->number, sizeof copy->number);
+        if (at != INDEX_ABSENT && copy->record)
+            (*name ? add_copy : add_edge)(decoder, copy, &decoder->threads.list.items[at], tick);
+    }
+    if (*name) {
+        *ARRAY_ADD(decoder->profile->snapshots) =
+            (struct profile_snapshot){text_copy(name), since(decoder->header->start.tick, tick)};
+        return;
+    }
+    FOR_EACH (thread, decoder->threads.list)
+        if (thread->nodes.count && thread->record->start_tick > tick)
+            add_edge(decoder, &(struct thread_records){0}, thread, tick);
+}
+
 void decode_snapshots(struct decoder *decoder)
 {
     FOR_EACH_RECORD (snapshot, decoder->shared, IMAGE_SNAPSHOT, image_snapshot) {
         struct threads_records copies = {0};
         if (snapshot->blocks_size <= snapshot->record.size - sizeof *snapshot &&
             decoder_sort_copies(decoder, snapshot->contents, snapshot->blocks_size, &copies)) {
-            const char *cursor = snapshot->contents + snapshot->blocks_size,
-                       *name = next_string(&snapshot->record, &cursor);
-            FOR_EACH (copy, copies.list) {
-                size_t at = index_find(&decoder->threads.index, &copy->number, sizeof copy->number);
-                if (at != INDEX_ABSENT && copy->record)
-                    (*name ? add_copy : add_edge)(decoder, copy, &decoder->threads.list.items[at],
-                                                  snapshot->tick);
-            }
-            if (*name)
-                *ARRAY_ADD(decoder->profile->snapshots) = (struct profile_snapshot){
-                    text_copy(name), since(decoder->header->start.tick, snapshot->tick)};
+            const char *cursor = snapshot->contents + snapshot->blocks_size;
+            add_snapshot(decoder, &copies, next_string(&snapshot->record, &cursor), snapshot->tick);
         }
         threads_records_free(&copies);
     }

@@ -15,6 +15,11 @@ struct copying {
 static uint64_t spent;
 static bool is_over_budget;
 
+static bool is_edge(const struct copying *copying)
+{
+    return !*copying->name;
+}
+
 /* The bytes of a record that a snapshot keeps. */
 static uint32_t kept_size(const struct image_record *record)
 {
@@ -30,7 +35,7 @@ static void copy_record(uint32_t thread, const struct image_record *record, void
     struct copying *copying = context;
     struct buffer *blocks = &copying->blocks;
     uint32_t size = kept_size(record);
-    if (!size || (!*copying->name && (thread != 0 || record->type == IMAGE_EVENT)))
+    if (!size || (is_edge(copying) && record->type == IMAGE_EVENT))
         return;
     if (thread != copying->thread) {
         copying->thread = thread;
@@ -58,9 +63,11 @@ static void take(void *argument)
 
     struct cursor *cursor = arena_lock_shared();
     struct image_snapshot *snapshot =
-        spent + size <= budget ? record_create(cursor, IMAGE_SNAPSHOT, size, WITHIN_LIMIT) : NULL;
+        is_edge(copying) || spent + size <= budget
+            ? record_create(cursor, IMAGE_SNAPSHOT, size, WITHIN_LIMIT)
+            : NULL;
     if (snapshot) {
-        spent += size;
+        spent += is_edge(copying) ? 0 : size;
         snapshot->tick = tick;
         snapshot->blocks_size = copying->blocks.length;
         memcpy(mempcpy(snapshot->contents, copying->blocks.bytes, copying->blocks.length),

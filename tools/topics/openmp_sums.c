@@ -12,7 +12,7 @@ enum {
 struct place {
     int64_t outermost, innermost; /* parallel regions around it or at it, as rows; or NOWHERE */
     bool is_in_mpi;
-    double calls, exclusive; /* as far as they are selected */
+    double calls, exclusive; /* as far as they are selected, and in the window */
 };
 
 /* Threads that follow each other. */
@@ -83,8 +83,12 @@ static bool select_time(const struct topic_rank *rank, struct place *places)
             part = parts[places[i].outermost];
         is_estimated |= part > 0 && part < 0.999;
         const struct profile_node *measured = row >= 0 ? &view->nodes.items[row] : node;
-        double time = part * profile_seconds(&whole->process, measured->ticks);
-        places[i].calls = part * (double)measured->calls;
+        const uint64_t ticks =
+            EXCESS(measured->ticks, rank->selection->focus ? 0 : measured->outside);
+        const double time = part * profile_seconds(&whole->process, ticks);
+        /* Only time is recorded at the window's edges, so calls follow it. */
+        places[i].calls = part * (double)measured->calls *
+                          (ticks < measured->ticks ? (double)ticks / (double)measured->ticks : 1);
         places[i].exclusive = time;
         if (node->parent >= 0 && (row < 0 || rank->view_nodes[node->parent] >= 0))
             places[node->parent].exclusive -= time;
@@ -98,7 +102,8 @@ static bool follows(const struct lane *lane, uint64_t start, uint64_t length)
     return lane->end <= start + LESSER(length, lane->end - lane->start) / 10;
 }
 
-/* Gives the lane of each thread that was ever in a region. The first thread has the first. */
+/* Gives the lane of each thread that was in a region in the window. The first thread has the first.
+ */
 static size_t *assign_lanes(const struct profile *profile, const struct place *places,
                             lanes_t *lanes)
 {
@@ -108,7 +113,9 @@ static size_t *assign_lanes(const struct profile *profile, const struct place *p
     for (size_t i = 0; i < profile->nodes.count; i++) {
         const struct profile_node *node = &profile->nodes.items[i];
         length = node->parent < 0 ? node->ticks : length;
-        if (node->thread == 0 || places[i].innermost == NOWHERE || lane_of[node->thread])
+        const bool is_outside = node->outside && node->outside >= node->ticks;
+        if (node->thread == 0 || places[i].innermost == NOWHERE || lane_of[node->thread] ||
+            (is_outside && !(places[i].exclusive > 0)))
             continue;
         const uint64_t start = profile->threads.items[node->thread].start;
         size_t lane = 1;

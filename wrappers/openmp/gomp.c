@@ -1,5 +1,6 @@
 /* GCC's runtime has no interface for tools, so its entry points are wrapped. Their arguments are
  * all integers and pointers, which are handed on as plain words. */
+#include "measure/core.h"
 #include "openmp/ompt.h"
 #include "openmp/runtime.h"
 #include "openmp/team.h"
@@ -15,6 +16,9 @@ typedef void body_t(void *data);
 #define EACH_6(f) EACH_5(f), f(g)
 #define EACH_8(f) EACH_6(f), f(h), f(i)
 #define EACH_9(f) EACH_8(f), f(j)
+#define EIGHT(f, n) f(n##0), f(n##1), f(n##2), f(n##3), f(n##4), f(n##5), f(n##6), f(n##7)
+/* For one word for each loop of a nest. Those past the last are the caller's, and go unused. */
+#define EACH_32(f) EIGHT(f, a), EIGHT(f, b), EIGHT(f, c), EIGHT(f, d)
 #define PARAMETER(name) word name
 #define ARGUMENT(name) name
 
@@ -125,6 +129,27 @@ EXPORTED void GOMP_parallel_end(void)
 WAIT_ENTRIES(X)
 #undef X
 
+#define WAIT_FOR_TURN(symbol, name, count)                                 \
+    EXPORTED word symbol(EACH_##count(PARAMETER))                          \
+    {                                                                      \
+        const struct runtime *runtime = runtime_for(CALLER, ENTRY_##name); \
+        wait_begin(WAIT_ORDERED);                                          \
+        word result = REAL(name)(EACH_##count(ARGUMENT));                  \
+        wait_end();                                                        \
+        return result;                                                     \
+    }
+
+#define X(name, count) WAIT_FOR_TURN(name, name, count)
+TURN_ENTRIES(X)
+#undef X
+
+/* GCC's code asks for these in another version if it was linked to LLVM's runtime. */
+#define X(name, count)                         \
+    WAIT_FOR_TURN(of_llvm_##name, name, count) \
+    __asm__(".symver of_llvm_" #name ", " #name "@VERSION");
+CHUNK_ENTRIES(X)
+#undef X
+
 /* A lock that is free is taken without a look at the clock. */
 #define X(name, test)                                                         \
     EXPORTED void name(void *lock)                                            \
@@ -188,6 +213,10 @@ static body_t *stand_in_for(body_t *body)
             known == body)
             return stand_ins[at];
     }
+    static bool has_warned;
+    if (!__atomic_exchange_n(&has_warned, true, __ATOMIC_RELAXED))
+        perigee_core_warn("past 256 OpenMP task constructs, tasks are not told from the waits that "
+                          "run them");
     return body;
 }
 

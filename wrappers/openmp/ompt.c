@@ -25,6 +25,7 @@ struct ompt_tool {
 enum {
     ON_PARALLEL_BEGIN = 3,
     ON_PARALLEL_END = 4,
+    ON_TASK_CREATE = 5,
     ON_TASK_SCHEDULE = 6,
     ON_IMPLICIT_TASK = 7,
     ON_SYNC_REGION_WAIT = 16,
@@ -33,6 +34,7 @@ enum {
 
     SCOPE_BEGIN = 1,
     TASK_IS_INITIAL = 1,
+    TASK_IS_TASKWAIT = 0x10,
     PARALLEL_IS_LEAGUE = 0x40000000,
 
     SYNC_IMPLICIT_BARRIER = 2,
@@ -48,6 +50,7 @@ enum {
 
     STATUS_YIELD = 2,
     STATUS_SWITCH = 7,
+    STATUS_TASKWAIT_COMPLETE = 8,
 };
 
 /* ---- Callbacks ---- */
@@ -138,10 +141,21 @@ static void on_acquired(int kind, uint64_t lock, const void *code)
         wait_end();
 }
 
+/* A wait for dependences is reported as a task that does nothing. */
+static void on_task_create(ompt_data *creator, const void *frame, ompt_data *task, int flags,
+                           int has_dependences, const void *code)
+{
+    (void)creator, (void)frame, (void)task, (void)has_dependences, (void)code;
+    if (flags & TASK_IS_TASKWAIT)
+        wait_begin(WAIT_TASKS);
+}
+
 /* A task that is put aside keeps the wait that it was in. */
 static void on_task_schedule(ompt_data *prior, int status, ompt_data *next)
 {
-    if (!next)
+    if (status == STATUS_TASKWAIT_COMPLETE)
+        wait_end();
+    if (!next || status == STATUS_TASKWAIT_COMPLETE)
         return;
     if (prior && (status == STATUS_SWITCH || status == STATUS_YIELD))
         prior->value = task_begin();
@@ -165,6 +179,7 @@ static int initialize(ompt_lookup *lookup, int device, ompt_data *data)
         {ON_SYNC_REGION_WAIT, (ompt_function *)on_wait},
         {ON_MUTEX_ACQUIRE, (ompt_function *)on_acquire},
         {ON_MUTEX_ACQUIRED, (ompt_function *)on_acquired},
+        {ON_TASK_CREATE, (ompt_function *)on_task_create},
         {ON_TASK_SCHEDULE, (ompt_function *)on_task_schedule},
     };
     int (*set)(int, ompt_function *) = (int (*)(int, ompt_function *))lookup("ompt_set_callback");

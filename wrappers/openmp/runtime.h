@@ -25,13 +25,23 @@
     X(GOMP_taskwait, TASKS) X(GOMP_taskwait_depend, TASKS) X(GOMP_taskgroup_end, TASKS)            \
     X(GOMP_critical_start, CRITICAL) X(GOMP_critical_name_start, CRITICAL)                         \
     X(GOMP_atomic_start, ATOMIC) X(GOMP_ordered_start, ORDERED)
+/* Waits for a turn in an ordered loop, of which OMPT tells nothing. */
+#define CHUNK_ENTRIES(X)                                                                           \
+    X(GOMP_loop_ordered_static_next, 2) X(GOMP_loop_ull_ordered_static_next, 2)                    \
+    X(GOMP_loop_ordered_dynamic_next, 2) X(GOMP_loop_ull_ordered_dynamic_next, 2)                  \
+    X(GOMP_loop_ordered_guided_next, 2) X(GOMP_loop_ull_ordered_guided_next, 2)                    \
+    X(GOMP_loop_ordered_runtime_next, 2) X(GOMP_loop_ull_ordered_runtime_next, 2)
+#define TURN_ENTRIES(X)                                                                            \
+    CHUNK_ENTRIES(X) X(GOMP_doacross_wait, 32) X(GOMP_doacross_ull_wait, 32)                       \
+    X(__kmpc_dispatch_fini_4, 2) X(__kmpc_dispatch_fini_4u, 2) X(__kmpc_doacross_wait, 3)          \
+    X(__kmpc_dispatch_fini_8, 2) X(__kmpc_dispatch_fini_8u, 2)
 #define LOCK_ENTRIES(X)                                                                            \
     X(omp_set_lock, omp_test_lock) X(omp_set_nest_lock, omp_test_nest_lock)                        \
     X(omp_set_lock_, omp_test_lock_) X(omp_set_nest_lock_, omp_test_nest_lock_)
 #define TASKLOOP_ENTRIES(X) X(GOMP_taskloop, 9) X(GOMP_taskloop_ull, 9)
 #define ENTRIES(X)                                                                                 \
     REGION_ENTRIES(X) OLD_REGION_ENTRIES(X) WAIT_ENTRIES(X) LOCK_ENTRIES(X) TASKLOOP_ENTRIES(X)    \
-    X(GOMP_parallel_end, 0) X(GOMP_task, 8)
+    TURN_ENTRIES(X) X(GOMP_parallel_end, 0) X(GOMP_task, 8)
 // clang-format on
 
 enum entry {

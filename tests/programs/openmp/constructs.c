@@ -1,4 +1,4 @@
-/* One OpenMP construct for each argument. Work is a sleep, and each case prints a result. */
+/* One OpenMP construct for each argument. Each case prints a result. */
 #include <omp.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -8,50 +8,9 @@
 
 static long sum;
 
-static void work(int units)
-{
-    usleep((useconds_t)units * 100000);
-}
-
 static void add(long amount)
 {
     __atomic_add_fetch(&sum, amount, __ATOMIC_RELAXED);
-}
-
-static void uneven(void)
-{
-#pragma omp parallel num_threads(2)
-    {
-        work(omp_get_thread_num() ? 3 : 1);
-#pragma omp barrier
-        work(omp_get_thread_num() ? 1 : 4);
-    }
-    work(2);
-}
-
-static void turns(void)
-{
-    omp_lock_t lock;
-    omp_init_lock(&lock);
-#pragma omp parallel num_threads(2)
-    {
-#pragma omp critical
-        work(2);
-#pragma omp barrier
-        omp_set_lock(&lock);
-        work(3);
-        omp_unset_lock(&lock);
-    }
-}
-
-static void tasks(void)
-{
-#pragma omp parallel num_threads(2)
-#pragma omp single nowait
-    for (int i = 0; i < 6; i++) {
-#pragma omp task
-        work(1);
-    }
 }
 
 static long fibonacci(int n)
@@ -188,9 +147,6 @@ long run_case(const char *name)
     if (strcmp(name, #function) == 0) \
     function()
     sum = 0;
-    CASE(uneven);
-    CASE(turns);
-    CASE(tasks);
     CASE(all);
     CASE(cancelled);
     CASE(forked);
