@@ -84,8 +84,7 @@ def test_make(cc, compiler, source, languages, options):
 
 @pytest.mark.parametrize("linker", ["gold", "lld"])
 def test_other_linkers(linker):
-    if not shutil.which(f"ld.{linker}"):
-        pytest.skip(f"there is no {linker}")
+    require(shutil.which(f"ld.{linker}"), linker)
     perigee("cc", "gcc", "-c", "part.c")
     perigee("cc", "gcc", f"-fuse-ld={linker}", "-Wl,--gc-sections", "-s", "main.c", "part.o")
     assert files_of(terms_of("./a.out")) == ["main.c", "part.c"]

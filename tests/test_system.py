@@ -1,5 +1,6 @@
 """The kernel's account of each thread."""
 import os
+from pathlib import Path
 
 import pytest
 
@@ -15,7 +16,8 @@ def test_each_thread_has_its_own_account(compiled):
         {key: float(value) for key, value in row.items() if value} for row in Run().table("usage"))
     assert 200 <= dozing["voluntary_switches"] < 250 and first["cpu_s"] < 0.2
     assert touching["minor_faults"] == pytest.approx(5000, abs=50) and dozing["minor_faults"] < 50
-    assert roaming.get("migrations", 100) == pytest.approx(100, abs=5)
+    require("nr_migrations" in Path("/proc/self/sched").read_text(), "scheduler statistics")
+    assert roaming["migrations"] == pytest.approx(100, abs=5)
     # They share one CPU, so each waits for about as long as the other runs.
     assert [thread["cpu_s"] for thread in burning] == pytest.approx([0.3, 0.3], abs=0.02)
     assert all(thread["waiting_for_cpu_s"] > 0.25 for thread in burning)
