@@ -5,6 +5,8 @@ import re
 import resource
 import shutil
 import signal
+import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -31,14 +33,34 @@ def bare_statuses(mpi, compiled, how):
     bare = compiled("harm/die.c", "-DPERIGEE_DISABLE", compiler=mpi.cc)
     status = execute(*mpi.launch(2), bare, how, status=None).returncode
     assert status != 0
-    # MPICH's launcher may report the rank that it killed, in place of the one that exited.
+    # MPICH's launcher may report the rank that it killed, in place of the one that exited: as 9, or
+    # as 1 if it reaps that rank before it sees its socket close.
     if mpi.name == "mpich" and how in ("exit", "_exit"):
-        return {4 if how == "exit" else 3, 9, status}
+        return {4 if how == "exit" else 3, 1, 9, status}
     return {status}
 
 
 def one_line(text):
     return " ".join(text.split())
+
+
+def ranks_are_in_place():
+    time.sleep(0.1)
+    view = one_line(perigee("watch", "run", "--once", status=None).stdout)
+    return "rank 0 in MPI_Recv from 1" in view and "rank 1 in outer => inner" in view
+
+
+def run_until_death(*command, **options):
+    """Runs harm/die.c, and lets rank 1 die only when the images show both ranks at their last
+    calls. Ranks that spin on one core can take seconds to get there, and a copy comes later yet."""
+    job = start(*command, "go", **options)
+    try:
+        wait_until(ranks_are_in_place)
+        Path("go").touch()
+        output = job.communicate(timeout=60)
+    finally:
+        stop(job)
+    return subprocess.CompletedProcess(command, job.returncode, *output)
 
 
 def assert_exact(run, how, may_lack_last_call=False):
@@ -54,7 +76,8 @@ def assert_exact(run, how, may_lack_last_call=False):
 @pytest.mark.parametrize("how", WAYS)
 def test_every_call_of_every_rank_survives(mpi, compiled, how):
     program = compiled("harm/die.c", *link_flags(mpi.build), compiler=mpi.cc)
-    result = mpi.profile(2, program, how, status=None, env={"PERIGEE_IMAGE": "mapped"})
+    result = run_until_death(*mpi.launch(2), "env", f"LD_PRELOAD={mpi.preload}", program, how,
+                             env={"PERIGEE_OUTPUT": "run", "PERIGEE_IMAGE": "mapped"})
     assert result.returncode in bare_statuses(mpi, compiled, how) and not messages(result)
 
     run, (statuses, gives_notice) = Run(), expectation(mpi, how)
@@ -79,16 +102,16 @@ def test_every_call_of_every_rank_survives(mpi, compiled, how):
 @pytest.mark.parametrize("how", WAYS)
 def test_a_copied_image_loses_at_most_the_last_interval(mpi, compiled, how):
     program = compiled("harm/die.c", *link_flags(mpi.build), compiler=mpi.cc)
-    result = execute(mpi.perigee, "run", "-o", "run", "--image", "copied", "--", *mpi.launch(2),
-                     program, how, "slowly", status=None)
+    result = run_until_death(mpi.perigee, "run", "-o", "run", "--image", "copied", "--",
+                             *mpi.launch(2), program, how)
     assert result.returncode in bare_statuses(mpi, compiled, how) and not Run().images()
     report = Run().json()
     vanished = how == "kill" or (how, report["status"]) == ("error", "killed")
     assert report["status"] in expectation(mpi, how)[0]
     assert_exact(Run(), how, may_lack_last_call=vanished)
     if vanished:
-        assert report["ranks"][1]["age_s"] in (2, 4) and "age of data at most" in one_line(
-            Run().report())
+        assert report["ranks"][1]["age_s"] in (2, 4, 8, 16, 30) and report["partial"]
+        assert "age of data at most" in one_line(Run().report())
     else:
         assert report["first_to_end"] in (1, None) and report["ranks"][1]["age_s"] == 0
 
@@ -97,8 +120,8 @@ def test_a_copied_image_loses_at_most_the_last_interval(mpi, compiled, how):
 def test_inside_the_launcher_the_signal_is_known(compiled, how, ending):
     program = compiled("harm/die.c", *link_flags(), compiler=OPEN_MPI.cc)
     number = 11 if how == "segv" else 9
-    execute(*OPEN_MPI.launch(2), PERIGEE, "run", "-o", "run", "--", program, how,
-            status=128 + number)
+    result = run_until_death(*OPEN_MPI.launch(2), PERIGEE, "run", "-o", "run", "--", program, how)
+    assert result.returncode == 128 + number
     assert_exact(Run(), how)
     assert ending in Run().json()["ranks"][1]["ending"]
     assert Run().json()["first_to_end"] in ((1,) if how == "segv" else (1, None))
@@ -112,8 +135,8 @@ def test_a_fatal_signal_makes_a_last_copy(script):
 @pytest.mark.parametrize("prefix", [(), (PERIGEE, "run", "--")], ids=["linked", "perigee-run"])
 def test_a_core_dump_is_the_programs_own(compiled, image, prefix):
     pattern = Path("/proc/sys/kernel/core_pattern").read_text().strip()
-    if not re.fullmatch(r"core[^/|]*", pattern) or not resource.getrlimit(resource.RLIMIT_CORE)[1]:
-        pytest.skip("cores are not written to the working directory here")
+    require(re.fullmatch(r"core[^/|]*", pattern) and resource.getrlimit(resource.RLIMIT_CORE)[1],
+            "cores that are written to the working directory")
     program = compiled("harm/hostile.c", *link_flags(), "-lm")
     execute("sh", "-c", 'ulimit -c "$(ulimit -Hc)"; exec "$@"', "sh", *prefix, program, "crashes",
             env=image, status=-signal.SIGSEGV)
@@ -168,7 +191,12 @@ def move_to_another_host(image):
 
 
 def test_a_recent_heartbeat_from_another_host_is_trusted_until_forced(script, image):
-    play(script, "b a; s 1300; k 9", env=image, status=-9)
+    program = start_playing(script, "b a; p ready; w never", env=image)
+    try:
+        wait_until(Run().totals)
+    finally:
+        program.kill()
+        program.wait()
     move_to_another_host(Run().images()[0])
     assert Run().json()["status"] == "running"
     assert "--force" in perigee("recover", "run", status=1).stderr

@@ -169,7 +169,8 @@ def test_run_ends_as_its_command_did(command, status, outcome):
 
 
 def test_a_wrapper_that_fails_after_its_rank_fails_the_run(ring):
-    script = f"{ring}; [ $PMIX_RANK = 0 ] || {{ sleep 0.5; exit 5; }}"
+    after_both_ranks = "until [ -e run/run.xml ]; do sleep 0.02; done"
+    script = f"{ring}; [ $PMIX_RANK = 0 ] || {{ {after_both_ranks}; exit 5; }}"
     execute(*MPIRUN, PERIGEE, "run", "-o", "run", "--", "sh", "-c", script, status=5)
     assert (Run().json()["status"], Run().json()["exit_code"]) == ("failed", 5)
 
@@ -197,7 +198,6 @@ def test_a_signal_reaches_the_program_once(compiled, send, number):
                 "counts_signals", int(number))
     try:
         assert job.stdout.readline() == "ready\n"
-        execute("sleep", "0.2")
         send(job.pid, number)
         assert job.stdout.read() == "handled\n" and job.wait(30) == 0
     finally:

@@ -6,7 +6,8 @@ import statistics
 import pytest
 
 from scripting import play, start_playing
-from support import BUILD, OPEN_MPI, Run, execute, link_flags, messages, perigee, require
+from support import (BUILD, OPEN_MPI, Run, execute, link_flags, messages, perigee, require,
+                     wait_until)
 
 SETTINGS = {"PERIGEE_OUTPUT": "run"}
 
@@ -131,9 +132,12 @@ def test_snapshots_leave_memory_for_the_regions(script):
 
 
 def test_all_of_it_survives_a_kill(script):
-    process = start_playing(script, "i 3 step; v 7 x; n early; s 700; p ready; s 60000")
-    process.kill()
-    process.communicate()
+    process = start_playing(script, "i 3 step; v 7 x; n early; p ready; w never")
+    try:
+        wait_until(lambda: Run().table("timeline"))
+    finally:
+        process.kill()
+        process.communicate()
     assert process.returncode == -signal.SIGKILL
     perigee("recover", "run")
     assert calls_by_path() == {"step[3]": 1} and events() == {"x": statistics_of(7)}

@@ -33,8 +33,7 @@ sbatch --wait job.sh || { cat job.out; exit 1; }
 @pytest.fixture(scope="module")
 def slurm(tmp_path_factory, compiled):
     """The folder in which job 3 ran, while job 1 was held and job 2 ran."""
-    if os.getuid() != 0:
-        pytest.skip("only root can start Slurm")
+    require(os.getuid() == 0, "root, to start Slurm")
     require(shutil.which("slurmd", path="/usr/sbin") and shutil.which("sbatch"), "Slurm")
     require(execute("unshare", "--net", "--pid", "--fork", "--mount-proc", "true",
                     status=None).returncode == 0, "namespaces, to keep Slurm off the network")

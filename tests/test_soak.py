@@ -53,7 +53,10 @@ def test_a_kill_at_any_instant_leaves_a_true_run(compiled, image):
     Path("counts").write_bytes(bytes(16))
     span = min(lifetime(program, image) for _ in range(5))
     wanted = int(os.environ.get("SOAK_RUNS", 80)) // 2
-    while sum(stages.values()) < wanted:
+    while sum(stages.values()) < wanted or not stages["measuring"] + stages["writing"]:
+        # The machine may have got busier since the span was measured.
+        span *= 1.1 if sum(stages.values()) >= wanted else 1
+        assert span < 10, "no kill comes after the start"
         # Now and then a run is long enough to be killed around a periodic copy.
         is_long = not is_mapped and generator.random() < 0.04
         delay = generator.uniform(0.99, 1.03) if is_long else generator.uniform(0, span)
@@ -62,4 +65,3 @@ def test_a_kill_at_any_instant_leaves_a_true_run(compiled, image):
             stages[check_run(*counts, is_mapped)] += 1
         shutil.rmtree("run", ignore_errors=True)
     print(f"\n{image['PERIGEE_IMAGE']}: killed while {dict(stages)}")
-    assert stages["measuring"] + stages["writing"] > 0

@@ -47,7 +47,10 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     }
     perigee_begin("inner");
-    /* Rank 0 gets into its receive meanwhile. A second argument waits for a periodic copy too. */
-    usleep(argc > 2 ? 1600000 : 500000);
+    /* Rank 0 gets into its receive meanwhile. A second argument names a file to wait for. */
+    if (argc == 2)
+        usleep(500000);
+    while (argc > 2 && access(argv[2], F_OK))
+        usleep(2000);
     die(argv[1]);
 }

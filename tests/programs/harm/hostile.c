@@ -302,10 +302,14 @@ static void sees_no_handler(void)
 
 static void counts_signals(void)
 {
+    sigset_t all, before;
+    sigfillset(&all);
     signal((int)case_number(), say_handled);
     call("work");
+    sigprocmask(SIG_BLOCK, &all, &before);
     CHECK(write(STDOUT_FILENO, "ready\n", 6) == 6);
-    pause();
+    sigsuspend(&before);
+    sigprocmask(SIG_SETMASK, &before, NULL);
     usleep(300000);
 }
 
