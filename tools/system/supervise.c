@@ -54,6 +54,13 @@ static void start_witness(struct child *child)
     child->witness = ends[0];
 }
 
+static void end_witness(const struct child *child)
+{
+    close(child->witness);
+    if (child->witness_pid > 0 && kill(child->witness_pid, SIGKILL) == 0)
+        waitpid(child->witness_pid, NULL, 0);
+}
+
 static bool went_to_child_too(const struct child *child, int number)
 {
     unsigned char question = (unsigned char)number;
@@ -66,6 +73,10 @@ static bool went_to_child_too(const struct child *child, int number)
 static _Noreturn void become(char *const *command, pid_t parent, int report)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    /* The end of the stream says that the witness is there. */
+    char nothing;
+    while (read(report, &nothing, 1) < 0 && errno == EINTR)
+        continue;
     if (getppid() == parent)
         execvp(command[0], command);
     int cause = errno;
@@ -85,9 +96,10 @@ int child_start(struct child *child, char *const *command, void (*prepare)(void 
 
     int report[2], cause = 0;
     pid_t parent = getpid();
-    if (pipe2(report, O_CLOEXEC) || (child->pid = fork()) < 0)
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, report) || (child->pid = fork()) < 0)
         return errno;
     if (child->pid == 0) {
+        close(report[0]);
         if (prepare)
             prepare(context);
         signal(SIGCHLD, on_child);
@@ -95,10 +107,12 @@ int child_start(struct child *child, char *const *command, void (*prepare)(void 
         become(command, parent, report[1]);
     }
     close(report[1]);
-    if (read(report[0], &cause, sizeof cause) == sizeof cause)
+    start_witness(child);
+    shutdown(report[0], SHUT_WR);
+    if (read(report[0], &cause, sizeof cause) == sizeof cause) {
         waitpid(child->pid, NULL, 0);
-    else
-        start_witness(child);
+        end_witness(child);
+    }
     close(report[0]);
     return cause;
 }
@@ -133,9 +147,7 @@ int child_wait(struct child *child)
             kill(child->pid, number);
     }
     const int status = reap(child);
-    close(child->witness);
-    if (child->witness_pid > 0 && kill(child->witness_pid, SIGKILL) == 0)
-        waitpid(child->witness_pid, NULL, 0);
+    end_witness(child);
     return status;
 }
 
