@@ -2,6 +2,7 @@
 
 #include "measure/core.h"
 #include "measure/file_names.h"
+#include "metadata/secrets.h"
 #include "support/files.h"
 #include "support/system.h"
 
@@ -361,7 +362,13 @@ bool arena_add_text(enum image_record_type type, uint32_t number, uint32_t detai
         text->number = number;
         text->detail = detail;
         memcpy(text->text, first, first_length);
+        if (type == IMAGE_REGION) {
+            mask_name(text->text);
+            first_length = strlen(text->text);
+        }
         memcpy(text->text + first_length + 1, second, second_length + 1);
+        if (type == IMAGE_REGION)
+            mask_name(text->text + first_length + 1);
         record_publish(cursor, text);
     }
     arena_unlock_shared();

@@ -170,6 +170,10 @@ static void warn_of_settings(void)
     FOR_EACH (complaint, complaints)
         warn("%s", *complaint);
     strings_free(&complaints);
+    if (setting_is_on(SETTING_IO) && !library_is_loaded("libperigee-io.so*"))
+        warn("file I/O is not measured: use `perigee run`, or preload libperigee-io.so");
+    if (setting_is_on(SETTING_MEMORY) && !library_is_loaded("libperigee-memory.so*"))
+        warn("allocations are not measured: use `perigee run`, or preload libperigee-memory.so");
     if (executable_is_static())
         warn("a fully static program cannot load PAPI or libxml2: counters are not measured, and "
              "run.xml is left to `perigee run` or `perigee recover`");

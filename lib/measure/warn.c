@@ -4,6 +4,7 @@
 #include "measure/arena.h"
 #include "measure/process.h"
 #include "measure/thread.h"
+#include "metadata/secrets.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -71,6 +72,7 @@ void warn(const char *pattern, ...)
     va_start(arguments, pattern);
     vsnprintf(text, sizeof text, pattern, arguments);
     va_end(arguments);
+    mask_name(text);
     give(text);
 }
 
