@@ -5,27 +5,57 @@
 
 typedef ARRAY(struct profile_count) counts_t;
 
+/* The inclusive counts of a thread's nodes, by node and then by counter. NULL if it has none. */
+static uint64_t *inclusive_counts(const struct thread_records *thread, size_t width)
+{
+    uint64_t *values = NULL;
+    const struct image_counts *latest = NULL; /* the root's, which is the first */
+    FOR_EACH_RECORD (counts, thread->others, IMAGE_COUNTS, image_counts) {
+        size_t room = (counts->record.size - sizeof *counts) / sizeof *counts->counters;
+        if (counts->counter_count > LESSER(room, IMAGE_MOST_COUNTERS) ||
+            counts->node >= thread->nodes.count)
+            continue;
+        latest = latest ? latest : counts;
+        values = values ? values : allocate(thread->nodes.count * width, sizeof *values);
+        bool is_open = counts->node && thread->nodes.items[counts->node]->ticks < 0;
+        for (size_t c = 0; c < LESSER(LESSER(counts->counter_count, latest->counter_count), width);
+             c++)
+            values[counts->node * width + c] =
+                counts->counters[c].total +
+                (is_open ? since(counts->counters[c].at_entry, latest->counters[c].total) : 0);
+    }
+    return values;
+}
+
+/* An estimate may have fallen in a node's own time, which would leave it less than its children. */
+static void cover_children(const struct thread_records *thread, uint64_t *values, size_t width)
+{
+    AUTO_FREE uint64_t *below = allocate(thread->nodes.count, sizeof *below);
+    for (size_t node = thread->nodes.count; node--;) {
+        values[node * width] = GREATER(values[node * width], below[node]);
+        if (thread->nodes.items[node]->parent < node)
+            below[thread->nodes.items[node]->parent] += values[node * width];
+    }
+}
+
 /* `rows` is the thread as it is now, and `thread` the same or a snapshot's copy. */
 static counts_t counts_of(const struct profile *profile, const struct thread_records *thread,
                           const struct thread_records *rows)
 {
     counts_t found = {0};
-    const struct image_counts *latest = NULL; /* the root's, which is the first */
-    FOR_EACH_RECORD (counts, thread->others, IMAGE_COUNTS, image_counts) {
-        size_t room = (counts->record.size - sizeof *counts) / sizeof *counts->counters;
-        if (counts->counter_count > LESSER(room, IMAGE_MOST_COUNTERS))
-            continue;
-        latest = latest ? latest : counts;
-        int64_t row = counts->node < thread->nodes.count ? node_row(rows, counts->node) : -1;
-        bool is_open = row >= 0 && counts->node && thread->nodes.items[counts->node]->ticks < 0;
-        size_t known = row < 0 ? 0 : LESSER(counts->counter_count, latest->counter_count);
-        for (size_t c = 0; c < LESSER(known, profile->counters.count); c++) {
-            uint64_t value = counts->counters[c].total;
-            if (is_open)
-                value += since(counts->counters[c].at_entry, latest->counters[c].total);
-            if (thread->record->counted >> c & 1 && (value || counts->node == 0))
-                *ARRAY_ADD(found) = (struct profile_count){(uint64_t)row, c, value};
-        }
+    const size_t width = LESSER(profile->counters.count, IMAGE_MOST_COUNTERS);
+    AUTO_FREE uint64_t *values = inclusive_counts(thread, width);
+    if (!values)
+        return found;
+    for (size_t c = 0; c < width; c++)
+        if (profile->counters.items[c].estimated)
+            cover_children(thread, values + c, width);
+    for (uint32_t node = 0; node < thread->nodes.count; node++) {
+        int64_t row = node_row(rows, node);
+        for (size_t c = 0; c < width && row >= 0; c++)
+            if (thread->record->counted >> c & 1 && (values[node * width + c] || node == 0))
+                *ARRAY_ADD(found) =
+                    (struct profile_count){(uint64_t)row, c, values[node * width + c]};
     }
     return found;
 }
