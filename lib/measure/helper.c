@@ -87,6 +87,13 @@ static void update_and_copy(void)
     arena_copy();
 }
 
+/* The pause lets an rm -r come to its end. */
+static bool restore_if_astray(void)
+{
+    return arena_is_astray() && !wait_for(&helper.has_task, HEARTBEAT_NS) &&
+           run_with_own_descriptors(process_restore_run);
+}
+
 static void *run_helper(void *unused)
 {
     perigee_core_ignore_thread();
@@ -101,10 +108,13 @@ static void *run_helper(void *unused)
         if (beat % BEATS_BETWEEN_TRACE_WRITES == 0)
             trace_catch_up();
         int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-        if (now_ns + HEARTBEAT_NS / 2 >= next_copy_ns) {
+        const bool is_due = now_ns + HEARTBEAT_NS / 2 >= next_copy_ns;
+        /* A file server is asked no more often than it is written to. */
+        const bool was_restored = (is_due || !arena_is_copied()) && restore_if_astray();
+        if (is_due || was_restored) {
             interval_ns = LESSER(2 * interval_ns, LONGEST_COPY_INTERVAL_NS);
             next_copy_ns = now_ns + interval_ns;
-            if (image_header->is_copy)
+            if (arena_is_copied())
                 STORE(image_header->heartbeat_interval_ns, (uint64_t)interval_ns);
             if (!run_with_own_descriptors(update_and_copy))
                 arena_copy();

@@ -24,7 +24,7 @@ THREAD_LOCAL struct thread *perigee_core_thread = &unrecorded.core;
 static THREAD_LOCAL bool in_setup, was_refused;
 static THREAD_LOCAL const sigset_t *program_mask;
 
-static struct {
+static struct threads {
     pthread_mutex_t lock;
     struct thread_state *all, *free, *first;
     uint32_t next_number;
@@ -247,6 +247,10 @@ static void end_thread(void *state)
 
 bool threads_start(void)
 {
+    /* A forked child that starts afresh has its parent's. */
+    if (threads.has_exit_key)
+        pthread_key_delete(threads.exit_key);
+    threads = (struct threads){.lock = PTHREAD_MUTEX_INITIALIZER};
     threads.has_exit_key = pthread_key_create(&threads.exit_key, end_thread) == 0;
     if (setting_is_on(SETTING_PAUSED)) {
         threads.is_paused = true;

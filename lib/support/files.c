@@ -151,6 +151,14 @@ bool file_replace(const char *path, const void *bytes, size_t length, struct err
     return false;
 }
 
+static bool rename_unless_taken(const char *from, const char *to)
+{
+    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
+        return true;
+    /* Then take the name first. It is empty for a moment, which readers refuse. */
+    return errno != EEXIST && write_new_file(to, "", 0) && rename(from, to) == 0;
+}
+
 enum creation file_create(const char *path, const void *bytes, size_t length, struct error *error)
 {
     if (file_exists(path))
@@ -159,10 +167,9 @@ enum creation file_create(const char *path, const void *bytes, size_t length, st
     int cause = write_new_file(temporary, bytes, length) ? 0 : errno;
     if (!cause) {
         cause = link(temporary, path) ? errno : 0;
-        bool has_no_links = cause == EPERM || cause == ENOTSUP || cause == ENOSYS;
-        /* Then take the name first. It is empty for a moment, which readers refuse. */
-        if (has_no_links)
-            cause = write_new_file(path, "", 0) && rename(temporary, path) == 0 ? 0 : errno;
+        /* File systems without hard links refuse them with many different errors. */
+        if (cause && cause != EEXIST)
+            cause = rename_unless_taken(temporary, path) ? 0 : errno;
         unlink(temporary);
         if (cause == EEXIST)
             return ALREADY_THERE;
