@@ -4,6 +4,7 @@
 #include "measure/process.h"
 #include "measure/regions.h"
 #include "measure/thread.h"
+#include "metadata/secrets.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -75,8 +76,9 @@ uint32_t file_other(void)
     return number;
 }
 
-static uint32_t find_file(const char *path, bool is_open)
+static uint32_t find_file(char *path, bool is_open)
 {
+    mask_name(path);
     size_t length = strlen(path);
     uint64_t hash = name_hash(path, length);
     struct image_file_name *record;

@@ -2,6 +2,7 @@
 
 #include "measure/regions.h"
 #include "measure/warn.h"
+#include "metadata/secrets.h"
 #include "support/settings.h"
 
 struct copying {
@@ -70,8 +71,8 @@ static void take(void *argument)
         spent += is_edge(copying) ? 0 : size;
         snapshot->tick = tick;
         snapshot->blocks_size = copying->blocks.length;
-        memcpy(mempcpy(snapshot->contents, copying->blocks.bytes, copying->blocks.length),
-               copying->name, name_length);
+        char *name = mempcpy(snapshot->contents, copying->blocks.bytes, copying->blocks.length);
+        mask_name(memcpy(name, copying->name, name_length));
         record_publish(cursor, snapshot);
     }
     arena_unlock_shared();
