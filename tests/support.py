@@ -160,8 +160,9 @@ class Run:
 
     def terms(self, rank=""):
         """The metadata that all ranks share, or one rank's own."""
-        return {row["key"]: row["value"] for row in self.table("metadata")
-                if row["rank"] == str(rank)}
+        # CSV guards a value such as "-O2 -g" from spreadsheets with an apostrophe.
+        return {row["key"]: re.sub(r"^'(?=[-+=@])", "", row["value"])
+                for row in self.table("metadata") if row["rank"] == str(rank)}
 
     def report(self, *options):
         return perigee("report", self.path, *options).stdout

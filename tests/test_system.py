@@ -64,7 +64,7 @@ def findings_with(delays, useful, busy_threads=1):
 
 
 def test_noise_is_on_the_disturbed_rank_even_if_another_is_a_little_busier():
-    assert findings_with([0, 4], [10, 9.5])[0] == ("noise", "1", 3.5)
+    assert findings_with([0, 4], [6, 5.5])[0] == ("noise", "1", 3.5)
 
 
 def test_a_wait_for_a_cpu_costs_nothing_on_a_rank_with_time_to_spare():
