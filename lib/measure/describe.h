@@ -13,6 +13,7 @@ void describe_node_if_first(const struct placement *placement);
 void describe_passive_end(const struct placement *placement);
 /* MPI_Init loads libraries, and may bind the process. */
 void describe_mpi(const struct mpi_description *mpi);
+void describe_counters(const char *source);
 
 enum overwriting {
     LAST_VALUE_WINS,
