@@ -122,15 +122,25 @@ enum {
     COUNTER_BLOCK = 500
 };
 static int (*read_counters)(int, long long *);
+static int event_set;
 
 /* A thread can run only one event set of a component, so the floor reads the tool's own. */
 static long two_counter_reads(void)
 {
     long long values[2];
     for (int i = 0; i < 2 * COUNTER_BLOCK; i++)
-        if (read_counters(0, values) != PAPI_OK)
+        if (read_counters(event_set, values) != PAPI_OK)
             exit(EXIT_FAILURE);
     return COUNTER_BLOCK;
+}
+
+static int find_event_set(void)
+{
+    long long values[2];
+    for (event_set = 0; event_set < 1000; event_set++)
+        if (read_counters(event_set, values) == PAPI_OK)
+            return 1;
+    return 0;
 }
 
 static long with_counters(void)
@@ -155,7 +165,7 @@ int main(int argc, char **argv)
         with_counters();
         void *papi = dlopen(PAPI_SONAME, RTLD_LAZY | RTLD_NOLOAD);
         read_counters = papi ? dlsym(papi, "PAPI_read") : NULL;
-        if (!read_counters)
+        if (!read_counters || !find_event_set())
             return EXIT_FAILURE;
         compare("counters", with_counters, two_counter_reads);
         return EXIT_SUCCESS;

@@ -1,5 +1,8 @@
 #include "measure/counters.h"
 
+#include "measure/counters_descriptors.h"
+#include "measure/describe.h"
+#include "measure/process.h"
 #include "measure/thread.h"
 #include "measure/warn.h"
 #include "support/loader.h"
@@ -7,21 +10,22 @@
 #include "support/settings.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 _Static_assert(MOST_COUNTERS == IMAGE_MOST_COUNTERS, "a group can hold every counter");
+
+/* No run counts this far. A negative number or a double, taken as unsigned, is beyond it. */
+#define LEAST_NON_COUNT (UINT64_C(1) << 60)
 
 static struct {
     struct counter list[MOST_COUNTERS];
     uint32_t count;
     bool is_multiplexed;
     /* One bit for each counter */
-    uint64_t usable, was_started, was_read;
+    uint64_t usable, shared; /* the latter count more than one thread */
+    uint64_t was_started, was_read, was_incomplete, was_no_sum;
+    const struct thread_state *counts_shared; /* the one thread that does, or NULL */
     bool has_broken_down;
     pthread_mutex_t lock; /* for opening and closing */
 } counters = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -75,57 +79,14 @@ void counters_prepare(void)
         return;
     }
     for (uint32_t i = 0; i < counters.count; i++) {
-        if (counter_find(counters.list[i].name, &counters.list[i], &error))
+        struct counter *counter = &counters.list[i];
+        if (!counter_find(counter->name, counter, &error)) {
+            refuse(counter->name, error.text);
+        } else if (counter->scope != SCOPE_NODE || process_placement()->launch.is_first_on_node) {
             counters.usable |= UINT64_C(1) << i;
-        else
-            refuse(counters.list[i].name, error.text);
+            counters.shared |= (uint64_t)(counter->scope != SCOPE_THREAD) << i;
+        }
     }
-}
-
-/* ---- PAPI's descriptors ---- */
-
-/* PAPI takes the lowest free descriptors. A program that closes all it does not know would get
- * those numbers for its own files, and PAPI would read them. So the low ones are held meanwhile. */
-enum {
-    HIGH_DESCRIPTOR = 512
-};
-
-struct held_descriptors {
-    int16_t numbers[HIGH_DESCRIPTOR];
-    size_t count;
-    int floor;
-};
-
-static void hold_low_descriptors(struct held_descriptors *held)
-{
-    struct rlimit limit;
-    held->count = 0;
-    held->floor =
-        getrlimit(RLIMIT_NOFILE, &limit) ? 0 : (int)LESSER(limit.rlim_cur / 2, HIGH_DESCRIPTOR);
-    int number = open("/", O_PATH | O_CLOEXEC);
-    for (; number >= 0 && number < held->floor; number = fcntl(number, F_DUPFD_CLOEXEC, 0))
-        held->numbers[held->count++] = (int16_t)number;
-    if (number >= 0)
-        close(number);
-    held->floor = GREATER(number, held->floor);
-}
-
-static void close_on_exec_if_counter(int number)
-{
-    static const char wanted[] = "anon_inode:[perf_event]";
-    char path[48], target[sizeof wanted] = "";
-    snprintf(path, sizeof path, "/proc/thread-self/fd/%d", number);
-    if (readlink(path, target, sizeof target - 1) > 0 && text_equal(target, wanted))
-        fcntl(number, F_SETFD, FD_CLOEXEC);
-}
-
-static void release_low_descriptors(const struct held_descriptors *held)
-{
-    for (int number = held->floor, flags; (flags = fcntl(number, F_GETFD)) >= 0; number++)
-        if (!(flags & FD_CLOEXEC))
-            close_on_exec_if_counter(number);
-    for (size_t i = 0; i < held->count; i++)
-        close(held->numbers[i]);
 }
 
 /* ---- A thread's counters ---- */
@@ -141,21 +102,49 @@ static void note_start(const struct counter_group *group)
     }
 }
 
+static void describe_sources(void *unused)
+{
+    (void)unused;
+    strings_t sources = {0};
+    for (uint32_t c = 0; c < counters.count; c++)
+        if (counters.was_started >> c & 1)
+            strings_add_once(&sources,
+                             counters.list[c].is_without_papi ? "perf_event_open" : papi_name);
+    strings_sort(&sources);
+    AUTO_FREE char *text = strings_join(&sources, " and ");
+    strings_free(&sources);
+    describe_counters(text);
+}
+
+/* With the lock held. */
+static void start_groups(struct thread_state *thread)
+{
+    struct thread_counters *own = &thread->counters;
+    if (!counters.counts_shared)
+        counters.counts_shared = thread;
+    uint64_t left_to_another = counters.counts_shared == thread ? 0 : counters.shared;
+    struct counter_request request = {counters.list, counters.usable & ~left_to_another,
+                                      counters.is_multiplexed, refuse};
+    struct held_descriptors held;
+    hold_low_descriptors(&held);
+    own->group_count = counter_groups_start(&request, own->groups);
+    release_low_descriptors(&held);
+
+    uint64_t started_before = counters.was_started;
+    for (uint32_t g = 0; g < own->group_count; g++)
+        note_start(&own->groups[g]);
+    if (counters.was_started != started_before)
+        guard_memory(describe_sources, NULL);
+}
+
 void counters_start(struct thread_state *thread)
 {
     struct thread_counters *own = &thread->counters;
     if (!counters.usable || LOAD(counters.has_broken_down) || own->group_count)
         return;
     *own = (struct thread_counters){.errno_place = &errno};
-    struct held_descriptors held;
     pthread_mutex_lock(&counters.lock);
-    hold_low_descriptors(&held);
-    struct counter_request request = {counters.list, counters.usable, counters.is_multiplexed,
-                                      refuse};
-    own->group_count = counter_groups_start(&request, own->groups);
-    for (uint32_t g = 0; g < own->group_count; g++)
-        note_start(&own->groups[g]);
-    release_low_descriptors(&held);
+    start_groups(thread);
     pthread_mutex_unlock(&counters.lock);
 
     counters_add_node(thread, thread->root);
@@ -172,9 +161,10 @@ void counters_stop(struct thread_state *thread)
         return;
     }
     pthread_mutex_lock(&counters.lock);
-    while (own->group_count)
-        counter_group_close(&own->groups[--own->group_count]);
-    papi_forget_thread();
+    counter_groups_stop(own->groups, own->group_count);
+    own->group_count = 0;
+    if (counters.counts_shared == thread)
+        counters.counts_shared = NULL;
     pthread_mutex_unlock(&counters.lock);
 }
 
@@ -205,6 +195,30 @@ static void break_down(struct thread_state *thread)
     thread->counters.group_count = 0;
 }
 
+/* `fault` is the set of the process's counters that have been given up for the same reason. */
+static void give_up(struct thread_state *thread, uint32_t c, uint64_t *fault)
+{
+    uint64_t bit = UINT64_C(1) << c;
+    thread->counters.given_up |= bit;
+    STORE(thread->core.stored->counted, thread->core.stored->counted & ~bit);
+    __atomic_fetch_or(fault, bit, __ATOMIC_RELAXED);
+}
+
+/* A reading that fell, or is no count. Returns whether it holds all the same. */
+static NEVER_INLINE bool accept_odd_reading(struct thread_state *thread, uint32_t c,
+                                            long long reading, bool is_estimated)
+{
+    if (reading == READING_NOT_YET && !(thread->core.stored->counted >> c & 1))
+        return false;
+    /* PAPI scales the whole count anew at each read. Its rises are too high by as much as its
+     * falls take back, so both must be kept. */
+    if (is_estimated && (uint64_t)reading < LEAST_NON_COUNT)
+        return true;
+    give_up(thread, c,
+            reading == READING_INCOMPLETE ? &counters.was_incomplete : &counters.was_no_sum);
+    return false;
+}
+
 /* Inline, because a system call empties the CPU's stack of return addresses, and each frame that is
  * open across one then costs a mispredicted return. */
 ALWAYS_INLINE void update_totals(struct thread_state *thread)
@@ -213,23 +227,28 @@ ALWAYS_INLINE void update_totals(struct thread_state *thread)
     uint64_t was_read = 0;
     for (uint32_t g = 0; g < own->group_count; g++) {
         const struct counter_group *group = &own->groups[g];
-        long long readings[IMAGE_MOST_COUNTERS];
+        long long readings[MOST_COUNTERS];
         int saved_errno = *own->errno_place;
-        if (UNLIKELY(LOAD(counters.has_broken_down) || !counter_group_read(group, readings))) {
+        bool has_readings = !LOAD(counters.has_broken_down) &&
+                            counter_group_read(group, readings, own->errno_place);
+        *own->errno_place = saved_errno;
+        if (UNLIKELY(!has_readings)) {
             break_down(thread);
-            errno = saved_errno;
             return;
         }
         for (uint32_t i = 0; i < group->count; i++) {
             uint32_t c = group->counters[i];
-            /* A software-defined event reads -1 until the program registers it, and an estimate
-             * may fall a little. */
-            was_read |= (uint64_t)(readings[i] >= 0) << c;
-            if (readings[i] <= (long long)own->raw[c])
+            uint64_t reading = (uint64_t)readings[i];
+            if (UNLIKELY(own->given_up >> c & 1) ||
+                (UNLIKELY(reading < own->raw[c] || reading >= LEAST_NON_COUNT) &&
+                 !accept_odd_reading(thread, c, readings[i], group->is_estimated)))
                 continue;
-            own->values[c] += own->is_suspended ? 0 : (uint64_t)readings[i] - own->raw[c];
-            own->raw[c] = (uint64_t)readings[i];
-            STORE(thread->root->counts->counters[c].total, own->values[c]);
+            was_read |= UINT64_C(1) << c;
+            if (reading != own->raw[c] && !own->is_suspended) {
+                own->values[c] = EXCESS(own->values[c] + reading, own->raw[c]);
+                STORE(thread->root->counts->counters[c].total, own->values[c]);
+            }
+            own->raw[c] = reading;
         }
     }
     if (UNLIKELY(was_read & ~thread->core.stored->counted)) {
@@ -243,12 +262,15 @@ void counters_read(struct thread_state *thread)
     update_totals(thread);
 }
 
+/* An estimate may fall by more than a node has. While the node is closed, its `at_entry` holds what
+ * it still owes, and its next call pays that off. */
 void counters_enter(struct thread_state *thread, struct node *node)
 {
     node_begin(&thread->core, node);
     update_totals(thread);
     for (uint32_t c = 0; c < counters.count; c++)
-        STORE(node->counts->counters[c].at_entry, thread->counters.values[c]);
+        STORE(node->counts->counters[c].at_entry,
+              node->counts->counters[c].at_entry + thread->counters.values[c]);
     node_start_clock(node, thread_ticks(thread));
 }
 
@@ -257,8 +279,10 @@ uint64_t counters_leave(struct thread_state *thread, struct node *node)
     uint64_t ticks = node_stop_clock(node, thread_ticks(thread));
     update_totals(thread);
     for (uint32_t c = 0; c < counters.count; c++) {
-        uint64_t added = thread->counters.values[c] - node->counts->counters[c].at_entry;
-        STORE(node->counts->counters[c].total, node->counts->counters[c].total + added);
+        uint64_t credit = node->counts->counters[c].total + thread->counters.values[c];
+        uint64_t debit = node->counts->counters[c].at_entry;
+        STORE(node->counts->counters[c].total, EXCESS(credit, debit));
+        STORE(node->counts->counters[c].at_entry, EXCESS(debit, credit));
     }
     node_end(&thread->core, node);
     return ticks;
@@ -279,12 +303,21 @@ void counters_resume(struct thread_state *thread)
 void counters_warn(void)
 {
     if (LOAD(counters.has_broken_down)) {
-        warn("counters are not measured: they could no longer be read, perhaps because the "
-             "program closed their descriptors");
+        warn("counters are not measured: they could no longer be read, perhaps because the program "
+             "closed their descriptors or shut PAPI down");
         return;
     }
-    for (uint32_t i = 0; i < counters.count; i++)
-        if ((LOAD(counters.was_started) & ~LOAD(counters.was_read)) >> i & 1)
-            refuse(counters.list[i].name,
-                   "it never gave a value; a software-defined event must be registered");
+    for (uint32_t c = 0; c < counters.count; c++) {
+        const char *name = counters.list[c].name;
+        if (LOAD(counters.was_no_sum) >> c & 1)
+            refuse(name, "its values are levels or fractions, which cannot be added up");
+        else if (LOAD(counters.was_incomplete) >> c & 1)
+            refuse(name, "the kernel could not count it all the time; bind threads to one kind of "
+                         "core, or set PERIGEE_MULTIPLEX=on");
+        else if ((LOAD(counters.was_started) & ~LOAD(counters.was_read)) >> c & 1)
+            refuse(name,
+                   counters.list[c].is_without_papi
+                       ? "it never had a turn on the processor's counters"
+                       : "it never gave a value; a software-defined event must be registered");
+    }
 }

@@ -10,11 +10,12 @@ struct thread_state;
 struct thread_counters {
     uint32_t group_count; /* 0 if the thread counts nothing */
     struct counter_group groups[MOST_COUNTER_GROUPS];
-    /* Running totals, without what the recorder's own set-up added. They never go down. */
+    /* Running totals, without what the recorder's own set-up added. Only an estimate may fall. */
     uint64_t values[IMAGE_MOST_COUNTERS];
-    uint64_t raw[IMAGE_MOST_COUNTERS]; /* the highest that PAPI has given */
+    uint64_t raw[IMAGE_MOST_COUNTERS]; /* the latest readings */
+    uint64_t given_up; /* one bit for each counter whose readings proved to be no counts */
     bool is_suspended;
-    int *errno_place; /* finding it is a call; only a failed read changes it */
+    int *errno_place; /* finding it is a call */
 };
 
 /* Set-up work. Reads PERIGEE_COUNTERS, and loads PAPI if that names any. */

@@ -12,9 +12,10 @@ static void add_node(struct amounts *sum, const struct setup *setup, const struc
     const struct thread_state *thread = setup->thread;
     sum->of[0] += open_sum_at(node->stored.ticks, setup->start - thread->core.setup);
     for (uint32_t c = 0; node->counts && c < node->counts->counter_count; c++) {
-        sum->of[1 + c] += node->counts->counters[c].total;
+        uint64_t total = node->counts->counters[c].total;
         if (node->stored.ticks < 0)
-            sum->of[1 + c] += thread->counters.values[c] - node->counts->counters[c].at_entry;
+            total = EXCESS(total + thread->counters.values[c], node->counts->counters[c].at_entry);
+        sum->of[1 + c] += total;
     }
 }
 

@@ -7,8 +7,8 @@ bool counter_find(const char *name, struct counter *counter, struct error *error
     char qualified[1024];
     snprintf(qualified, sizeof qualified, "%s%s", name,
              perf_event_lacks_kernel_mode(name) ? ":k=1" : "");
-    *counter = (struct counter){.name = name};
-    if (papi_find_event(qualified, &counter->papi, error))
+    *counter = (struct counter){.name = name, .scope = SCOPE_THREAD};
+    if (papi_find_event(qualified, &counter->papi, &counter->scope, error))
         return true;
     counter->is_without_papi = perf_event_find(qualified, &counter->perf);
     return counter->is_without_papi;
@@ -41,6 +41,14 @@ static bool add(const struct counter_group *group, const struct counter *counter
                        : papi_add(group->event_set, counter->papi, error);
 }
 
+static void close_group(const struct counter_group *group)
+{
+    if (group->perf)
+        perf_group_close(group->perf);
+    else
+        papi_close(group->event_set);
+}
+
 /* The kernel has one answer for an event that is invalid and for one too many, so the event is
  * tried alone. */
 static void explain_refusal(const struct counter *counter, bool is_multiplexed, struct error *error)
@@ -51,7 +59,7 @@ static void explain_refusal(const struct counter *counter, bool is_multiplexed, 
     if (add(&alone, counter, error))
         fail(error, "it does not fit beside the events before it; ask for fewer%s",
              is_multiplexed ? "" : ", or set PERIGEE_MULTIPLEX=on");
-    counter_group_close(&alone);
+    close_group(&alone);
 }
 
 /* `members` are of one source. */
@@ -80,7 +88,7 @@ static bool start_group(const struct counter_request *request, uint64_t members,
         return true;
     for (uint32_t i = 0; i < group->count; i++)
         request->refuse(request->list[group->counters[i]].name, error.text);
-    counter_group_close(group);
+    close_group(group);
     return false;
 }
 
@@ -99,10 +107,13 @@ uint32_t counter_groups_start(const struct counter_request *request,
     return count;
 }
 
-void counter_group_close(const struct counter_group *group)
+void counter_groups_stop(const struct counter_group *groups, uint32_t count)
 {
-    if (group->perf)
-        perf_group_close(group->perf);
-    else
-        papi_close(group->event_set);
+    bool has_used_papi = false;
+    for (uint32_t g = 0; g < count; g++) {
+        has_used_papi |= !groups[g].perf;
+        close_group(&groups[g]);
+    }
+    if (has_used_papi)
+        papi_forget_thread();
 }

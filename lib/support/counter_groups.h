@@ -5,11 +5,14 @@
 #include "support/papi.h"
 #include "support/perf_events.h"
 
+#include <pthread.h>
+
 #define MOST_COUNTERS PERF_GROUP_MOST_EVENTS
 #define MOST_COUNTER_GROUPS 8
 
 struct counter {
     const char *name;
+    enum event_scope scope;
     bool is_without_papi; /* which of these two holds it */
     struct papi_event papi;
     struct perf_event perf;
@@ -37,10 +40,22 @@ struct counter_request {
 /* Starts what can be counted at once, and refuses the rest. Returns the number of groups. */
 uint32_t counter_groups_start(const struct counter_request *request,
                               struct counter_group groups[MOST_COUNTER_GROUPS]);
-void counter_group_close(const struct counter_group *group);
+/* Ends all that the calling thread counts. */
+void counter_groups_stop(const struct counter_group *groups, uint32_t count);
 
-ALWAYS_INLINE bool counter_group_read(const struct counter_group *group, long long *readings)
+/* `errno_place` is the calling thread's errno, which changes. */
+ALWAYS_INLINE bool counter_group_read(const struct counter_group *group, long long *readings,
+                                      int *errno_place)
 {
-    return group->perf ? perf_group_read(group->perf, readings)
-                       : papi_read(group->event_set, readings) == 0;
+    if (group->perf)
+        return perf_group_read(group->perf, readings);
+    /* PAPI calls read(), where a thread could be cancelled that the program thinks safe. */
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    /* When it multiplexes, it hides a failed read and gives the old values again. */
+    *errno_place = 0;
+    bool was_read =
+        papi_read(group->event_set, readings) == 0 && !(group->is_estimated && *errno_place);
+    pthread_setcancelstate(cancel_state, NULL);
+    return was_read;
 }

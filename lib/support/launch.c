@@ -134,12 +134,31 @@ static bool spans_nodes(int64_t ranks)
            number > 1;
 }
 
+static bool is_first_on_node(int64_t rank)
+{
+    /* Each launcher's rank, and its number on the node. Those of another rank were inherited. */
+    static const char *const variables[][2] = {
+        {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_LOCAL_RANK"},
+        {"PALS_RANKID", "PALS_LOCAL_RANKID"},
+        {"PMI_RANK", "MPI_LOCALRANKID"},
+        {"FLUX_TASK_RANK", "FLUX_TASK_LOCAL_ID"},
+        {"SLURM_PROCID", "SLURM_LOCALID"},
+    };
+    int64_t number;
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        if (read_number(variables[i][0], &number) && number == rank &&
+            read_number(variables[i][1], &number))
+            return number == 0;
+    return rank == 0;
+}
+
 struct launch launch_detect(void)
 {
     struct launch launch = {.ranks = 1};
     const struct launcher *launcher = find_launcher(&launch);
     launch.has_launcher = launcher != NULL;
     launch.spans_nodes = launcher && spans_nodes(launch.ranks);
+    launch.is_first_on_node = is_first_on_node(launch.rank);
 
     const char *given = setting_text(SETTING_LAUNCH);
     launch.is_named = given != NULL;

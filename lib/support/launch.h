@@ -6,7 +6,8 @@
 struct launch {
     int64_t rank, ranks; /* 0 of 1 outside any launcher; ranks is 0 if the launcher does not say */
     bool has_launcher;
-    bool spans_nodes; /* false if the launcher does not say */
+    bool spans_nodes;      /* false if the launcher does not say */
+    bool is_first_on_node; /* true of rank 0 alone if the launcher does not say */
     /* The same in all processes of one launch, and different in any other launch. */
     char *identity;
     bool is_named;         /* by PERIGEE_LAUNCH */

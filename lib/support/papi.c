@@ -3,15 +3,20 @@
 #include "config.h"
 
 int (*papi_read)(int event_set, long long *values);
+char papi_name[16];
 
 #ifdef PAPI_SONAME
 
 #include "support/loader.h"
 #include "support/text.h"
 
+#include <fnmatch.h>
 #include <papi.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define PAPI_FUNCTIONS(X)             \
     X(PAPI_library_init)              \
@@ -39,6 +44,9 @@ static struct {
 #undef X
 } papi;
 
+/* Counting works without it. */
+static __typeof__(PAPI_set_opt) *set_option;
+
 static bool succeeded(int status, struct error *error)
 {
     if (status == PAPI_OK)
@@ -63,7 +71,10 @@ bool papi_load(bool for_multiplexing, struct error *error)
         !library_load(PAPI_DIRECTORY "/" PAPI_SONAME, symbols, COUNT_OF(symbols), &ignored))
         return false;
     papi_read = papi.PAPI_read;
+    set_option = symbol_beside(papi_read, "PAPI_set_opt");
     int version = papi.PAPI_library_init(PAPI_VER_CURRENT);
+    snprintf(papi_name, sizeof papi_name, "PAPI %d.%d", PAPI_VERSION_MAJOR(PAPI_VERSION),
+             PAPI_VERSION_MINOR(PAPI_VERSION));
     return succeeded(version == PAPI_VER_CURRENT ? PAPI_OK : LESSER(version, PAPI_EINVAL), error) &&
            succeeded(papi.PAPI_thread_init(pthread_self), error) &&
            (!for_multiplexing || succeeded(papi.PAPI_multiplex_init(), error));
@@ -120,33 +131,102 @@ static bool is_enabled(const PAPI_component_info_t *component, struct error *err
                 component->disabled_reason);
 }
 
-bool papi_find_event(const char *name, struct papi_event *event, struct error *error)
+static bool fail_as_unknown(const char *name, struct error *error)
+{
+    const PAPI_component_info_t *component = component_of(name);
+    if (!component)
+        return fail(error, "%s was built without its component (see papi_component_avail)",
+                    papi_name);
+    return is_enabled(component, error) &&
+           fail(error, "PAPI knows no such event here (see papi_avail and papi_native_avail)");
+}
+
+/* Few components say which of their events are sums, or whose work they count. */
+static bool find_scope(const char *name, const char *component, enum event_scope *scope,
+                       struct error *error)
+{
+    static const struct {
+        const char *component, *events;
+        enum event_scope scope;
+    } sums[] = {
+        {"perf_event", "*", SCOPE_THREAD}, {"sde", "*", SCOPE_PROCESS},
+        {"io", "*", SCOPE_PROCESS},        {"perf_event_uncore", "*", SCOPE_NODE},
+        {"rapl", "*_ENERGY*", SCOPE_NODE}, {"powercap", "*ENERGY_UJ*", SCOPE_NODE},
+        {"net", "*", SCOPE_NODE},          {"infiniband", "*", SCOPE_NODE},
+        {"lustre", "*", SCOPE_NODE},       {"stealtime", "*", SCOPE_NODE},
+    };
+    for (size_t i = 0; i < COUNT_OF(sums); i++) {
+        if (text_equal(component, sums[i].component) &&
+            fnmatch(sums[i].events, name, FNM_CASEFOLD) == 0) {
+            *scope = sums[i].scope;
+            return true;
+        }
+    }
+    return fail(error,
+                "it may be a level, such as a temperature, which cannot be added up; PAPI's "
+                "component %s does not say",
+                component);
+}
+
+bool papi_find_event(const char *name, struct papi_event *event, enum event_scope *scope,
+                     struct error *error)
 {
     if (papi.PAPI_event_name_to_code(name, &event->code) != PAPI_OK)
-        return is_enabled(component_of(name), error) &&
-               fail(error, "PAPI knows no such event here (see papi_avail and papi_native_avail)");
+        return fail_as_unknown(name, error);
     PAPI_event_info_t info;
-    if (!succeeded(papi.PAPI_get_event_info(event->code, &info), error) ||
-        !is_enabled(papi.PAPI_get_component_info(info.component_index), error))
+    if (!succeeded(papi.PAPI_get_event_info(event->code, &info), error))
+        return false;
+    const PAPI_component_info_t *component = papi.PAPI_get_component_info(info.component_index);
+    if (!is_enabled(component, error))
         return false;
     if (IS_PRESET(event->code) && info.count == 0)
         return fail(error, "PAPI does not define it for this processor (see papi_avail)");
+    if (info.data_type == PAPI_DATATYPE_FP64)
+        return fail(error, "its values are not whole numbers");
+    const char *component_name = component ? component->name : "";
+    if (text_equal(component_name, "perf_event_uncore") && !strcasestr(name, ":cpu="))
+        return fail(error, "it counts a socket, so name one of that socket's CPUs, as in :cpu=0");
     event->component = info.component_index;
-    return info.data_type != PAPI_DATATYPE_FP64 || fail(error, "its values are not whole numbers");
+    return find_scope(name, component_name, scope, error);
+}
+
+/* A program that loads PAPI later gets the same copy. If it shuts that down and starts it again,
+ * its event sets take the lowest numbers, and none of them must pass for Perigee's. */
+static bool create_high_event_set(int *event_set, struct error *error)
+{
+    int low_sets[64];
+    for (size_t i = 0; i < COUNT_OF(low_sets); i++) {
+        low_sets[i] = PAPI_NULL;
+        papi.PAPI_create_eventset(&low_sets[i]);
+    }
+    *event_set = PAPI_NULL;
+    int status = papi.PAPI_create_eventset(event_set);
+    for (size_t i = 0; i < COUNT_OF(low_sets); i++)
+        papi.PAPI_destroy_eventset(&low_sets[i]);
+    return succeeded(status, error);
+}
+
+/* PAPI runs one event set of a component on each thread. One that has been attached is booked
+ * apart, even once it is detached, and so leaves that place to such a program. */
+static void leave_room_for_program(int event_set)
+{
+    PAPI_option_t option = {.attach = {event_set, (unsigned long)syscall(SYS_gettid)}};
+    if (set_option && set_option(PAPI_ATTACH, &option) == PAPI_OK)
+        set_option(PAPI_DETACH, &option);
 }
 
 bool papi_open(int component, bool *is_multiplexed, int *event_set, struct error *error)
 {
-    *event_set = PAPI_NULL;
-    if (!succeeded(papi.PAPI_register_thread(), error) ||
-        !succeeded(papi.PAPI_create_eventset(event_set), error))
+    if (!succeeded(papi.PAPI_register_thread(), error) || !create_high_event_set(event_set, error))
         return false;
     if (!succeeded(papi.PAPI_assign_eventset_component(*event_set, component), error)) {
         papi.PAPI_destroy_eventset(event_set);
         return false;
     }
-    /* Where the kernel cannot multiplex, PAPI would use a timer signal, which harms a program. */
     const PAPI_component_info_t *info = papi.PAPI_get_component_info(component);
+    if (info && text_equal(info->name, "perf_event"))
+        leave_room_for_program(*event_set);
+    /* Where the kernel cannot multiplex, PAPI would use a timer signal, which harms a program. */
     *is_multiplexed = *is_multiplexed && info && info->kernel_multiplex &&
                       papi.PAPI_set_multiplex(*event_set) == PAPI_OK;
     return true;
@@ -199,7 +279,8 @@ bool papi_knows_processor(struct error *error)
     return false;
 }
 
-bool papi_find_event(const char *name, struct papi_event *event, struct error *error)
+bool papi_find_event(const char *name, struct papi_event *event, enum event_scope *scope,
+                     struct error *error)
 {
     return false;
 }

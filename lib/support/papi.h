@@ -8,10 +8,21 @@ struct papi_event {
     int code, component;
 };
 
+/* Whose work an event counts. */
+enum event_scope {
+    SCOPE_THREAD,
+    SCOPE_PROCESS,
+    SCOPE_NODE, /* or a part of it, such as a socket */
+};
+
+/* Such as "PAPI 7.0", once it is loaded. */
+extern char papi_name[];
+
 bool papi_load(bool for_multiplexing, struct error *error);
 bool papi_knows_processor(struct error *error);
-/* That an event is found does not mean that it can be counted: only papi_add() tells. */
-bool papi_find_event(const char *name, struct papi_event *event, struct error *error);
+/* Finds only running sums. Whether one can be counted, only papi_add() tells. */
+bool papi_find_event(const char *name, struct papi_event *event, enum event_scope *scope,
+                     struct error *error);
 
 /* An event set belongs to the calling thread. `is_multiplexed` is cleared if that cannot be had. */
 bool papi_open(int component, bool *is_multiplexed, int *event_set, struct error *error);

@@ -14,6 +14,7 @@
 #include "system/json.h"
 #include "system/program.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -212,15 +213,15 @@ static uint64_t try_together(const struct counter_request *request)
     uint64_t counted = 0;
     for (const struct counter_group *group = groups; group < groups + group_count; group++) {
         long long readings[MOST_COUNTERS];
-        bool was_read = counter_group_read(group, readings);
+        bool was_read = counter_group_read(group, readings, &errno);
         for (uint32_t i = 0; i < group->count; i++) {
             if (was_read && readings[i] != READING_INCOMPLETE)
                 counted |= UINT64_C(1) << group->counters[i];
             else
                 request->refuse(request->list[group->counters[i]].name, "it cannot be read");
         }
-        counter_group_close(group);
     }
+    counter_groups_stop(groups, group_count);
     return counted;
 }
 

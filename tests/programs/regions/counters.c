@@ -4,16 +4,16 @@
 
 #include <perigee.h>
 
+#include <dlfcn.h>
 #include <fcntl.h>
+#include <papi.h>
 #include <pthread.h>
 #include <sde_lib.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 #ifdef WITH_MPI
 #include <mpi.h>
-#endif
-#ifdef WITH_PAPI
-#include <papi.h>
 #endif
 
 static long long work;
@@ -109,6 +109,136 @@ static void starts_a_program(void)
     CHECK(system("ls -l /proc/self/fd") == 0);
 }
 
+static void forks(void)
+{
+    int status;
+    PERIGEE_SCOPE("parent");
+    if (fork() == 0) {
+        touch((void *)5000);
+        exit(EXIT_SUCCESS);
+    }
+    CHECK(wait(&status) > 0 && status == 0);
+    touch((void *)300);
+}
+
+static void ends_threads(void)
+{
+    touch((void *)10);
+    for (int i = 0; i < 20; i++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, touch, (void *)10);
+        pthread_join(thread, NULL);
+    }
+    CHECK(system("ls -l /proc/$PPID/fd") == 0);
+}
+
+static void *cancel_self(void *was_spared)
+{
+    touch((void *)10);
+    pthread_cancel(pthread_self());
+    touch((void *)10);
+    *(int *)was_spared = 1;
+    pthread_testcancel();
+    return NULL;
+}
+
+static void is_cancelled(void)
+{
+    pthread_t thread;
+    void *result;
+    int was_spared = 0;
+    pthread_create(&thread, NULL, cancel_self, &was_spared);
+    CHECK(pthread_join(thread, &result) == 0 && result == PTHREAD_CANCELED);
+    puts(was_spared ? "cancelled in its own time" : "cancelled early");
+}
+
+static void *add_work(void *unused)
+{
+    PERIGEE_SCOPE("worker");
+    work += 1000;
+    return unused;
+}
+
+static void shares_work(void)
+{
+    register_work();
+    PERIGEE_SCOPE("main");
+    for (int i = 0; i < 3; i++) {
+        pthread_t thread;
+        work += 10;
+        pthread_create(&thread, NULL, add_work, NULL);
+        pthread_join(thread, NULL);
+    }
+}
+
+static void has_no_sums(void)
+{
+    static long long queue_length;
+    static double residual;
+    papi_handle_t library = papi_sde_init("app");
+    papi_sde_register_counter(library, "queue_length", PAPI_SDE_RO | PAPI_SDE_INSTANT,
+                              PAPI_SDE_long_long, &queue_length);
+    papi_sde_register_counter(library, "residual", PAPI_SDE_RO | PAPI_SDE_DELTA, PAPI_SDE_double,
+                              &residual);
+    register_work();
+    for (int i = 0; i < 4; i++) {
+        PERIGEE_SCOPE("step");
+        queue_length = i % 2 ? 20 : 50;
+        residual += 0.25;
+        work += 5;
+    }
+}
+
+/* On the clock of counter_hardware.c. Prints how many events there really were. */
+static void works_and_idles(void)
+{
+    void (*pass_time)(int, int) = dlsym(RTLD_DEFAULT, "hardware_pass_time");
+    unsigned short seed[3] = {(unsigned short)case_number()};
+    long events = 0;
+    for (int step = 0; step < 20000; step++) {
+        int microseconds = 100 + (int)(nrand48(seed) % 400);
+        perigee_begin("work");
+        pass_time(microseconds, 1000);
+        perigee_end("work");
+        events += 1000L * microseconds;
+        perigee_begin("idle");
+        pass_time(100 + (int)(nrand48(seed) % 400), 0);
+        perigee_end("idle");
+    }
+    printf("%ld\n", events);
+}
+
+#ifdef WITH_PAPI
+#define PAPI(function) function
+#else
+#define PAPI(function) ((__typeof__(function) *)dlsym(dlopen(case_argument, RTLD_LAZY), #function))
+#endif
+
+static void count_with_papi(void)
+{
+    int events = PAPI_NULL;
+    long long faults = 0;
+    CHECK(PAPI(PAPI_library_init)(PAPI_VER_CURRENT) == PAPI_VER_CURRENT);
+    CHECK(PAPI(PAPI_create_eventset)(&events) == PAPI_OK);
+    CHECK(PAPI(PAPI_add_event)(events, PAPI_TOT_INS) == PAPI_OK);
+    CHECK(PAPI(PAPI_start)(events) == PAPI_OK);
+    touch((void *)200);
+    CHECK(PAPI(PAPI_stop)(events, &faults) == PAPI_OK && faults >= 200);
+}
+
+static void uses_papi(void)
+{
+    touch((void *)10);
+    count_with_papi();
+}
+
+static void restarts_papi(void)
+{
+    uses_papi();
+    PAPI(PAPI_shutdown)();
+    count_with_papi();
+}
+
 #ifdef WITH_MPI
 static void add(void *in, void *out, int *count, MPI_Datatype *type)
 {
@@ -131,23 +261,6 @@ static void inside_mpi(void)
 }
 #endif
 
-#ifdef WITH_PAPI
-static void uses_papi(void)
-{
-    int events = PAPI_NULL;
-    long long done = 0;
-    register_work();
-    touch((void *)10);
-    CHECK(PAPI_library_init(PAPI_VER_CURRENT) == PAPI_VER_CURRENT);
-    CHECK(PAPI_create_eventset(&events) == PAPI_OK);
-    CHECK(PAPI_add_named_event(events, "sde:::app::work") == PAPI_OK);
-    CHECK(PAPI_start(events) == PAPI_OK);
-    touch((void *)200);
-    work += 7;
-    CHECK(PAPI_stop(events, &done) == PAPI_OK && done == 7);
-}
-#endif
-
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {CASE(exact),
@@ -158,11 +271,16 @@ int main(int argc, char **argv)
                                              CASE(sleeps),
                                              CASE(closes_descriptors),
                                              CASE(starts_a_program),
+                                             CASE(forks),
+                                             CASE(ends_threads),
+                                             CASE(is_cancelled),
+                                             CASE(shares_work),
+                                             CASE(has_no_sums),
+                                             CASE(works_and_idles),
+                                             CASE(uses_papi),
+                                             CASE(restarts_papi),
 #ifdef WITH_MPI
                                              CASE(inside_mpi),
-#endif
-#ifdef WITH_PAPI
-                                             CASE(uses_papi),
 #endif
                                              {0}};
     return run_case(argc, argv, cases);
