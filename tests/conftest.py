@@ -11,6 +11,14 @@ from db_support import File, Server
 from support import BUILD, MPICH, OPEN_MPI, PROGRAMS, execute, link_flags, require
 
 
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    """In CI, a test that is skipped has failed, however it came to be skipped."""
+    report = (yield).get_result()
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"nothing is skipped in CI: {report.longrepr}"
+
+
 @pytest.fixture(autouse=True)
 def in_empty_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -23,9 +23,9 @@ csv.field_size_limit(1 << 30)
 
 
 def require(condition, what):
-    """Skips for want of a dependency, except in CI, where that is a failure."""
+    """Skips for want of a dependency. In CI, conftest.py makes that a failure."""
     if not condition:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+        pytest.skip(f"needs {what}")
 
 
 def environment(extra=None):

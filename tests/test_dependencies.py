@@ -1,10 +1,10 @@
-"""`make deps`, against stand-ins for the package tools that only write down their arguments."""
+"""`make deps`, against stand-ins for the package tools; and what a missing dependency does."""
 import os
 from pathlib import Path
 
 import pytest
 
-from support import ROOT, execute
+from support import PYTHON, ROOT, execute
 
 
 def calls_of_deps(missing, user_id):
@@ -31,3 +31,15 @@ def test_only_what_is_missing_is_installed_through_sudo_if_need_be(user_id, sudo
     calls = calls_of_deps("lammps|libpapi-dev", user_id)
     assert calls.count(["sudo"]) == sudo_calls
     assert [word for word in calls[-1] if word[0] != "-"] == ["install", "lammps", "libpapi-dev"]
+
+
+@pytest.mark.parametrize("ci, status, summary", [("", 0, "2 skipped"),
+                                                 ("true", 1, "1 failed, 1 error")])
+def test_no_skip_gets_past_ci(ci, status, summary):
+    Path("test_skips.py").write_text("import pytest\n"
+                                     "def test_by_call(): pytest.skip('no')\n"
+                                     "@pytest.mark.skip\n"
+                                     "def test_by_mark(): pass\n")
+    result = execute(PYTHON, "-B", "-m", "pytest", "-p", "conftest", "--basetemp", "temporary",
+                     "test_skips.py", env={"CI": ci, "PYTHONPATH": ROOT / "tests"}, status=status)
+    assert summary in result.stdout
