@@ -70,6 +70,6 @@ def test_threads(sanitized, image, folder, case):
 def test_fuzz_targets_briefly():
     targets = sorted(path.stem for path in ROOT.glob("tests/fuzz/*.c"))
     require((BUILD / "fuzz" / targets[0]).exists(), "clang, and make fuzz-build")
-    result = execute(ROOT / "tests" / "fuzz" / "run", BUILD, BUILD / "fuzz", 3, *targets,
-                     timeout=400)
+    result = execute(ROOT / "tests" / "fuzz" / "run", BUILD, BUILD / "fuzz", "repeatable",
+                     *targets, timeout=400)
     assert len(re.findall(r"Done [1-9]\d* runs", result.stdout)) == len(targets)
