@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support import Run, require
-from synthetic import Profile
+from synthetic import Profile, ticks_of
 
 try:
     import numpy
@@ -31,7 +31,8 @@ def write(times, terms=lambda rank: {}, per_node=4, run="run"):
     """`times` has {region: seconds} for each rank."""
     for rank, regions in enumerate(times):
         profile = Profile(sum(regions.values()) + 1e-6, rank, len(times), terms(rank),
-                          host=f"n{rank // per_node}")
+                          host=f"n{rank // per_node}",
+                          mpi_from=ticks_of(regions.get("MPI_Init", 0)))
         for name, seconds in regions.items():
             if name != OUTSIDE:
                 profile.call(0, name, seconds)
@@ -98,7 +99,7 @@ def test_large_noise_is_seldom_split(ranks, runs, draw):
                   lambda rank: {"system.cpu.model": "AB"[rank // 4 % 2]}, run=f"run{number}")
              for number in range(runs)]
     split = sum(len(mining["clusters"]) > 1 for mining in found)
-    assert split <= runs // 5 and sum(bool(mining["metadata"]) for mining in found) <= runs // 10
+    assert split <= 1 and sum(bool(mining["metadata"]) for mining in found) <= runs // 10
     assert any("no separate groups" in mining["clusters"][0]["description"] for mining in found)
 
 
@@ -137,6 +138,15 @@ def test_the_regions_that_vary_least_are_pooled():
 
 def test_starting_mpi_sets_no_rank_apart():
     assert clusters(mine([{**working(6), "MPI_Init": 5 * (r < 4)} for r in range(8)])) == ["0-7"]
+
+
+def test_time_outside_the_window_sets_no_rank_apart():
+    for rank in range(8):
+        before = 5 * (rank < 4)
+        profile = Profile(10 + before, rank, 8, mpi_from=before * 10**9)
+        profile.call(0, "MPI_Wait", 4)
+        profile.write()
+    assert clusters(Run().json()["mining"]) == ["0-7"]
 
 
 def test_one_rank_has_nothing_to_mine():

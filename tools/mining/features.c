@@ -10,7 +10,7 @@ enum {
 
 static bool is_lifecycle(const struct flat_region *region)
 {
-    return region->is_mpi && role_of(region->name) == ROLE_LIFECYCLE;
+    return region->role == ROLE_LIFECYCLE;
 }
 
 /* By range, not variance, since a single rank among thousands hardly moves the variance. */
@@ -83,13 +83,13 @@ struct features features_of(const struct rank_table *table, const struct summary
     features.points = matrix_of(table->rows.count, features.columns.count);
     FOR_EACH (row, table->rows) {
         double *point = row_of(&features.points, (size_t)(row - table->rows.items));
-        double inside = 0;
+        point[0] = row->time.useful;
         FOR_EACH (cell, row->cells) {
-            inside += cell->on_first_thread;
+            point[0] -= summary->flat.items[cell->region].is_mpi ? 0 : cell->on_first_thread;
             if (column_of[cell->region] != NO_COLUMN)
                 point[column_of[cell->region]] += cell->exclusive;
         }
-        point[0] = EXCESS(row->time.whole, inside);
+        point[0] = fmax(point[0], 0);
     }
     centre(&features);
     return features;

@@ -1,6 +1,7 @@
 #include "mining/separation.h"
 
 #include "mining/chance.h"
+#include "mining/gap.h"
 #include "mining/kmeans.h"
 
 #include <math.h>
@@ -8,6 +9,11 @@
 /* In standard deviations. The halves of an even spread are 3.5 apart, and of a normal one 2.7. */
 #define LEAST_SEPARATION 5.0
 #define MOST_CHANCE 0.01
+/* Of the gap before a lone rank. Every gap has a try, so those before more ranks get less. */
+#define MOST_CHANCE_OF_GAP 0.0015
+/* Between groups that each behave alike, for each whole of a rank's time by which they differ. */
+#define CHANCE_FOR_DIFFERENCE 0.06
+#define MOST_CHANCE_IF_ALIKE 0.025
 
 enum {
     ENOUGH_FREEDOM = 6, /* for two groups to tell their own noise */
@@ -59,12 +65,46 @@ static double scatter_within(const struct matrix *points, const struct partition
     return sum;
 }
 
+static bool each_behaves_alike(const struct features *features, const struct partition *groups,
+                               const struct pair *pair)
+{
+    const struct matrix *points = &features->points;
+    for (size_t i = 0; i < points->rows; i++) {
+        const size_t group = groups->group_of[i];
+        if ((group == pair->a || group == pair->b) &&
+            time_apart(row_of(points, i), row_of(&groups->centres, group), points->columns) >
+                NEGLIGIBLE_SHARE * features->rank_time)
+            return false;
+    }
+    return true;
+}
+
+/* A few ranks can never rule a long tail out. But where all the others agree, noise that takes much
+ * of one rank's time is rarer than noise of any size, so less is asked of such a gap. */
+static bool is_gap_beyond_noise(const struct features *features, const struct partition *groups,
+                                const struct pair *pair, double difference)
+{
+    const size_t larger = groups->sizes[pair->a] >= groups->sizes[pair->b] ? pair->a : pair->b;
+    const size_t smaller = pair->a + pair->b - larger;
+    if (groups->sizes[larger] == 1) /* each is judged against the other groups */
+        return true;
+    const double few = (double)groups->sizes[smaller];
+    double most_chance = MOST_CHANCE_OF_GAP / (few * few);
+    if (each_behaves_alike(features, groups, pair))
+        most_chance =
+            fmax(most_chance, fmin(CHANCE_FOR_DIFFERENCE * difference / features->rank_time,
+                                   MOST_CHANCE_IF_ALIKE) /
+                                  few);
+    return log_chance_of_gap(&features->points, groups, larger, smaller) < log(most_chance);
+}
+
 static bool stand_apart(const struct features *features, const struct partition *groups,
                         const struct pair *pair, double all_scatter)
 {
     const struct matrix *points = &features->points;
-    if (time_apart(row_of(&groups->centres, pair->a), row_of(&groups->centres, pair->b),
-                   points->columns) <= NEGLIGIBLE_SHARE * features->rank_time)
+    const double difference = time_apart(row_of(&groups->centres, pair->a),
+                                         row_of(&groups->centres, pair->b), points->columns);
+    if (difference <= NEGLIGIBLE_SHARE * features->rank_time)
         return false;
     if (points->rows == 2) /* nothing can tell their noise */
         return true;
@@ -86,7 +126,8 @@ static bool stand_apart(const struct features *features, const struct partition 
      * the more groups noise is cut into, the more ways it has to look tight. */
     double between = pair->squared_distance / uncertainty;
     double ways = log_splits(a, b) + 3 * log((double)groups->count - 1);
-    return log_chance(between / (between + noise), 1, freedom) + ways < log(MOST_CHANCE);
+    return log_chance(between / (between + noise), 1, freedom) + ways < log(MOST_CHANCE) &&
+           is_gap_beyond_noise(features, groups, pair, difference);
 }
 
 static int compare_pairs(const void *left, const void *right)
