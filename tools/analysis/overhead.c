@@ -1,19 +1,16 @@
 #include "analysis/overhead.h"
 
-#include "analysis/outside_window.h"
 #include "model/compensation.h"
 
 #include <math.h>
 
-void overhead_add(struct overhead *overhead, struct summary *summary, const struct profile *profile,
-                  bool is_focused)
+void overhead_add(struct overhead *overhead, struct summary *summary, const struct profile *profile)
 {
     const struct profile_process *process = &profile->process;
     struct rank_overhead *in_window = ARRAY_ADD(overhead->ranks);
     if (!knows_its_cost(process))
         return;
     double tick = profile_seconds(process, 1), total = 0, on_all_threads = 0;
-    AUTO_FREE struct outside_window *outside = outside_window_of(profile, is_focused);
     double per_call = ((double)process->cost_inside + (double)process->cost_outside) / 1000 * tick;
     AUTO_FREE size_t *known = allocate(profile->regions.count, sizeof *known); /* plus one */
     FOR_EACH (node, profile->nodes) {
@@ -37,8 +34,7 @@ void overhead_add(struct overhead *overhead, struct summary *summary, const stru
         region->measuring_cost += (double)(node->calls - node->untimed) * per_call;
         if (region->role == ROLE_POLLING || !node->ticks)
             continue;
-        const double part = 1 - outside[node - profile->nodes.items].inclusive /
-                                    profile_seconds(process, node->ticks);
+        const double part = (double)EXCESS(node->ticks, node->outside) / (double)node->ticks;
         const double in_mpi = region->is_mpi ? cost.own * tick : 0;
         on_all_threads += part * (own - in_mpi);
         in_window->in_work += node->thread ? 0 : part * (own - in_mpi);

@@ -21,8 +21,8 @@ struct overhead {
 };
 
 /* Takes a profile that is not compensated, and also notes each region's cost in the summary. */
-void overhead_add(struct overhead *overhead, struct summary *summary, const struct profile *profile,
-                  bool is_focused);
+void overhead_add(struct overhead *overhead, struct summary *summary,
+                  const struct profile *profile);
 
 static inline bool is_too_short(const struct flat_region *region)
 {

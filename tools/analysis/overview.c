@@ -23,7 +23,7 @@ static void add_view(struct overview *overview, const struct profile *whole, str
 {
     unsigned parts = overview->request.parts;
     struct summary *summary = &overview->summary;
-    overhead_add(&overview->overhead, summary, view, overview->request.selection.focus);
+    overhead_add(&overview->overhead, summary, view);
     if (overview->request.selection.compensates)
         compensate(view);
     struct rank_paths rank = rank_paths_of(summary, view);
