@@ -165,6 +165,9 @@ void summary_add_paths(struct summary *summary, const struct rank_paths *rank)
         const struct call_path *path = &rank->paths.paths.items[i];
         if (path->node.parent < 0) {
             tree_numbers[i] = path->node.thread ? OTHER_THREADS : FIRST_THREADS;
+            tally_add(&summary->in_no_region,
+                      profile_seconds(&rank->profile->process, path->exclusive),
+                      rank->profile->process.rank);
         } else {
             struct flat_region *region = &summary->flat.items[rank->regions[i]];
             tree_numbers[i] =
@@ -187,6 +190,7 @@ void summary_add(struct summary *summary, const struct profile *profile)
 
 void summary_finish(struct summary *summary)
 {
+    tally_flush(&summary->in_no_region);
     FOR_EACH (node, summary->tree)
         totals_finish(&node->totals);
     FOR_EACH (region, summary->flat)

@@ -54,6 +54,7 @@ struct summary {
     struct spread paused;
     struct spread peak_resident; /* bytes, of the ranks that measured it */
     double thread_time;          /* of all threads of all ranks */
+    struct tally in_no_region;   /* what the flat list leaves of that */
     int64_t threads;
     uint64_t lacks; /* of enum lack: what any rank does */
     bool has_mpi;

@@ -134,12 +134,13 @@ static json_t *ranks_json(const struct census *census)
 static json_t *time_json(const struct summary *summary)
 {
     bool has_mpi = knows_mpi_time(summary);
-    return json_pack("{so so so so so}", "whole_s", spread_json(&summary->whole), "outside_mpi_s",
-                     has_mpi ? spread_json(&summary->outside_mpi) : json_null(), "in_mpi_s",
-                     has_mpi ? spread_json(&summary->in_mpi) : json_null(),
+    return json_pack("{so so so so so so}", "whole_s", spread_json(&summary->whole),
+                     "outside_mpi_s", has_mpi ? spread_json(&summary->outside_mpi) : json_null(),
+                     "in_mpi_s", has_mpi ? spread_json(&summary->in_mpi) : json_null(),
                      "starting_and_ending_mpi_s",
                      has_mpi ? spread_json(&summary->starting_and_ending) : json_null(), "paused_s",
-                     spread_json(&summary->paused));
+                     spread_json(&summary->paused), "in_no_region_s",
+                     spread_json(&summary->in_no_region.spread));
 }
 
 static json_t *messages_json(struct run *run)

@@ -194,9 +194,10 @@ void print_flat(const struct terminal *terminal, const struct summary *summary, 
     struct region_table regions = start_regions(summary, thread_time_heading(summary));
     double omitted = 0;
     /* Without regions of its own, this is all of a program's computing. */
-    const struct spread *rest = &summary->tree.items[FIRST_THREADS].totals.exclusive.spread;
-    bool owes_rest = rest->sum > 0.01 * summary->thread_time;
+    const struct spread *rest = &summary->in_no_region.spread;
     const size_t hidden = EXCESS(summary->flat.count, top);
+    /* A whole table adds up, to the tenth of a percent that it shows. */
+    bool owes_rest = rest->sum >= (hidden ? 0.01 : 0.0005) * summary->thread_time && rest->sum > 0;
     for (size_t i = 0; i < summary->flat.count; i++) {
         const struct region_totals *totals = &sorted[i]->totals;
         /* Past the cut it would seem to outrank the regions between. */

@@ -11,6 +11,7 @@ const regions = report.regions.flatMap(region => region ? [region] : []);
  * @property {boolean} isTime
  * @property {Format} format
  * @property {number | null} total Over all ranks and threads.
+ * @property {number | null} inNoRegion The part of the total that no region has.
  * @property {(totals: Totals, extent: Extent) => number | null} of Over all ranks.
  */
 
@@ -18,9 +19,12 @@ const regions = report.regions.flatMap(region => region ? [region] : []);
  * @type {Metric[]} */
 const metrics = [
     {name: 'time', isTime: true, format: seconds, total: report.thread_time_s,
+        inNoRegion: (report.time.in_no_region_s?.mean ?? 0) * report.selection.ranks,
         of: (totals, extent) => (totals[`${extent}_s`]?.mean ?? 0) * totals.ranks},
     ...report.counters.map(/** @returns {Metric} */ ({name, total, estimated}) => ({
         name: estimated ? `${name} (estimated)` : name, isTime: false, format: count, total,
+        inNoRegion: total === null || report.regions_left_out ? null :
+            total - sum(regions.map(region => region.counters[name]?.exclusive ?? 0)),
         of: (totals, extent) => totals.counters[name]?.[extent] ?? null,
     })),
 ];

@@ -43,8 +43,7 @@
         const ranked = heaviestFirst(regions, region => metric.of(region, 'exclusive'));
         const selected = (detail && report.regions[Number(detail)]) || ranked[0];
         const panel = h('div', {}, relatives(selected));
-        const outside = metric.total && !report.regions_left_out &&
-            1 - sum(regions.map(region => metric.of(region, 'exclusive'))) / metric.total;
+        const outside = ratio(metric.inNoRegion, metric.total);
         const list = card(`Regions by exclusive ${metric.name}`,
             "Figures are for a rank that entered the region, and shares are of all ranks' threads. " +
             'Pick a row for its callers and callees.',
@@ -55,7 +54,7 @@
                 fill(panel, relatives(region));
                 panel.scrollIntoView({block: 'nearest'});
             }}),
-            typeof outside === 'number' && outside >= 0.0005 &&
+            outside !== null && outside >= 0.0005 &&
                 note(`The other ${share(outside)} was in no region.`),
             leftOutNote(report.regions_left_out, 'region'));
         return detail ? [panel, list] : [list, panel];

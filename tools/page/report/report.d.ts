@@ -105,8 +105,8 @@ interface Section {
 interface Report {
     application: string | null; command: string | null; status: string | null; processes: number;
     partial: boolean; messages: string[]; thread_time_s: number;
-    time: Record<'whole_s' | 'outside_mpi_s' | 'in_mpi_s' | 'starting_and_ending_mpi_s' | 'paused_s',
-        Spread | null>;
+    time: Record<'whole_s' | 'outside_mpi_s' | 'in_mpi_s' | 'starting_and_ending_mpi_s' | 'paused_s' |
+        'in_no_region_s', Spread | null>;
     selection: {
         rank: number | null; thread: number | null; snapshot: string | null; depth: number | null;
         compensated: boolean; ranks: number;
