@@ -69,7 +69,8 @@ FORMS = {
     "-u user1:X": "-u user1:***", "-uuser1:X": "-uuser1:***", "-U user1%X": "-U user1%***",
     "--user=user1:X": "--user=user1:***", "--proxy-user user1:X": "--proxy-user user1:***",
     "https://user1:a@X@h/": "https://***@h/", "https://h/x?key=X&n=2": "https://h/x?key=***&n=2",
-    "<password>X</password>": "<password>***</password>"}
+    "<password>X</password>": "<password>***</password>",
+    "/usr/bin/mysql -pletters": "/usr/bin/mysql -p***"}
 
 
 def test_each_form_of_password_is_masked(record):  # noqa: F811
@@ -84,6 +85,12 @@ def test_secret_with_blanks_or_lines_is_masked_whole(record):  # noqa: F811
     record("-p", f"a {SECRET}", f"--password=a&b {SECRET}", f"Uid=u;Pwd={{a {SECRET}}}", key,
            f"password = {SECRET}")
     assert_nowhere(SECRET, "run")
+
+
+def test_script_on_the_command_line_does_not_name_the_run():
+    perigee("run", "--", "bash", "-uc", f"true --password {SECRET}; true")
+    run, = Path().glob("perigee-bash-*")
+    assert_nowhere(SECRET, run)
 
 
 def test_after_a_bare_p_only_a_number_or_a_file_stays(record):  # noqa: F811

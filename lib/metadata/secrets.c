@@ -17,13 +17,14 @@ struct span {
 /* A search through one text. */
 struct search {
     const char *text, *at;
-    bool is_name;  /* see mask_name() */
-    bool in_query; /* past the "?" of a URL */
+    bool is_name;   /* see mask_name() */
+    bool in_query;  /* past the "?" of a URL */
+    bool in_client; /* past the name of a password client */
 };
 
 static struct span span_until(const char *text, const char *ends, size_t longest)
 {
-    size_t length = 0;
+    size_t length = longest == SIZE_MAX ? strcspn(text, ends) : 0;
     while (length < longest && text[length] && !strchr(ends, text[length]))
         length++;
     return (struct span){text, length};
@@ -92,6 +93,13 @@ static struct span secret_after(struct span name, struct span word)
     bool is_next = suspicion_of(name.start, name.length) == TELLING ? is_option && is_short
                                                                     : is_option || is_short;
     return is_next ? (struct span){0} : secret_in(name, word);
+}
+
+/* To these programs, -p is a password even where it reads as an option, as in -psecret. */
+static bool is_password_client(const char *word)
+{
+    return text_starts_with(word, "mysql") || text_starts_with(word, "mariadb") ||
+           text_starts_with(word, "sshpass");
 }
 
 /* As in -pSECRET and -uuser1:SECRET. */
@@ -247,6 +255,9 @@ static struct span login_secret(const struct search *search, struct span user)
 static struct span secret_at(struct search *search, struct span word)
 {
     static const char key_header[] = "PRIVATE KEY-----";
+    search->in_client |= !search->is_name && is_password_client(word.start);
+    if (search->in_client && text_starts_with(word.start, "-p") && !is_among(word.start[2], BLANKS))
+        return span_until(word.start + 2, BLANKS, SIZE_MAX);
     const char *authority = authority_after(word);
     if (authority) {
         search->at = authority + strspn(authority, NAME_CHARACTERS);
@@ -359,8 +370,14 @@ static char *mask_argument(const char *previous, const char *argument)
 char *mask_command(char *const *arguments, size_t count)
 {
     strings_t masked = {0};
-    for (size_t i = 0; i < count; i++)
-        *ARRAY_ADD(masked) = mask_argument(name_before(arguments, i), arguments[i]);
+    bool in_client = false;
+    for (size_t i = 0; i < count; i++) {
+        const char *argument = arguments[i];
+        *ARRAY_ADD(masked) = in_client && text_starts_with(argument, "-p")
+                                 ? mask_end(argument, whole(argument + 2))
+                                 : mask_argument(name_before(arguments, i), argument);
+        in_client |= is_password_client(base_name(argument));
+    }
     char *command = command_text(&masked);
     strings_free(&masked);
     return command;
