@@ -62,32 +62,39 @@ static void explain_refusal(const struct counter *counter, bool is_multiplexed, 
     close_group(&alone);
 }
 
+static void refuse_all(const struct counter_request *request, uint64_t members, const char *reason)
+{
+    for (int i = 0; i < MOST_COUNTERS; i++)
+        if (members >> i & 1)
+            request->refuse(request->list[i].name, reason);
+}
+
 /* `members` are of one source. */
 static bool start_group(const struct counter_request *request, uint64_t members,
                         struct counter_group *group)
 {
     struct error error;
-    const struct counter *first = &request->list[__builtin_ctzll(members)];
-    bool is_open = group ? open_for(first, request->may_multiplex, group, &error)
-                         : fail(&error, "the limit is %d components", MOST_COUNTER_GROUPS);
+    if (!open_for(&request->list[__builtin_ctzll(members)], request->may_multiplex, group,
+                  &error)) {
+        refuse_all(request, members, error.text);
+        return false;
+    }
     for (uint8_t i = 0; i < MOST_COUNTERS; i++) {
         if (!(members >> i & 1))
             continue;
-        if (is_open && add(group, &request->list[i], &error)) {
+        if (add(group, &request->list[i], &error)) {
             group->counters[group->count++] = i;
             continue;
         }
-        if (is_open && group->count)
+        if (group->count)
             explain_refusal(&request->list[i], group->is_estimated, &error);
         request->refuse(request->list[i].name, error.text);
+        members &= ~(UINT64_C(1) << i);
     }
-    if (!is_open)
-        return false;
     if (group->count && (group->perf ? perf_group_start(group->perf, &error)
                                      : papi_start(group->event_set, &error)))
         return true;
-    for (uint32_t i = 0; i < group->count; i++)
-        request->refuse(request->list[group->counters[i]].name, error.text);
+    refuse_all(request, members, error.text);
     close_group(group);
     return false;
 }
@@ -102,7 +109,10 @@ uint32_t counter_groups_start(const struct counter_request *request,
         for (int i = 0; i < MOST_COUNTERS; i++)
             if (waiting >> i & 1 && have_one_source(first, &request->list[i]))
                 members |= UINT64_C(1) << i;
-        count += start_group(request, members, count < MOST_COUNTER_GROUPS ? &groups[count] : NULL);
+        if (count < MOST_COUNTER_GROUPS)
+            count += start_group(request, members, &groups[count]);
+        else
+            refuse_all(request, members, "too many components are in use");
     }
     return count;
 }
