@@ -14,7 +14,7 @@ static bool are_one_size(const struct study_run *a, const struct study_run *b)
 
 /* Two runs of one size with different inputs: those whose times differ most. */
 struct clash {
-    size_t first, second;
+    const char *inputs[2], *names[2];
     double ratio; /* 0 if there are none */
 };
 
@@ -22,13 +22,15 @@ static struct clash worst_clash(const struct study_runs *runs, const strings_t *
 {
     const struct study_run *used = runs->used.items;
     struct clash worst = {0};
-    for (size_t a = 0; a < runs->used.count; a++) {
-        for (size_t b = a + 1; b < runs->used.count && are_one_size(&used[a], &used[b]); b++) {
+    for (size_t a = 0; a < inputs->count; a++) {
+        for (size_t b = a + 1; b < inputs->count && are_one_size(&used[a], &used[b]); b++) {
             const double ratio =
                 exp(fabs(log(judged_time(&used[a].digest) / judged_time(&used[b].digest))));
             if (*inputs->items[a] && *inputs->items[b] &&
                 !text_equal(inputs->items[a], inputs->items[b]) && ratio > worst.ratio)
-                worst = (struct clash){a, b, ratio};
+                worst = (struct clash){{inputs->items[a], inputs->items[b]},
+                                       {used[a].digest.name, used[b].digest.name},
+                                       ratio};
         }
     }
     return worst;
@@ -81,10 +83,8 @@ static void leave_out_others(struct study_runs *runs, const strings_t *inputs, c
 static bool settle_clash(struct study_runs *runs, const strings_t *inputs, struct clash clash,
                          struct error *error)
 {
-    AUTO_FREE char *example =
-        text_format("'%s' in %s, and '%s' in %s", inputs->items[clash.first],
-                    runs->used.items[clash.first].digest.name, inputs->items[clash.second],
-                    runs->used.items[clash.second].digest.name);
+    AUTO_FREE char *example = text_format("'%s' in %s, and '%s' in %s", clash.inputs[0],
+                                          clash.names[0], clash.inputs[1], clash.names[1]);
     if (clash.ratio <= 1 + ALIKE_WITHIN) {
         *ARRAY_ADD(runs->warnings) = text_format(
             "Runs of one size count as repeats, since their times agree, but they differ: %s.",
