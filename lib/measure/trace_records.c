@@ -27,8 +27,9 @@ void put_counters(struct trace *trace, const struct thread *thread)
         return;
     uint64_t numbers[1 + IMAGE_MOST_COUNTERS] = {counts->counter_count};
     for (size_t c = 0; c < counts->counter_count; c++) {
-        numbers[1 + c] = counts->counters[c].total - trace->counters[c];
-        trace->counters[c] = counts->counters[c].total;
+        /* An estimate may fall, and a trace holds only gains. */
+        numbers[1 + c] = EXCESS(counts->counters[c].total, trace->counters[c]);
+        trace->counters[c] += numbers[1 + c];
     }
     put_record(trace, RECORD_COUNTERS, numbers, 1 + counts->counter_count);
 }
