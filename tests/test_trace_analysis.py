@@ -64,7 +64,7 @@ def test_a_chain_of_waits_is_blamed_on_the_rank_that_began_it(traced):
         "2": pytest.approx(3 * LATE, abs=0.1), "0": about(0), "1": about(0), "3": about(0)}
     name, on_path, _, on_mean_rank = study.rows("The critical path")[0]
     assert (name, on_path, on_mean_rank) == ("solve", about(LATE), about(LATE / 4))
-    assert list(study.findings).index("late_sender") == 1  # after its cause
+    assert list(study.findings).index("late_sender") > 0  # after its cause
     assert max(map(len, Run().report("--view", "trace").splitlines())) <= 80
 
 

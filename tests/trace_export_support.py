@@ -113,6 +113,7 @@ class Perfetto:
         self.unended_flows.update(dict.fromkeys(event[47], current))
         self.arrows += [(self.unended_flows.pop(flow), current) for flow in event[48]]
         if kind == 2:
+            current.arguments.update(self._members(event[4]))
             self.stacks[track].pop().end = time
 
     def named(self, name):

@@ -21,15 +21,20 @@ TAGS = ["leave", "enter", "call", "other"]
 RECORDS = ["on", "open", "off", "again", "flush", "polls", "counters"]
 FIRST_OPERATION = 16
 OPERATIONS = ["send", "post", "receive", "probe", "collective", "transfer", "complete", "cancel",
-              "forget"]
+              "forget", "epoch"]
+EPOCH_STEPS = ["post", "start", "complete", "wait", "shared lock", "exclusive lock", "unlock",
+               "access"]
+PURPOSES = ["communicator", "window", "file"]
 FIELDS = ["communicator", "peer", "tag", "request", "sent", "received", "omitted"]
-DEFINITIONS = ["group", "members", "communicator", "clock offset"]
+DEFINITIONS = ["group", "members", "communicator", "clock offset", "purpose", "neighbor"]
 PEER_NONE, PEER_ANY, PEER_OUTSIDE = -1, -2, -3
 
 # `call` is the Visit that did it. `remote` is None but for an intercommunicator.
 Operation = namedtuple("Operation", ["kind", "call", *FIELDS])
 Communicator = namedtuple("Communicator", "identity group remote")
 Span = namedtuple("Span", "start end")
+Call = namedtuple("Call", "name start end")
+HoldUp = namedtuple("HoldUp", "late_call waiting_call seconds")
 Poll = namedtuple("Poll", "start end path calls ticks")
 
 
@@ -175,7 +180,7 @@ class TraceFile:
         self.operations = [each for thread in self.threads.values() for each in thread.operations]
 
     def _define(self, data):
-        groups, self.communicators, self.clock_offset = [], [], None
+        groups, self.communicators, self.purposes, self.clock_offset = [], [], {}, None
         for kind, *numbers in zip(*[numbers_in(data)] * 4):
             kind, (first, second, third) = DEFINITIONS[kind], map(signed, numbers)
             if kind == "group":
@@ -185,7 +190,9 @@ class TraceFile:
             elif kind == "communicator":
                 self.communicators.append(
                     Communicator(first, groups[second], groups[third] if third >= 0 else None))
-            else:
+            elif kind == "purpose":
+                self.purposes[first] = third
+            elif kind == "clock offset":
                 self.clock_offset = first, second
 
     def world_rank(self, operation):
@@ -228,6 +235,16 @@ class Trace(TraceFile):
 
     def seconds(self, ticks):
         return ticks * self.process["ns"] / self.process["ticks"] / 1e9
+
+    def time_of(self, tick):
+        """In seconds, on the clock that the processes of a host share."""
+        return self.monotonic_ns / 1e9 + self.seconds(tick)
+
+    def calls(self):
+        """The first thread's MPI calls, with times as above."""
+        return [Call(name, self.time_of(visit.start), self.time_of(visit.end))
+                for visit in self.threads[0].visits
+                if (name := self.names[0, visit.nodes[-1]]).startswith("MPI_") and visit.end]
 
     def path_of(self, nodes, thread=0):
         return " => ".join(self.names[thread, node] for node in nodes)
@@ -272,6 +289,18 @@ def traces(run="run"):
     """One for each rank."""
     ranks = len(list(Path(getattr(run, "path", run)).rglob("rank-*.prof.gz")))
     return [Trace(run, rank) for rank in range(ranks)]
+
+
+def hold_ups(late_rank, waiting_rank, run="run"):
+    """For each stay of the late rank in "solve": its next MPI call, the call that the other rank
+    was in as that began, and for how long it had been there."""
+    late, waiting = Trace(run, late_rank), Trace(run, waiting_rank)
+    found = []
+    for visit in late.visits("solve"):
+        cause = next(call for call in late.calls() if call.start >= late.time_of(visit.end))
+        [call] = [call for call in waiting.calls() if call.start < cause.start - 1e-4 < call.end]
+        found.append(HoldUp(cause.name, call.name, cause.start - call.start))
+    return found
 
 
 def channels(ranks, kind):

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "format/image.h"
+#include "format/trace_collectives.h"
 
 #define TRACE_MAGIC "PERIGEE TRACE\n"
 #define TRACE_VERSION 1
@@ -88,8 +89,28 @@ enum operation_kind {
     OPERATION_COMPLETE,   /* ends the request of a send or a collective */
     OPERATION_CANCEL,     /* ends that of a receive, which took no message */
     OPERATION_FORGET,     /* ends one whose real end is not in the trace */
+    OPERATION_EPOCH,      /* on a window, for one peer; the tag is an enum epoch_step */
     OPERATION_KIND_COUNT,
 };
+
+enum epoch_step {
+    /* One for each member of the epoch's group. Their peer is a rank in the world. */
+    EPOCH_POST,
+    EPOCH_START,
+    EPOCH_COMPLETE,
+    EPOCH_WAIT,
+    /* The peer is the target, or PEER_ANY for all. */
+    EPOCH_LOCK_SHARED,
+    EPOCH_LOCK_EXCLUSIVE,
+    EPOCH_UNLOCK,
+    EPOCH_ACCESS, /* a flush; or a put, a get or their like that is not between fences */
+    EPOCH_STEP_COUNT,
+};
+
+static inline bool has_communicator(enum operation_kind kind)
+{
+    return kind <= OPERATION_COLLECTIVE || kind == OPERATION_EPOCH;
+}
 
 struct trace_operation {
     enum operation_kind kind;
@@ -98,7 +119,7 @@ struct trace_operation {
     int32_t tag;
     uint64_t request; /* from 1, and never reused in a process; or 0 */
     uint64_t sent, received;
-    /* The sends or receives with this communicator, peer and tag, or the collectives on this
+    /* The operations of its kind with this communicator, peer and tag, or the collectives on this
      * communicator, that were left out since the last one in the trace. Matching counts on it.
      * A probe tells of receives. */
     uint64_t omitted;
@@ -124,6 +145,17 @@ enum trace_definition {
     DEFINE_MEMBERS,      /* first world rank, stride, count; PEER_OUTSIDE for those of other jobs */
     DEFINE_COMMUNICATOR, /* an identity that all its members agree on, group, remote group or -1 */
     DEFINE_CLOCK_OFFSET, /* what makes this node's monotonic clock rank 0's; its error; both ns */
+    DEFINE_PURPOSE,      /* a communicator, the one that it was made from, an enum purpose */
+    DEFINE_NEIGHBOR,     /* a communicator, a rank in it, 1 for a source or 0 for a destination */
+};
+
+/* Windows, files and persistent collectives each have an order of calls of their own. So a trace
+ * gives each a communicator, with the members of the one that it was made from. */
+enum purpose {
+    PURPOSE_COMMUNICATOR,
+    PURPOSE_WINDOW,
+    PURPOSE_FILE,
+    PURPOSE_PERSISTENT, /* plus an enum collective */
 };
 
 /* ---- Numbers ---- */

@@ -95,12 +95,15 @@ static bool take_operation(struct event_reader *reader, enum operation_kind kind
     bool is_whole = take(reader, &present);
     for (uint64_t left = present & ((1 << FIELD_COUNT) - 1); is_whole && left; left &= left - 1)
         is_whole = take(reader, &fields[__builtin_ctzll(left)]);
-    bool needs_communicator = kind <= OPERATION_COLLECTIVE;
     struct trace_event *event = &reader->event;
+    const struct trace_operation operation = operation_from(kind, fields, &reader->last_request);
     if (!is_whole || event->operations.count == MOST_OPERATIONS ||
-        (needs_communicator && fields[FIELD_COMMUNICATOR] >= reader->file->communicators.count))
+        (has_communicator(kind) &&
+         fields[FIELD_COMMUNICATOR] >= reader->file->communicators.count) ||
+        (kind == OPERATION_EPOCH &&
+         ((uint32_t)operation.tag >= EPOCH_STEP_COUNT || operation.request)))
         return give_up(reader);
-    *ARRAY_ADD(event->operations) = operation_from(kind, fields, &reader->last_request);
+    *ARRAY_ADD(event->operations) = operation;
     return true;
 }
 

@@ -108,6 +108,46 @@ static bool add_members(struct trace_file *file, int64_t first, int64_t stride, 
     return true;
 }
 
+/* It follows its communicator's definition, so no other is made from that yet. */
+static bool set_purpose(struct trace_file *file, int64_t number, int64_t parent, int64_t purpose)
+{
+    struct trace_communicator *all = file->communicators.items;
+    if (number != (int64_t)file->communicators.count - 1 || !is_within(parent, 0, number - 1) ||
+        all[parent].purpose != PURPOSE_COMMUNICATOR ||
+        !is_within(purpose, 0, PURPOSE_PERSISTENT + COLLECTIVE_COUNT - 1))
+        return false;
+    all[number].purpose = (enum purpose)purpose;
+    all[number].parent = (uint32_t)parent;
+    return true;
+}
+
+static bool add_neighbor(struct trace_file *file, int64_t number, int64_t rank, bool is_source)
+{
+    if (!is_within(number, 0, (int64_t)file->communicators.count - 1) ||
+        !is_within(rank, 0, RANK_LIMIT - 1))
+        return false;
+    *ARRAY_ADD(file->communicators.items[number].neighbors) =
+        (struct trace_neighbor){(int32_t)rank, is_source};
+    return true;
+}
+
+static int by_rank_sources_first(const void *left, const void *right)
+{
+    const struct trace_neighbor *a = left, *b = right;
+    return a->rank != b->rank ? ORDER_OF(a->rank, b->rank) : ORDER_OF(b->is_source, a->is_source);
+}
+
+static void drop_repeated_neighbors(struct trace_communicator *communicator)
+{
+    ARRAY_SORT(communicator->neighbors, by_rank_sources_first);
+    struct trace_neighbor *all = communicator->neighbors.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < communicator->neighbors.count; i++)
+        if (!kept || all[i].rank != all[kept - 1].rank)
+            all[kept++] = all[i];
+    communicator->neighbors.count = kept;
+}
+
 static bool define(struct trace_file *file, uint64_t kind, const int64_t numbers[3])
 {
     int64_t last_group = (int64_t)file->groups.count - 1;
@@ -120,9 +160,15 @@ static bool define(struct trace_file *file, uint64_t kind, const int64_t numbers
     case DEFINE_COMMUNICATOR:
         if (!is_within(numbers[1], 0, last_group) || !is_within(numbers[2], -1, last_group))
             return false;
-        *ARRAY_ADD(file->communicators) = (struct trace_communicator){
-            (uint64_t)numbers[0], (uint32_t)numbers[1], (int32_t)numbers[2]};
+        *ARRAY_ADD(file->communicators) =
+            (struct trace_communicator){.identity = (uint64_t)numbers[0],
+                                        .group = (uint32_t)numbers[1],
+                                        .remote_group = (int32_t)numbers[2]};
         return true;
+    case DEFINE_PURPOSE:
+        return set_purpose(file, numbers[0], numbers[1], numbers[2]);
+    case DEFINE_NEIGHBOR:
+        return add_neighbor(file, numbers[0], numbers[1], numbers[2] != 0);
     case DEFINE_CLOCK_OFFSET:
         file->has_offset = is_within(numbers[0], -A_CENTURY_NS / 4, A_CENTURY_NS / 4);
         file->offset_ns = numbers[0];
@@ -232,6 +278,8 @@ static bool read_file(struct trace_file *file, int descriptor, struct error *err
     file->start = header.start;
     file->size = (uint64_t)status.st_size;
     list_blocks(file, descriptor, header.header_size);
+    FOR_EACH (communicator, file->communicators)
+        drop_repeated_neighbors(communicator);
     return true;
 }
 
@@ -251,6 +299,8 @@ void trace_file_close(struct trace_file *file)
         ARRAY_FREE(group->runs);
     FOR_EACH (thread, file->threads)
         ARRAY_FREE(thread->blocks);
+    FOR_EACH (communicator, file->communicators)
+        ARRAY_FREE(communicator->neighbors);
     ARRAY_FREE(file->groups);
     ARRAY_FREE(file->communicators);
     ARRAY_FREE(file->threads);

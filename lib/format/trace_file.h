@@ -17,10 +17,18 @@ struct trace_group {
     int64_t size;
 };
 
+struct trace_neighbor {
+    int32_t rank;
+    bool is_source; /* else it is only a destination */
+};
+
 struct trace_communicator {
     uint64_t identity;
     uint32_t group;
     int32_t remote_group; /* -1 unless it is an intercommunicator */
+    enum purpose purpose;
+    uint32_t parent; /* unless that is PURPOSE_COMMUNICATOR, which the parent's always is */
+    ARRAY(struct trace_neighbor) neighbors; /* each once */
 };
 
 struct trace_thread {

@@ -19,6 +19,10 @@ static const struct wait_finding {
     {"wait_at_collective", "Waiting at collectives", "in collectives, for the last rank to come",
      "Even out the work between one collective and the next, drop barriers that nothing needs, or "
      "use non-blocking collectives."},
+    {"wait_for_window", "Waiting for a window",
+     "in one-sided calls, for another rank's post, complete or unlock",
+     "Post as early as the window may be written, and complete or unlock right after the last "
+     "access. Keep computation out of epochs, and take shared locks where they will do."},
 };
 
 static int64_t sum_of(const int64_t *ns, size_t count)

@@ -116,9 +116,9 @@ bool export_otf2(struct run *run, struct traced_run *traces, const char *path, s
         .run = run,
         .traces = traces,
         .attributes = otf2.OTF2_AttributeList_New(),
-        .collectives = allocate(traces->regions.count, sizeof *writer.collectives),
         .sites = allocate(traces->sites.count, sizeof *writer.sites),
         .communicators = allocate(traces->communicators.count, sizeof *writer.communicators),
+        .windows = allocate(traces->communicators.count, sizeof *writer.windows),
         .locations = allocate(traces->locations.count, sizeof *writer.locations),
     };
     otf2.OTF2_Error_RegisterCallback(escape_at_error, &writer);
@@ -126,7 +126,8 @@ bool export_otf2(struct run *run, struct traced_run *traces, const char *path, s
     otf2.OTF2_Error_RegisterCallback(NULL, NULL);
     otf2.OTF2_AttributeList_Delete(writer.attributes);
     index_free(&writer.strings);
-    free(writer.collectives);
+    index_free(&writer.groups);
+    free(writer.windows);
     free(writer.sites);
     free(writer.communicators);
     free(writer.locations);

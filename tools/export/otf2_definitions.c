@@ -58,6 +58,9 @@ static void define_attributes(struct otf2_writer *writer)
         [ATTRIBUTE_SENT] = {"bytes sent", "Those that no other record has", OTF2_TYPE_UINT64},
         [ATTRIBUTE_RECEIVED] = {"bytes received", "Those that no other record has",
                                 OTF2_TYPE_UINT64},
+        [ATTRIBUTE_WAITED] = {"waited", "Nanoseconds of waiting for another rank",
+                              OTF2_TYPE_UINT64},
+        [ATTRIBUTE_LATE_RANK] = {"late rank", "The rank that was waited for", OTF2_TYPE_UINT64},
     };
     for (uint32_t i = 0; i < COUNT_OF(attributes); i++) {
         OTF2_StringRef name = otf2_string(writer, attributes[i].name);
@@ -97,69 +100,118 @@ static bool is_within_job(const struct trace_group *group, int64_t ranks)
     return true;
 }
 
+/* Windows, files and persistent collectives are on the communicator that they were made from. */
 static void number_communicators(struct otf2_writer *writer)
 {
     const struct traced_run *traces = writer->traces;
     OTF2_CommRef count = 0;
-    FOR_EACH (communicator, traces->communicators)
-        writer->communicators[communicator - traces->communicators.items] =
-            is_within_job(communicator->group, traces->ranks) &&
-                    (!communicator->remote || is_within_job(communicator->remote, traces->ranks))
-                ? count++
-                : OTF2_UNDEFINED_COMM;
-}
-
-static void write_group(struct otf2_writer *writer, OTF2_GroupRef number, OTF2_GroupType type,
-                        const struct trace_group *group)
-{
-    AUTO_FREE uint64_t *members = allocate((size_t)group->size, sizeof *members);
-    for (int64_t i = 0; i < group->size; i++)
-        members[i] = (uint64_t)member_of_group(group, i);
-    otf2.OTF2_GlobalDefWriter_WriteGroup(writer->definitions, number, otf2_string(writer, ""), type,
-                                         OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE,
-                                         (uint32_t)group->size, members);
+    OTF2_RmaWinRef windows = 0;
+    for (size_t i = 0; i < traces->communicators.count; i++) {
+        const struct traced_communicator *each = &traces->communicators.items[i];
+        if (each->purpose != PURPOSE_COMMUNICATOR)
+            writer->communicators[i] = writer->communicators[each->parent];
+        else if (is_within_job(each->group, traces->ranks) &&
+                 (!each->remote || is_within_job(each->remote, traces->ranks)))
+            writer->communicators[i] = count++;
+        else
+            writer->communicators[i] = OTF2_UNDEFINED_COMM;
+        bool is_window =
+            each->purpose == PURPOSE_WINDOW && writer->communicators[i] != OTF2_UNDEFINED_COMM;
+        writer->windows[i] = is_window ? windows++ : OTF2_UNDEFINED_RMA_WIN;
+    }
 }
 
 /* Group 0 is the one that gives each rank its location. */
-static OTF2_GroupRef define_group(struct otf2_writer *writer, struct index *groups,
-                                  const struct trace_group *group)
+OTF2_GroupRef otf2_group(struct otf2_writer *writer, const uint64_t *members, size_t count)
 {
-    size_t known = groups->keys.count;
-    size_t number = index_add(groups, group->runs.count ? (void *)group->runs.items : "",
-                              group->runs.count * sizeof *group->runs.items);
-    if (number == known)
-        write_group(writer, (OTF2_GroupRef)number + 1, OTF2_GROUP_TYPE_COMM_GROUP, group);
-    return (OTF2_GroupRef)number + 1;
+    return (OTF2_GroupRef)index_add(&writer->groups, members, count * sizeof *members) + 1;
+}
+
+/* The caller frees them. */
+static uint64_t *members_of(const struct trace_group *group)
+{
+    uint64_t *members = allocate((size_t)group->size + 1, sizeof *members);
+    for (int64_t i = 0; i < group->size; i++)
+        members[i] = (uint64_t)member_of_group(group, i);
+    return members;
+}
+
+static OTF2_GroupRef number_of_group(struct otf2_writer *writer, const struct trace_group *group)
+{
+    AUTO_FREE uint64_t *members = members_of(group);
+    return otf2_group(writer, members, (size_t)group->size);
+}
+
+static void write_group(struct otf2_writer *writer, OTF2_GroupRef number, OTF2_GroupType type,
+                        const uint64_t *members, size_t count)
+{
+    otf2.OTF2_GlobalDefWriter_WriteGroup(writer->definitions, number, otf2_string(writer, ""), type,
+                                         OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE, (uint32_t)count,
+                                         members);
+}
+
+static bool is_defined(const struct otf2_writer *writer, size_t communicator)
+{
+    return writer->traces->communicators.items[communicator].purpose == PURPOSE_COMMUNICATOR &&
+           writer->communicators[communicator] != OTF2_UNDEFINED_COMM;
+}
+
+static void define_groups(struct otf2_writer *writer)
+{
+    const struct traced_run *traces = writer->traces;
+    for (size_t i = 0; i < traces->communicators.count; i++) {
+        const struct traced_communicator *communicator = &traces->communicators.items[i];
+        if (is_defined(writer, i))
+            number_of_group(writer, communicator->group);
+        if (is_defined(writer, i) && communicator->remote)
+            number_of_group(writer, communicator->remote);
+    }
+    struct trace_members all = {.stride = 1, .count = traces->ranks};
+    AUTO_FREE uint64_t *members =
+        members_of(&(struct trace_group){.runs = {&all, 1, 1}, .size = traces->ranks});
+    write_group(writer, 0, OTF2_GROUP_TYPE_COMM_LOCATIONS, members, (size_t)traces->ranks);
+    const struct index *groups = &writer->groups;
+    FOR_EACH (key, groups->keys) {
+        if (key->length) /* no group is larger than the job */
+            memcpy(members, groups->bytes.bytes + key->offset, key->length);
+        write_group(writer, (OTF2_GroupRef)(key - groups->keys.items) + 1,
+                    OTF2_GROUP_TYPE_COMM_GROUP, members, key->length / sizeof *members);
+    }
 }
 
 static void define_communicators(struct otf2_writer *writer)
 {
     const struct traced_run *traces = writer->traces;
-    struct trace_members all = {.stride = 1, .count = traces->ranks};
-    write_group(writer, 0, OTF2_GROUP_TYPE_COMM_LOCATIONS,
-                &(struct trace_group){.runs = {&all, 1, 1}, .size = traces->ranks});
-    struct index groups = {0};
     bool has_world = false;
-    FOR_EACH (communicator, traces->communicators) {
-        OTF2_CommRef number = writer->communicators[communicator - traces->communicators.items];
-        if (number == OTF2_UNDEFINED_COMM)
+    for (size_t i = 0; i < traces->communicators.count; i++) {
+        const struct traced_communicator *communicator = &traces->communicators.items[i];
+        OTF2_CommRef number = writer->communicators[i];
+        if (!is_defined(writer, i))
             continue;
         /* A trace defines a communicator before those that are made from it. */
         bool is_world = !has_world && communicator->group->size == traces->ranks;
         has_world |= is_world;
         OTF2_StringRef name = is_world ? otf2_string(writer, "MPI_COMM_WORLD")
                                        : numbered(writer, "communicator", number);
-        OTF2_GroupRef group = define_group(writer, &groups, communicator->group);
+        OTF2_GroupRef group = number_of_group(writer, communicator->group);
         if (communicator->remote)
-            otf2.OTF2_GlobalDefWriter_WriteInterComm(
-                writer->definitions, number, name, group,
-                define_group(writer, &groups, communicator->remote), OTF2_UNDEFINED_COMM,
-                OTF2_COMM_FLAG_NONE);
+            otf2.OTF2_GlobalDefWriter_WriteInterComm(writer->definitions, number, name, group,
+                                                     number_of_group(writer, communicator->remote),
+                                                     OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
         else
             otf2.OTF2_GlobalDefWriter_WriteComm(writer->definitions, number, name, group,
                                                 OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
     }
-    index_free(&groups);
+}
+
+static void define_windows(struct otf2_writer *writer)
+{
+    for (size_t i = 0; i < writer->traces->communicators.count; i++)
+        if (writer->windows[i] != OTF2_UNDEFINED_RMA_WIN)
+            otf2.OTF2_GlobalDefWriter_WriteRmaWin(writer->definitions, writer->windows[i],
+                                                  numbered(writer, "window", writer->windows[i]),
+                                                  writer->communicators[i],
+                                                  OTF2_RMA_WIN_FLAG_CREATE_DESTROY_EVENTS);
 }
 
 /* ---- The machine ---- */
@@ -224,7 +276,9 @@ void otf2_define_job(struct otf2_writer *writer)
     define_system_tree(writer);
     for (uint32_t rank = 0; rank < traces->ranks; rank++)
         define_rank(writer, rank);
+    define_groups(writer);
     define_communicators(writer);
+    define_windows(writer);
 }
 
 #endif

@@ -3,18 +3,11 @@
 
 #ifdef OTF2_SONAME
 
+#include "trace/waits.h"
+
 /* For each location that it is writing, the library holds a descriptor and up to 4.25 MB. So a
  * large run is written in several playbacks. */
 #define LOCATIONS_AT_ONCE 256
-
-/* Where and when the next records go. */
-struct pen {
-    struct otf2_writer *writer;
-    const struct traced_process *process;
-    struct otf2_location *location;
-    OTF2_EvtWriter *events;
-    OTF2_TimeStamp time;
-};
 
 /* The library refuses a time that goes back, even by a rounding. */
 static void move_pen(struct pen *pen, int64_t ns)
@@ -78,9 +71,40 @@ static OTF2_CommRef communicator_of(const struct pen *pen, const struct trace_op
     return pen->writer->communicators[pen->process->communicators[operation->communicator]];
 }
 
-static OTF2_CollectiveOp collective_at(const struct pen *pen, uint32_t path)
+/* Of a call for which OTF2 has no kind of MPI collective. */
+#define NO_COLLECTIVE OTF2_UNDEFINED_UINT8
+
+static OTF2_CollectiveOp collective_at(const struct pen *pen,
+                                       const struct trace_operation *operation, uint32_t path)
 {
-    return pen->writer->collectives[pen->writer->traces->paths.items[path].region];
+#define SAME(name) [COLLECTIVE_##name] = OTF2_COLLECTIVE_OP_##name
+    static const OTF2_CollectiveOp kinds[COLLECTIVE_COUNT] = {[COLLECTIVE_OTHER] =
+                                                                  OTF2_COLLECTIVE_OP_CREATE_HANDLE,
+                                                              SAME(BARRIER),
+                                                              SAME(BCAST),
+                                                              SAME(SCATTER),
+                                                              SAME(SCATTERV),
+                                                              SAME(GATHER),
+                                                              SAME(GATHERV),
+                                                              SAME(ALLGATHER),
+                                                              SAME(ALLGATHERV),
+                                                              SAME(ALLTOALL),
+                                                              SAME(ALLTOALLV),
+                                                              SAME(ALLTOALLW),
+                                                              SAME(REDUCE),
+                                                              SAME(ALLREDUCE),
+                                                              SAME(REDUCE_SCATTER),
+                                                              SAME(REDUCE_SCATTER_BLOCK),
+                                                              SAME(SCAN),
+                                                              SAME(EXSCAN)};
+#undef SAME
+    const enum purpose purpose = own_communicator(pen->process, operation)->purpose;
+    const enum collective collective =
+        collective_of(pen->writer->traces, pen->process, operation, path);
+    const enum pattern pattern = form_of_collective(collective).pattern;
+    bool has_none = purpose == PURPOSE_WINDOW || purpose == PURPOSE_FILE ||
+                    pattern == PATTERN_NONE || pattern == PATTERN_NEIGHBORS;
+    return has_none ? NO_COLLECTIVE : kinds[collective];
 }
 
 /* Whether OTF2 can express a send, a receive or a collective that was called at this path. */
@@ -91,21 +115,22 @@ static bool has_record(const struct pen *pen, const struct trace_operation *oper
         communicator_of(pen, operation) == OTF2_UNDEFINED_COMM)
         return false;
     if (operation->kind == OPERATION_COLLECTIVE)
-        return collective_at(pen, path) != NO_COLLECTIVE;
+        return collective_at(pen, operation, path) != NO_COLLECTIVE;
     return operation->kind == OPERATION_POST || peer_in_world(pen->process, operation) >= 0;
 }
 
 static uint32_t root_of(const struct pen *pen, const struct trace_operation *collective,
                         uint32_t path)
 {
-    enum pattern pattern = region_at(pen->writer->traces, path)->pattern;
+    enum pattern pattern =
+        form_of_collective(collective_of(pen->writer->traces, pen->process, collective, path))
+            .pattern;
     if (collective->peer >= 0)
         return (uint32_t)collective->peer;
     if (pattern != PATTERN_FROM_ROOT && pattern != PATTERN_TO_ROOT)
         return OTF2_COLLECTIVE_ROOT_NONE;
-    /* This is the root's side of an intercommunicator, where no other member moves any bytes. */
-    return collective->sent || collective->received ? OTF2_COLLECTIVE_ROOT_SELF
-                                                    : OTF2_COLLECTIVE_ROOT_THIS_GROUP;
+    return is_root_of(pen->process, collective) ? OTF2_COLLECTIVE_ROOT_SELF
+                                                : OTF2_COLLECTIVE_ROOT_THIS_GROUP;
 }
 
 static void begin_operation(const struct pen *pen, const struct trace_operation *operation)
@@ -139,9 +164,9 @@ static void end_operation(const struct pen *pen, const struct trace_operation *o
         otf2.OTF2_EvtWriter_MpiRecv(pen->events, NULL, pen->time, peer, communicator, tag,
                                     operation->received);
     else if (operation->kind == OPERATION_COLLECTIVE && !operation->request)
-        otf2.OTF2_EvtWriter_MpiCollectiveEnd(pen->events, NULL, pen->time, collective_at(pen, path),
-                                             communicator, root_of(pen, operation, path),
-                                             operation->sent, operation->received);
+        otf2.OTF2_EvtWriter_MpiCollectiveEnd(
+            pen->events, NULL, pen->time, collective_at(pen, operation, path), communicator,
+            root_of(pen, operation, path), operation->sent, operation->received);
 }
 
 /* For OTF2, a send whose request is let go is complete. Other forgotten requests stay open. */
@@ -154,9 +179,20 @@ static void end_request(const struct pen *pen, enum operation_kind ending, const
         otf2.OTF2_EvtWriter_MpiIsendComplete(pen->events, NULL, pen->time, begun->request);
     else if (begun->kind == OPERATION_COLLECTIVE && ending == OPERATION_COMPLETE)
         otf2.OTF2_EvtWriter_NonBlockingCollectiveComplete(
-            pen->events, NULL, pen->time, collective_at(pen, link->begun_path),
+            pen->events, NULL, pen->time, collective_at(pen, begun, link->begun_path),
             communicator_of(pen, begun), root_of(pen, begun, link->begun_path), begun->sent,
             begun->received, begun->request);
+}
+
+static void add_wait(const struct pen *pen, const struct step *step)
+{
+    const struct wait wait = wait_of(step);
+    if (!wait.cause)
+        return;
+    add_count(pen, ATTRIBUTE_WAITED, (uint64_t)(wait.to_ns - wait.from_ns));
+    otf2.OTF2_AttributeList_AddUint64(
+        pen->writer->attributes, ATTRIBUTE_LATE_RANK,
+        (uint64_t)process_at(pen->writer->traces, wait.cause->location)->rank);
 }
 
 static void end_call(const struct pen *pen, const struct step *step)
@@ -178,7 +214,9 @@ static void end_call(const struct pen *pen, const struct step *step)
                 communicator_of(pen, operation) == OTF2_UNDEFINED_COMM;
         }
     }
+    otf2_write_window_records(pen, step);
     write_metrics(pen, step);
+    add_wait(pen, step);
     add_count(pen, ATTRIBUTE_SENT, sent);
     add_count(pen, ATTRIBUTE_RECEIVED, received);
     leave(pen, step->path);
@@ -219,6 +257,7 @@ static void write_step(struct step *step, void *context)
         FOR_EACH (operation, step->event->operations)
             if (has_record(&pen, operation, step->path))
                 begin_operation(&pen, operation);
+        otf2_write_window_records(&pen, step);
         break;
     case STEP_CALL_ENDS:
         end_call(&pen, step);

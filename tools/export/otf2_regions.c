@@ -7,52 +7,19 @@
 
 /* ---- Roles ---- */
 
-static const struct collective {
-    const char *name;
-    OTF2_CollectiveOp operation;
-    OTF2_RegionRole role;
-} collectives[] = {
-    /* A name comes before any that it begins with. */
-    {"barrier", OTF2_COLLECTIVE_OP_BARRIER, OTF2_REGION_ROLE_BARRIER},
-    {"bcast", OTF2_COLLECTIVE_OP_BCAST, OTF2_REGION_ROLE_COLL_ONE2ALL},
-    {"scatterv", OTF2_COLLECTIVE_OP_SCATTERV, OTF2_REGION_ROLE_COLL_ONE2ALL},
-    {"scatter", OTF2_COLLECTIVE_OP_SCATTER, OTF2_REGION_ROLE_COLL_ONE2ALL},
-    {"gatherv", OTF2_COLLECTIVE_OP_GATHERV, OTF2_REGION_ROLE_COLL_ALL2ONE},
-    {"gather", OTF2_COLLECTIVE_OP_GATHER, OTF2_REGION_ROLE_COLL_ALL2ONE},
-    {"allgatherv", OTF2_COLLECTIVE_OP_ALLGATHERV, OTF2_REGION_ROLE_COLL_ALL2ALL},
-    {"allgather", OTF2_COLLECTIVE_OP_ALLGATHER, OTF2_REGION_ROLE_COLL_ALL2ALL},
-    {"alltoallv", OTF2_COLLECTIVE_OP_ALLTOALLV, OTF2_REGION_ROLE_COLL_ALL2ALL},
-    {"alltoallw", OTF2_COLLECTIVE_OP_ALLTOALLW, OTF2_REGION_ROLE_COLL_ALL2ALL},
-    {"alltoall", OTF2_COLLECTIVE_OP_ALLTOALL, OTF2_REGION_ROLE_COLL_ALL2ALL},
-    {"allreduce", OTF2_COLLECTIVE_OP_ALLREDUCE, OTF2_REGION_ROLE_COLL_ALL2ALL},
-    {"reduce_scatter_block", OTF2_COLLECTIVE_OP_REDUCE_SCATTER_BLOCK,
-     OTF2_REGION_ROLE_COLL_ALL2ALL},
-    {"reduce_scatter", OTF2_COLLECTIVE_OP_REDUCE_SCATTER, OTF2_REGION_ROLE_COLL_ALL2ALL},
-    {"reduce_local", NO_COLLECTIVE, OTF2_REGION_ROLE_FUNCTION},
-    {"reduce", OTF2_COLLECTIVE_OP_REDUCE, OTF2_REGION_ROLE_COLL_ALL2ONE},
-    {"scan", OTF2_COLLECTIVE_OP_SCAN, OTF2_REGION_ROLE_COLL_OTHER},
-    {"exscan", OTF2_COLLECTIVE_OP_EXSCAN, OTF2_REGION_ROLE_COLL_OTHER},
-    {"neighbor", NO_COLLECTIVE, OTF2_REGION_ROLE_COLL_OTHER},
-    /* The trace does not say which collective a persistent request is. */
-    {"start", NO_COLLECTIVE, OTF2_REGION_ROLE_FUNCTION},
-};
-
-/* For the blocking form, the non-blocking one, and any suffix; or NULL. */
-static const struct collective *collective_called(const char *function)
+static OTF2_RegionRole role_of_function(const struct traced_region *function)
 {
-    const char *name = function + (text_starts_with(function, "MPI_") ? strlen("MPI_") : 0);
-    name += *name == 'I';
-    for (size_t i = 0; i < COUNT_OF(collectives); i++)
-        if (strncasecmp(name, collectives[i].name, strlen(collectives[i].name)) == 0)
-            return &collectives[i];
-    return NULL;
-}
-
-static OTF2_RegionRole role_of_function(const char *name)
-{
-    const struct collective *collective = collective_called(name);
-    if (collective)
-        return collective->role;
+    static const OTF2_RegionRole roles[] = {[PATTERN_NONE] = OTF2_REGION_ROLE_FUNCTION,
+                                            [PATTERN_ALL] = OTF2_REGION_ROLE_COLL_ALL2ALL,
+                                            [PATTERN_FROM_ROOT] = OTF2_REGION_ROLE_COLL_ONE2ALL,
+                                            [PATTERN_TO_ROOT] = OTF2_REGION_ROLE_COLL_ALL2ONE,
+                                            [PATTERN_PREFIX] = OTF2_REGION_ROLE_COLL_OTHER,
+                                            [PATTERN_NEIGHBORS] = OTF2_REGION_ROLE_COLL_OTHER};
+    const char *name = function->name;
+    if (function->collective == COLLECTIVE_BARRIER)
+        return OTF2_REGION_ROLE_BARRIER;
+    if (function->collective != COLLECTIVE_OTHER)
+        return roles[form_of_collective(function->collective).pattern];
     if (text_starts_with(name, "MPI_File_"))
         return strstr(name, "read") || strstr(name, "write") ? OTF2_REGION_ROLE_FILE_IO
                                                              : OTF2_REGION_ROLE_FILE_IO_METADATA;
@@ -71,7 +38,7 @@ static OTF2_RegionRole role_of(const struct traced_region *region)
     case REGION_KIND_THREAD:
         return OTF2_REGION_ROLE_ARTIFICIAL;
     case REGION_KIND_MPI:
-        return role_of_function(region->name);
+        return role_of_function(region);
     case REGION_KIND_FUNCTION:
         return OTF2_REGION_ROLE_FUNCTION;
     case REGION_KIND_OPENMP:
@@ -132,10 +99,6 @@ static void define_region(struct otf2_writer *writer, uint32_t number, const str
         [REGION_KIND_IO] = OTF2_PARADIGM_NONE,
     };
     const struct traced_region *region = &writer->traces->regions.items[number];
-    const struct collective *collective = collective_called(region->name);
-    /* The other collectives in a trace are the calls that make a communicator. */
-    writer->collectives[number] =
-        collective ? collective->operation : OTF2_COLLECTIVE_OP_CREATE_HANDLE;
     OTF2_StringRef name = otf2_string(writer, region->name),
                    group = otf2_string(writer, region->group);
     OTF2_StringRef file = otf2_string(writer, source->file                      ? source->file

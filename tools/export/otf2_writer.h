@@ -53,6 +53,13 @@
     X(OTF2_EvtWriter_MpiSend)                       \
     X(OTF2_EvtWriter_NonBlockingCollectiveComplete) \
     X(OTF2_EvtWriter_NonBlockingCollectiveRequest)  \
+    X(OTF2_EvtWriter_RmaCollectiveBegin)            \
+    X(OTF2_EvtWriter_RmaCollectiveEnd)              \
+    X(OTF2_EvtWriter_RmaGroupSync)                  \
+    X(OTF2_EvtWriter_RmaReleaseLock)                \
+    X(OTF2_EvtWriter_RmaRequestLock)                \
+    X(OTF2_EvtWriter_RmaWinCreate)                  \
+    X(OTF2_EvtWriter_RmaWinDestroy)                 \
     X(OTF2_GlobalDefWriter_WriteAttribute)          \
     X(OTF2_GlobalDefWriter_WriteClockProperties)    \
     X(OTF2_GlobalDefWriter_WriteComm)               \
@@ -64,6 +71,7 @@
     X(OTF2_GlobalDefWriter_WriteMetricMember)       \
     X(OTF2_GlobalDefWriter_WriteParadigm)           \
     X(OTF2_GlobalDefWriter_WriteRegion)             \
+    X(OTF2_GlobalDefWriter_WriteRmaWin)             \
     X(OTF2_GlobalDefWriter_WriteSourceCodeLocation) \
     X(OTF2_GlobalDefWriter_WriteString)             \
     X(OTF2_GlobalDefWriter_WriteSystemTreeNode)     \
@@ -79,10 +87,9 @@ enum attribute {
     ATTRIBUTE_CALLS,
     ATTRIBUTE_SENT,
     ATTRIBUTE_RECEIVED,
+    ATTRIBUTE_WAITED,
+    ATTRIBUTE_LATE_RANK,
 };
-
-/* Of a function for which OTF2 has no kind of collective. */
-#define NO_COLLECTIVE OTF2_UNDEFINED_UINT8
 
 struct otf2_site {
     OTF2_SourceCodeLocationRef source; /* either may be undefined */
@@ -103,9 +110,10 @@ struct otf2_writer {
     OTF2_GlobalDefWriter *definitions;
     OTF2_AttributeList *attributes; /* for the next record, which empties it */
     struct index strings;
-    OTF2_CollectiveOp *collectives; /* by region */
+    struct index groups; /* by their members, as uint64_t; the first is group 1 */
     struct otf2_site *sites;
     OTF2_CommRef *communicators; /* undefined for one with members in another job */
+    OTF2_RmaWinRef *windows;     /* by communicator, likewise; undefined too if it is no window */
     struct otf2_location *locations;
     int64_t end_ns;
     uint64_t foreign_operations; /* on such communicators */
@@ -132,8 +140,21 @@ static inline const struct traced_process *process_with_events(const struct trac
 
 /* Defines the text, made printable, unless it is defined already. */
 OTF2_StringRef otf2_string(struct otf2_writer *writer, const char *raw);
-/* Also fills in `collectives`. */
+/* The number of a group of world ranks, which is defined with the job. */
+OTF2_GroupRef otf2_group(struct otf2_writer *writer, const uint64_t *members, size_t count);
 void otf2_define_regions(struct otf2_writer *writer);
+
+/* Where and when the next records go. */
+struct pen {
+    struct otf2_writer *writer;
+    const struct traced_process *process;
+    struct otf2_location *location;
+    OTF2_EvtWriter *events;
+    OTF2_TimeStamp time;
+};
+
+/* What a call does to a window: for its STEP_CALL_BEGINS, and for its STEP_CALL_ENDS. */
+void otf2_write_window_records(const struct pen *pen, const struct step *step);
 
 /* In this order: what events refer to; the events; and what depends on those. */
 void otf2_define_program(struct otf2_writer *writer);

@@ -5,6 +5,7 @@
 #include "export/perfetto_schema.h"
 #include "export/protobuf.h"
 #include "export/trace_steps.h"
+#include "trace/waits.h"
 
 #include <inttypes.h>
 
@@ -24,6 +25,8 @@ enum word {
     WORD_ROOT,
     WORD_SENT,
     WORD_RECEIVED,
+    WORD_WAITED,
+    WORD_LATE_RANK,
     WORD_END,
 };
 
@@ -88,11 +91,12 @@ static void intern_slice(struct buffer *out, uint64_t id, const char *name, cons
 static void write_names(struct writer *writer)
 {
     static const char *const words[WORD_END] = {
-        [WORD_SITE] = "site",       [WORD_CALLS] = "calls",
-        [WORD_SENDS] = "sends",     [WORD_RECEIVES] = "receives",
-        [WORD_PEER] = "peer",       [WORD_TAG] = "tag",
-        [WORD_BYTES] = "bytes",     [WORD_ROOT] = "root",
-        [WORD_SENT] = "bytes_sent", [WORD_RECEIVED] = "bytes_received",
+        [WORD_SITE] = "site",        [WORD_CALLS] = "calls",
+        [WORD_SENDS] = "sends",      [WORD_RECEIVES] = "receives",
+        [WORD_PEER] = "peer",        [WORD_TAG] = "tag",
+        [WORD_BYTES] = "bytes",      [WORD_ROOT] = "root",
+        [WORD_SENT] = "bytes_sent",  [WORD_RECEIVED] = "bytes_received",
+        [WORD_WAITED] = "waited_ns", [WORD_LATE_RANK] = "late_rank",
     };
     const struct traced_run *traces = writer->traces;
     struct buffer *out = &writer->out;
@@ -329,6 +333,16 @@ static void add_flows(struct buffer *out, const struct step *step, enum operatio
             proto_fixed64(out, field, step->links[i].message);
 }
 
+static void add_wait(struct writer *writer, const struct step *step)
+{
+    const struct wait wait = wait_of(step);
+    if (!wait.cause)
+        return;
+    add_argument(&writer->out, WORD_WAITED, (uint64_t)(wait.to_ns - wait.from_ns));
+    add_argument(&writer->out, WORD_LATE_RANK,
+                 (uint64_t)process_at(writer->traces, wait.cause->location)->rank);
+}
+
 static void write_step(struct step *step, void *context)
 {
     struct writer *writer = context;
@@ -362,6 +376,7 @@ static void write_step(struct step *step, void *context)
         /* An arrow must end later than it begins, and a receive may begin before its send. */
         open_event(writer, step->location, step->end_ns, TYPE_END, thread_track(step->location));
         add_flows(out, step, OPERATION_RECEIVE, SLICE_LAST_OF_FLOW);
+        add_wait(writer, step);
         close_event(writer);
         break;
     case STEP_POLLS:

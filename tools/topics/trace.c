@@ -15,7 +15,8 @@ enum {
 /* A trace that cannot account for more than this much of the time cannot be replayed. */
 #define TOLERABLE_GAP 0.03
 
-const char *const wait_names[WAIT_KIND_COUNT] = {"late sender", "late receiver", "at a collective"};
+const char *const wait_names[WAIT_KIND_COUNT] = {"late sender", "late receiver", "at a collective",
+                                                 "for a window"};
 
 static void add(void *state, const struct topic_rank *rank)
 {
@@ -198,6 +199,14 @@ static void describe_blames(const struct trace_topic *topic, struct section *sec
     index_free(&index);
 }
 
+static double seconds_waited(const struct rank_waits *waits, enum wait_kind kind)
+{
+    int64_t ns = 0;
+    for (size_t role = 0; role < ROLE_COUNT; role++)
+        ns += waits->ns[kind][role];
+    return seconds_of(ns);
+}
+
 static void describe_ranks(const struct trace_topic *topic, struct section *section)
 {
     static const struct section_column columns[] = {{"rank", UNIT_TEXT},
@@ -205,7 +214,8 @@ static void describe_ranks(const struct trace_topic *topic, struct section *sect
                                                     {"for senders", UNIT_SECONDS},
                                                     {"for receivers", UNIT_SECONDS},
                                                     {"at collectives", UNIT_SECONDS},
-                                                    {"on the path", UNIT_SECONDS}};
+                                                    {"on the path", UNIT_SECONDS},
+                                                    {"for windows", UNIT_SECONDS}};
     const struct trace_study *study = &topic->study;
     entries_t entries = {0};
     for (uint32_t process = 0; process < topic->traces.processes.count; process++) {
@@ -220,15 +230,12 @@ static void describe_ranks(const struct trace_topic *topic, struct section *sect
     FOR_EACH (entry, entries) {
         add_owned_cell(table,
                        text_format("%" PRId64, topic->traces.processes.items[entry->number].rank));
-        ADD_NUMBERS(table, seconds_of(entry->ns));
-        for (size_t kind = 0; kind < WAIT_KIND_COUNT; kind++) {
-            int64_t ns = 0;
-            for (size_t role = 0; role < ROLE_COUNT; role++)
-                ns += study->waits.processes[entry->number].ns[kind][role];
-            ADD_NUMBERS(table, seconds_of(ns));
-        }
-        ADD_NUMBERS(table,
-                    study->why_no_path ? NAN : seconds_of(study->path.process_ns[entry->number]));
+        const struct rank_waits *waits = &study->waits.processes[entry->number];
+        ADD_NUMBERS(table, seconds_of(entry->ns), seconds_waited(waits, WAIT_FOR_SENDER),
+                    seconds_waited(waits, WAIT_FOR_RECEIVER),
+                    seconds_waited(waits, WAIT_AT_COLLECTIVE),
+                    study->why_no_path ? NAN : seconds_of(study->path.process_ns[entry->number]),
+                    seconds_waited(waits, WAIT_FOR_WINDOW));
     }
     ARRAY_FREE(entries);
 }

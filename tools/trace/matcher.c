@@ -24,8 +24,7 @@ static struct channel *channel_for(struct matcher *matcher, const struct open_ca
 {
     const struct traced_process *process = process_of(matcher, call);
     int64_t peer = peer_in_world(process, operation);
-    if (peer < 0 || peer >= matcher->traces->ranks || matcher->traces->process_of_rank[peer] < 0 ||
-        operation->tag < 0)
+    if (!is_traced_rank(matcher->traces, peer) || operation->tag < 0)
         return NULL;
     bool is_send = operation->kind == OPERATION_SEND;
     return channel_open(&matcher->channels, process->communicators[operation->communicator],
@@ -33,8 +32,9 @@ static struct channel *channel_for(struct matcher *matcher, const struct open_ca
                         is_send ? peer : process->rank);
 }
 
-/* Fills in the link, unless that is NULL. */
-static void conclude(struct matcher *matcher, struct pending *pending, struct link *link)
+/* Fills in the link, unless that is NULL, for a call that has waited since `from_ns`. */
+static void conclude(struct matcher *matcher, struct pending *pending, int64_t from_ns,
+                     struct link *link)
 {
     const struct post *post = pending->post;
     const struct message *found = pending->probed
@@ -45,6 +45,7 @@ static void conclude(struct matcher *matcher, struct pending *pending, struct li
     if (link && (found || posted)) {
         link->kind = found ? LINK_SENDER : LINK_RECEIVER;
         link->is_certain = found;
+        link->is_optional = !found;
         link->other = found ? found->sent : *posted;
         link->message = found && post ? found->serial : link->message;
         matcher->totals->matches += found && post;
@@ -55,8 +56,12 @@ static void conclude(struct matcher *matcher, struct pending *pending, struct li
         post_release(&matcher->channels, pending->post);
     if (pending->message)
         message_release(&matcher->channels, pending->message);
+    if (pending->attendance.meeting && link)
+        meeting_link(&pending->attendance, link);
     if (pending->attendance.meeting)
-        meeting_leave(&matcher->meetings, &pending->attendance, link);
+        meeting_leave(&matcher->meetings, &pending->attendance);
+    if (pending->exchange.traces)
+        exchange_end(&matcher->signals, &pending->exchange, from_ns, link);
 }
 
 /* ---- The beginning of a call ---- */
@@ -125,6 +130,27 @@ static void receive_matched(struct matcher *matcher, const struct open_call *cal
         request->pending.post->posted = call->begin;
 }
 
+static void join_collective(struct matcher *matcher, const struct open_call *call,
+                            const struct trace_operation *operation, struct pending *pending)
+{
+    const struct traced_process *process = process_of(matcher, call);
+    const uint64_t turn = matcher->turns[process_number(matcher, call)][operation->communicator] +=
+        operation->omitted + 1;
+    const struct collective_form form =
+        form_of_collective(collective_of(matcher->traces, process, operation, call->begin.path));
+    if (form.pattern == PATTERN_NEIGHBORS) {
+        pending->exchange = (struct exchange){matcher->traces, process, operation->communicator,
+                                              turn, operation->received && !form.is_uneven};
+        exchange_begin(&matcher->signals, &pending->exchange, call->begin);
+        return;
+    }
+    pending->attendance =
+        meeting_arrive(&matcher->meetings, matcher->traces, operation, turn, call->begin);
+    struct meeting *meeting = pending->attendance.meeting;
+    if (meeting->has_root || meeting->arrived >= meeting->expected)
+        matcher->wake(&meeting->waiters, matcher->context);
+}
+
 static void set_going(struct matcher *matcher, const struct open_call *call, size_t i,
                       struct pending *pending)
 {
@@ -137,14 +163,7 @@ static void set_going(struct matcher *matcher, const struct open_call *call, siz
             channel_send(channel, operation->omitted, call->links[i].message, call->begin);
         matcher->wake(&channel->waiters, matcher->context);
     } else if (operation->kind == OPERATION_COLLECTIVE) {
-        uint64_t *turn = &matcher->turns[process_number(matcher, call)][operation->communicator];
-        *turn += operation->omitted + 1;
-        const struct attendance attendance =
-            meeting_arrive(&matcher->meetings, matcher->traces, operation, *turn, call->begin);
-        struct meeting *meeting = attendance.meeting;
-        pending->attendance = attendance;
-        if (meeting->has_root || meeting->arrived >= meeting->size)
-            matcher->wake(&meeting->waiters, matcher->context);
+        join_collective(matcher, call, operation, pending);
     } else if (operation->kind == OPERATION_PROBE) {
         pending->probed = source_of(matcher, call, *operation);
         pending->probed_turn = pending->probed ? channel_next_turn(pending->probed) : 0;
@@ -168,12 +187,15 @@ void call_begin(struct matcher *matcher, struct open_call *call)
             struct open_request *request =
                 keyed_get(&matcher->requests, process_number(matcher, call), operation->request,
                           sizeof *request);
-            conclude(matcher, &request->pending, NULL); /* only in a damaged trace is there any */
+            conclude(matcher, &request->pending, 0,
+                     NULL); /* only in a damaged trace is there any */
             request->pending =
                 (struct pending){.begun = *operation, .begun_path = call->begin.path};
             set_going(matcher, call, i, &request->pending);
         } else if (!operation->request && operation->kind <= OPERATION_COLLECTIVE) {
             set_going(matcher, call, i, &call->pending[i]);
+        } else if (operation->kind == OPERATION_EPOCH) {
+            epoch_begin(&matcher->epochs, operation, call->begin);
         } else if (operation->kind == OPERATION_RECEIVE &&
                    region_at(matcher->traces, call->begin.path)->is_receive) {
             receive_matched(matcher, call, operation);
@@ -235,28 +257,62 @@ void call_return(struct matcher *matcher, struct open_call *call)
     }
 }
 
-waiters_t *call_hindrance(struct open_call *call)
+static bool is_given_up(const struct trace_operation *operation)
 {
-    for (; call->ready < call->count; call->ready++) {
-        const struct pending *pending = &call->pending[call->ready];
-        const struct post *post = pending->post;
-        if (call->event->operations.items[call->ready].kind > OPERATION_COMPLETE)
-            continue;
-        if (post && post->turn && post->turn > post->channel->sends)
-            return &post->channel->waiters;
-        if (pending->probed && pending->probed_turn > pending->probed->sends)
-            return &pending->probed->waiters;
-        if (pending->attendance.meeting && meeting_lacks_someone(&pending->attendance))
-            return &pending->attendance.meeting->waiters;
-    }
+    return operation->kind == OPERATION_CANCEL || operation->kind == OPERATION_FORGET;
+}
+
+static waiters_t *hindrance_of(struct matcher *matcher, const struct open_call *call, size_t i)
+{
+    const struct trace_operation *operation = &call->event->operations.items[i];
+    const struct pending *pending = &call->pending[i];
+    const struct post *post = pending->post;
+    if (is_given_up(operation))
+        return NULL;
+    if (post && post->turn && post->turn > post->channel->sends)
+        return &post->channel->waiters;
+    if (pending->probed && pending->probed_turn > pending->probed->sends)
+        return &pending->probed->waiters;
+    if (pending->attendance.meeting && meeting_lacks_someone(&pending->attendance))
+        return &pending->attendance.meeting->waiters;
+    if (pending->exchange.traces)
+        return exchange_hindrance(&matcher->signals, &pending->exchange);
+    if (operation->kind == OPERATION_EPOCH)
+        return epoch_hindrance(&matcher->epochs, operation, call->begin);
     return NULL;
+}
+
+waiters_t *call_hindrance(struct matcher *matcher, struct open_call *call)
+{
+    waiters_t *waiters = NULL;
+    while (call->ready < call->count && !(waiters = hindrance_of(matcher, call, call->ready)))
+        call->ready++;
+    return waiters;
+}
+
+/* MPI may do all of a file's split or non-blocking collective in the call that begins it. */
+static void link_beginning(struct matcher *matcher, struct open_call *call, size_t i)
+{
+    const struct open_request *request =
+        keyed_find(&matcher->requests, process_number(matcher, call),
+                   call->event->operations.items[i].request);
+    if (request && request->pending.attendance.is_all_or_none) {
+        meeting_link(&request->pending.attendance, &call->links[i]);
+        call->links[i].is_optional = true;
+    }
 }
 
 void call_end(struct matcher *matcher, struct open_call *call)
 {
     for (size_t i = 0; i < call->count; i++) {
-        bool is_real_end = call->event->operations.items[i].kind <= OPERATION_COMPLETE;
-        conclude(matcher, &call->pending[i], is_real_end ? &call->links[i] : NULL);
+        const struct trace_operation *operation = &call->event->operations.items[i];
+        if (operation->kind == OPERATION_EPOCH)
+            epoch_end(&matcher->epochs, operation, call->begin, &call->links[i]);
+        else if (operation->kind == OPERATION_COLLECTIVE && operation->request)
+            link_beginning(matcher, call, i);
+        else
+            conclude(matcher, &call->pending[i], call->spin_from_ns,
+                     is_given_up(operation) ? NULL : &call->links[i]);
     }
 }
 
@@ -265,6 +321,8 @@ void call_end(struct matcher *matcher, struct open_call *call)
 void matcher_start(struct matcher *matcher)
 {
     const struct traced_run *traces = matcher->traces;
+    matcher->signals = (struct signals){.wake = matcher->wake, .context = matcher->context};
+    matcher->epochs = (struct epochs){.traces = traces, .signals = &matcher->signals};
     matcher->turns = allocate(traces->processes.count, sizeof *matcher->turns);
     for (size_t i = 0; i < traces->processes.count; i++)
         matcher->turns[i] =
@@ -275,10 +333,12 @@ void matcher_finish(struct matcher *matcher)
 {
     for (size_t i = 0; i < matcher->requests.bucket_count; i++)
         for (struct keyed *request = matcher->requests.buckets[i]; request; request = request->next)
-            conclude(matcher, &((struct open_request *)request)->pending, NULL);
+            conclude(matcher, &((struct open_request *)request)->pending, 0, NULL);
     keyed_free(&matcher->requests, NULL);
     channels_free(&matcher->channels);
     meetings_free(&matcher->meetings);
+    epochs_free(&matcher->epochs);
+    signals_free(&matcher->signals);
     for (size_t i = 0; i < matcher->traces->processes.count; i++)
         free(matcher->turns[i]);
     free(matcher->turns);

@@ -1,19 +1,41 @@
 #include "trace/meetings.h"
 
-/* A call that moves no bytes may return at once, and across an intercommunicator a member needs
- * only the other group. */
-static struct attendance needs_of(const struct traced_region *function,
-                                  const struct trace_operation *operation, bool is_root,
-                                  bool is_inter)
+static bool is_rooted(enum pattern pattern)
 {
-    enum pattern pattern = function->pattern;
-    bool is_rooted = pattern == PATTERN_FROM_ROOT || pattern == PATTERN_TO_ROOT;
-    if (is_rooted && (is_inter || is_root != (pattern == PATTERN_TO_ROOT)))
+    return pattern == PATTERN_FROM_ROOT || pattern == PATTERN_TO_ROOT;
+}
+
+/* A call that moves no bytes may return at once, and across an intercommunicator a member needs
+ * only the other group. Whether calls on a window or a file synchronise is MPI's choice. */
+static struct attendance needs_of(const struct traced_process *process,
+                                  const struct trace_operation *operation,
+                                  enum collective collective)
+{
+    const struct trace_communicator *communicator = own_communicator(process, operation);
+    const struct collective_form form = form_of_collective(collective);
+    const bool is_needy = form.pattern == PATTERN_TO_ROOT
+                              ? is_root_of(process, operation)
+                              : operation->peer >= 0 && !is_root_of(process, operation);
+    if (form.pattern == PATTERN_NONE || (is_rooted(form.pattern) && !is_needy))
         return (struct attendance){.pattern = PATTERN_NONE};
-    bool needs_data = operation->received && !function->is_uneven && pattern != PATTERN_PREFIX;
-    return (struct attendance){.pattern = pattern,
-                               .is_certain = !is_inter && pattern != PATTERN_NONE &&
-                                             (function->is_barrier || needs_data)};
+    const bool needs_data =
+        operation->received && !form.is_uneven && form.pattern != PATTERN_PREFIX;
+    return (struct attendance){.pattern = form.pattern,
+                               .is_certain =
+                                   (communicator->remote_group < 0 || is_rooted(form.pattern)) &&
+                                   (collective == COLLECTIVE_BARRIER || needs_data),
+                               .is_all_or_none = communicator->purpose == PURPOSE_WINDOW ||
+                                                 communicator->purpose == PURPOSE_FILE};
+}
+
+static void count_arrival(struct meeting *meeting, int64_t rank, struct moment moment)
+{
+    int64_t mark = meeting->arrived ? GREATER(meeting->last.mark, moment.mark) : moment.mark;
+    if (!meeting->arrived++ || moment.ns >= meeting->last.ns) {
+        meeting->last = moment;
+        meeting->last_rank = rank;
+    }
+    meeting->last.mark = mark;
 }
 
 struct attendance meeting_arrive(struct keyed_table *meetings, const struct traced_run *traces,
@@ -21,26 +43,27 @@ struct attendance meeting_arrive(struct keyed_table *meetings, const struct trac
                                  struct moment moment)
 {
     const struct traced_process *process = process_at(traces, moment.location);
-    uint32_t number = process->communicators[operation->communicator];
-    const struct traced_communicator *communicator = &traces->communicators.items[number];
-    const struct traced_region *function = region_at(traces, moment.path);
-    bool is_root = operation->peer >= 0 && peer_in_world(process, operation) == process->rank;
-    struct attendance attendance = needs_of(function, operation, is_root, communicator->remote);
-    if (function->pattern == PATTERN_PREFIX)
-        attendance.rank = rank_in_group(communicator->group, process->rank);
+    const struct trace_communicator *communicator = own_communicator(process, operation);
+    const struct trace_group *groups = process->file.groups.items;
+    const enum collective collective = collective_of(traces, process, operation, moment.path);
+    const bool has_root = is_rooted(form_of_collective(collective).pattern);
+    struct attendance attendance = needs_of(process, operation, collective);
+    if (attendance.pattern == PATTERN_PREFIX)
+        attendance.rank = rank_in_group(&groups[communicator->group], process->rank);
 
     struct meeting *meeting = attendance.meeting =
-        keyed_get(meetings, number, turn, sizeof *meeting);
-    meeting->size =
-        communicator->group->size + (communicator->remote ? communicator->remote->size : 0);
-    int64_t mark = meeting->arrived ? GREATER(meeting->last.mark, moment.mark) : moment.mark;
-    if (!meeting->arrived++ || moment.ns >= meeting->last.ns) {
-        meeting->last = moment;
-        meeting->last_rank = attendance.rank;
-    }
-    meeting->last.mark = mark;
+        keyed_get(meetings, process->communicators[operation->communicator], turn, sizeof *meeting);
+    const bool is_inter = communicator->remote_group >= 0;
+    const int64_t local_size = groups[communicator->group].size,
+                  remote_size = is_inter ? groups[communicator->remote_group].size : 0;
+    meeting->size = meeting->expected = local_size + remote_size;
+    const bool is_in_roots_group = is_inter && has_root && operation->peer < 0;
+    if (is_inter && has_root)
+        meeting->expected = is_in_roots_group ? remote_size : local_size;
+    if (!is_in_roots_group)
+        count_arrival(meeting, attendance.rank, moment);
     meeting->inside++;
-    if (is_root) {
+    if (has_root && is_root_of(process, operation)) {
         meeting->root = moment;
         meeting->has_root = true;
     }
@@ -52,7 +75,7 @@ bool meeting_lacks_someone(const struct attendance *attendance)
     const struct meeting *meeting = attendance->meeting;
     return attendance->is_certain &&
            (attendance->pattern == PATTERN_FROM_ROOT ? !meeting->has_root
-                                                     : meeting->arrived < meeting->size);
+                                                     : meeting->arrived < meeting->expected);
 }
 
 static void release_meeting(void *meeting)
@@ -71,19 +94,23 @@ static bool has_needed_one(const struct attendance *attendance)
     case PATTERN_PREFIX:
         return meeting->last_rank < attendance->rank;
     default:
-        return true;
+        return meeting->arrived >= (attendance->is_all_or_none ? meeting->expected : 1);
     }
 }
 
-void meeting_leave(struct keyed_table *meetings, const struct attendance *attendance,
-                   struct link *link)
+void meeting_link(const struct attendance *attendance, struct link *link)
 {
-    struct meeting *meeting = attendance->meeting;
-    if (link && has_needed_one(attendance)) {
+    const struct meeting *meeting = attendance->meeting;
+    if (has_needed_one(attendance)) {
         link->kind = LINK_COLLECTIVE;
         link->is_certain = attendance->is_certain;
         link->other = attendance->pattern == PATTERN_FROM_ROOT ? meeting->root : meeting->last;
     }
+}
+
+void meeting_leave(struct keyed_table *meetings, const struct attendance *attendance)
+{
+    struct meeting *meeting = attendance->meeting;
     meeting->left++;
     if (--meeting->inside == 0 && meeting->left >= meeting->size) {
         release_meeting(meeting);

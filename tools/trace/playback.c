@@ -120,7 +120,7 @@ static struct step call_step(const struct player *player, enum step_kind kind)
                          .ns = call->begin.ns,
                          .end_ns = player->ns,
                          .shift_ns = player->shift_ns,
-                         .spin_from_ns = player->spin_from_ns,
+                         .spin_from_ns = call->spin_from_ns,
                          .event = call->event,
                          .links = call->links};
 }
@@ -170,6 +170,7 @@ static void play_to_next_call(struct playback *playback, struct player *player)
             player->call.begin =
                 (struct moment){player->number, step.path, step.ns, player->shift_ns, 0};
             follow_spin(player, &step);
+            player->call.spin_from_ns = step.spin_from_ns;
             player->stage = AT_BEGINNING;
             reschedule(playback, player, step.ns);
             return;
@@ -216,7 +217,7 @@ static void end_call(struct playback *playback, struct player *player)
     if (player->stage == AT_END)
         call_return(&playback->matcher, call);
     bool may_wait = player->stage == AT_END || player->due_ns == player->ns;
-    waiters_t *waiters = may_wait ? call_hindrance(call) : NULL;
+    waiters_t *waiters = may_wait ? call_hindrance(&playback->matcher, call) : NULL;
     if (waiters) {
         *ARRAY_ADD(*waiters) = player->number;
         player->stage = HINDERED;

@@ -32,8 +32,8 @@ enum link_kind {
     LINK_NONE,
     LINK_SENDER,   /* of a message that was received, or probed */
     LINK_RECEIVER, /* of a send that has completed: where its receive was posted, if it had been */
-    LINK_COLLECTIVE, /* the last to come of those that this member needs; the mark is their greatest
-                      */
+    LINK_COLLECTIVE, /* the last to come of those that it needs; the mark is their greatest */
+    LINK_WINDOW,     /* the post, complete or unlock that a call on a window needs */
 };
 
 /* What is known of one operation of a call. */
@@ -42,7 +42,8 @@ struct link {
     uint64_t message; /* the same number in its send and its receive; else 0 */
     /* Only at the call's end: */
     enum link_kind kind;
-    bool is_certain; /* that the call could not end before `other` */
+    bool is_certain;  /* that the call could not end before `other` */
+    bool is_optional; /* MPI chooses whether it needs `other`, so it did only if it waited */
     struct moment other;
     /* If it ends a request that the trace began: that operation, and its call's path; else NULL. */
     const struct trace_operation *begun;

@@ -30,8 +30,7 @@ ALWAYS_INLINE void spend(struct student *student, uint32_t location, struct span
         student->end = (struct moment){.location = location, .ns = span.to};
 }
 
-/* On an ideal network a call ends as soon as those that it needs have begun. Whether a send needs
- * its receive is MPI's choice, so only one that did wait is taken to. */
+/* On an ideal network a call ends as soon as those that it needs have begun. */
 static void end_call(struct student *student, const struct step *step)
 {
     struct account *account = &student->accounts[step->location];
@@ -46,8 +45,7 @@ static void end_call(struct student *student, const struct step *step)
         const struct link *link = &step->links[i];
         lacks_sender |=
             link->kind == LINK_NONE && step->event->operations.items[i].kind == OPERATION_RECEIVE;
-        if (link->kind != LINK_NONE &&
-            (link->kind != LINK_RECEIVER || link->other.ns > step->spin_from_ns))
+        if (link->kind != LINK_NONE && (!link->is_optional || link->other.ns > step->spin_from_ns))
             account->ideal_ns = GREATER(account->ideal_ns, link->other.mark);
     }
     student->study->unmatched_ns += lacks_sender ? span.to - span.from : 0;

@@ -28,28 +28,9 @@ static bool has_part(const char *name, const char *parts)
 
 static void describe_function(struct traced_region *region)
 {
-    static const struct {
-        const char *parts;
-        enum pattern pattern;
-    } rules[] = {
-        {"neighbor", PATTERN_NONE},
-        {"all reduce_scatter", PATTERN_ALL},
-        {"bcast scatter", PATTERN_FROM_ROOT},
-        {"reduce gather", PATTERN_TO_ROOT},
-        {"scan", PATTERN_PREFIX},
-    };
-    size_t i = 0;
-    while (i < COUNT_OF(rules) && !has_part(region->name, rules[i].parts))
-        i++;
-    /* The rest are barriers, and calls that make a communicator. */
-    region->pattern = i < COUNT_OF(rules) ? rules[i].pattern : PATTERN_ALL;
-    region->is_uneven = has_part(region->name, "gatherv alltoallv alltoallw");
-    region->is_barrier = has_part(region->name, "barrier");
+    region->collective = collective_called(region->name);
     region->is_receive = has_part(region->name, "recv");
     region->is_lifecycle = has_part(region->name, "MPI_Init finalize");
-    /* Only the call that made a persistent request knows which collective it is. */
-    if (text_starts_with(region->name, "MPI_Start"))
-        region->pattern = PATTERN_NONE;
 }
 
 static uint32_t region_number(struct loader *loader, const struct profile_region *wanted)
@@ -169,6 +150,8 @@ static void add_communicators(struct loader *loader, struct traced_process *proc
         if (!shared->group) {
             shared->group = &file->groups.items[own->group];
             shared->remote = own->remote_group < 0 ? NULL : &file->groups.items[own->remote_group];
+            shared->purpose = own->purpose;
+            shared->parent = process->communicators[own->parent];
         }
         process->communicators[own - file->communicators.items] =
             (uint32_t)(shared - traces->communicators.items);
@@ -311,12 +294,29 @@ strings_t traced_run_caveats(const struct traced_run *traces)
     return caveats;
 }
 
+enum collective collective_of(const struct traced_run *traces, const struct traced_process *process,
+                              const struct trace_operation *operation, uint32_t path)
+{
+    const enum purpose purpose = own_communicator(process, operation)->purpose;
+    return purpose >= PURPOSE_PERSISTENT ? (enum collective)(purpose - PURPOSE_PERSISTENT)
+                                         : region_at(traces, path)->collective;
+}
+
+bool is_root_of(const struct traced_process *process, const struct trace_operation *collective)
+{
+    if (own_communicator(process, collective)->remote_group >= 0)
+        return collective->peer < 0 && (collective->sent || collective->received);
+    return peer_in_world(process, collective) == process->rank;
+}
+
 int64_t peer_in_world(const struct traced_process *process, const struct trace_operation *operation)
 {
-    if (operation->peer < 0 || operation->kind > OPERATION_COLLECTIVE)
+    if (operation->peer < 0 || !has_communicator(operation->kind))
         return operation->peer == PEER_ANY ? PEER_ANY : PEER_NONE;
+    if (operation->kind == OPERATION_EPOCH && operation->tag <= EPOCH_WAIT)
+        return operation->peer;
     const struct trace_file *file = &process->file;
-    const struct trace_communicator *own = &file->communicators.items[operation->communicator];
+    const struct trace_communicator *own = own_communicator(process, operation);
     size_t group = own->remote_group < 0 ? own->group : (size_t)own->remote_group;
     return member_of_group(&file->groups.items[group], operation->peer);
 }

@@ -5,23 +5,13 @@
 #include "model/run.h"
 #include "trace/spill.h"
 
-/* Whom the member of a collective needs. */
-enum pattern {
-    PATTERN_NONE, /* not known, as for a neighbourhood */
-    PATTERN_ALL,
-    PATTERN_FROM_ROOT,
-    PATTERN_TO_ROOT,
-    PATTERN_PREFIX,
-};
-
 struct traced_region {
     char *name, *group;
     char *series; /* as in a profile; or NULL */
     enum region_kind kind;
     /* Of an MPI function */
-    enum pattern pattern;
-    bool is_uneven; /* so it may need nothing from some members */
-    bool is_barrier, is_receive, is_lifecycle;
+    enum collective collective;
+    bool is_receive, is_lifecycle;
 };
 
 /* A region, or all iterations of a series; and for an MPI function, where it is called from. */
@@ -43,6 +33,8 @@ enum {
 
 struct traced_communicator {
     const struct trace_group *group, *remote; /* as one member sees them; the second may be NULL */
+    enum purpose purpose;
+    uint32_t parent; /* as in a file; it comes earlier */
 };
 
 struct traced_process {
@@ -130,6 +122,22 @@ static inline const struct traced_process *process_at(const struct traced_run *t
     return &traces->processes.items[traces->locations.items[location].process];
 }
 
+static inline bool is_traced_rank(const struct traced_run *traces, int64_t rank)
+{
+    return rank >= 0 && rank < traces->ranks && traces->process_of_rank[rank] >= 0;
+}
+
+static inline const struct trace_communicator *
+own_communicator(const struct traced_process *process, const struct trace_operation *operation)
+{
+    return &process->file.communicators.items[operation->communicator];
+}
+
+/* Which one an OPERATION_COLLECTIVE is, that was called or started at this path. */
+enum collective collective_of(const struct traced_run *traces, const struct traced_process *process,
+                              const struct trace_operation *operation, uint32_t path);
+/* Across an intercommunicator the root's group names no root, but only the root moves bytes. */
+bool is_root_of(const struct traced_process *process, const struct trace_operation *collective);
 /* The world rank of an operation's peer; negative if it has none. */
 int64_t peer_in_world(const struct traced_process *process,
                       const struct trace_operation *operation);

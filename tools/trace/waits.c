@@ -17,7 +17,8 @@ struct wait wait_of(const struct step *step)
 {
     static const enum wait_kind kinds[] = {[LINK_SENDER] = WAIT_FOR_SENDER,
                                            [LINK_RECEIVER] = WAIT_FOR_RECEIVER,
-                                           [LINK_COLLECTIVE] = WAIT_AT_COLLECTIVE};
+                                           [LINK_COLLECTIVE] = WAIT_AT_COLLECTIVE,
+                                           [LINK_WINDOW] = WAIT_FOR_WINDOW};
     struct wait wait = {.from_ns = step->spin_from_ns, .to_ns = step->spin_from_ns};
     for (size_t i = 0; i < step->event->operations.count; i++) {
         const struct link *link = &step->links[i];

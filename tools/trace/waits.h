@@ -9,6 +9,7 @@ enum wait_kind {
     WAIT_FOR_SENDER,
     WAIT_FOR_RECEIVER,
     WAIT_AT_COLLECTIVE,
+    WAIT_FOR_WINDOW,
     WAIT_KIND_COUNT,
 };
 

@@ -11,7 +11,7 @@ struct group {
 };
 
 struct communicator {
-    bool is_defined;
+    bool is_defined, has_neighbors;
     uint32_t number;
     uint64_t identity, children;
     struct group local, remote;
@@ -20,6 +20,7 @@ struct communicator {
 static struct {
     pthread_mutex_t lock;
     struct map by_handle;
+    struct map objects; /* by handle and purpose */
     struct map groups;  /* by hash, to their numbers */
     struct map orphans; /* by the hash of both groups: how many have been made with no parent */
     uint32_t count;
@@ -113,6 +114,7 @@ static struct communicator *define(struct thread *thread, handle_t comm, struct 
     struct communicator *entry = entry_in(&known.by_handle, comm, sizeof *entry);
     entry->identity = mix(members, lineage);
     entry->children = 0;
+    entry->has_neighbors = false;
     entry->local = groups.local;
     entry->remote = groups.remote;
     entry->number = known.count++;
@@ -132,6 +134,11 @@ static struct communicator *find_or_define(struct thread *thread, handle_t comm)
 {
     struct communicator *entry = find_defined(comm);
     return entry ? entry : define(thread, comm, groups_of(thread, comm), 0);
+}
+
+static uint64_t next_lineage(struct communicator *parent)
+{
+    return mix(parent->identity, ++parent->children) | 1;
 }
 
 /* ---- For the wrappers ---- */
@@ -154,7 +161,7 @@ handle_t trace_new_communicator(const struct call *call)
     pthread_mutex_lock(&known.lock);
     struct communicator *parent =
         has(call, ARG_comm) ? find_or_define(thread, comm_of(call)) : NULL;
-    uint64_t lineage = parent ? mix(parent->identity, ++parent->children) | 1 : 0;
+    uint64_t lineage = parent ? next_lineage(parent) : 0;
     /* That of MPI_Comm_idup may not be looked at yet. */
     bool is_copy = parent && strstr(call->function->name, "dup");
     if (comm != mpi.no_comm) {
@@ -172,4 +179,109 @@ void trace_forget_communicator(handle_t comm)
     struct communicator *entry = map_find(&known.by_handle, comm, 0);
     if (entry)
         STORE(entry->is_defined, false);
+}
+
+/* ---- Neighbours ---- */
+
+static void define_neighbors(struct thread *thread, uint32_t number, const int *ranks, int count,
+                             bool are_sources)
+{
+    for (int i = 0; i < count; i++)
+        if (ranks[i] >= 0)
+            perigee_core_trace_define(thread, DEFINE_NEIGHBOR, number, ranks[i], are_sources);
+}
+
+static void define_grid(struct thread *thread, MPI_Comm comm, uint32_t number)
+{
+    int dimensions = 0, ranks[2];
+    mpi.Cartdim_get(comm, &dimensions);
+    for (int dimension = 0; dimension < dimensions; dimension++) {
+        mpi.Cart_shift(comm, dimension, 1, &ranks[0], &ranks[1]);
+        define_neighbors(thread, number, ranks, 2, true);
+    }
+}
+
+static void define_graph(struct thread *thread, MPI_Comm comm, uint32_t number, int topology)
+{
+    int rank = 0, sources = 0, destinations = 0, is_weighted;
+    mpi.Comm_rank(comm, &rank);
+    if (topology == MPI_GRAPH)
+        mpi.Graph_neighbors_count(comm, rank, &sources);
+    else
+        mpi.Dist_graph_neighbors_count(comm, &sources, &destinations, &is_weighted);
+    /* With room for weights, and never a null pointer, which MPI would refuse. */
+    const size_t count = (size_t)sources + (size_t)destinations + 1;
+    int *ranks = scratch_reserve(&thread->scratch, 2 * count * sizeof *ranks);
+    if (!ranks)
+        return;
+    if (topology == MPI_GRAPH)
+        mpi.Graph_neighbors(comm, rank, sources, ranks);
+    else
+        mpi.Dist_graph_neighbors(comm, sources, ranks, ranks + count, destinations, ranks + sources,
+                                 ranks + count + sources);
+    define_neighbors(thread, number, ranks, sources, true);
+    define_neighbors(thread, number, ranks + sources, destinations, false);
+}
+
+void trace_neighbors(struct thread *thread, handle_t comm)
+{
+    const uint32_t number = traced_communicator(thread, comm);
+    struct communicator *entry = find_defined(comm);
+    if (!entry || entry->has_neighbors)
+        return;
+    entry->has_neighbors = true;
+    int topology = MPI_UNDEFINED;
+    mpi.Topo_test((MPI_Comm)comm, &topology);
+    if (topology == MPI_CART)
+        define_grid(thread, (MPI_Comm)comm, number);
+    else if (topology == MPI_GRAPH || topology == MPI_DIST_GRAPH)
+        define_graph(thread, (MPI_Comm)comm, number, topology);
+}
+
+/* ---- Windows, files and persistent collectives ---- */
+
+static uint32_t define_for(const struct call *call, enum purpose purpose)
+{
+    pthread_mutex_lock(&known.lock);
+    struct communicator *parent = find_or_define(call->thread, comm_of(call));
+    const uint32_t number = known.count++;
+    perigee_core_trace_define(call->thread, DEFINE_COMMUNICATOR, (int64_t)next_lineage(parent),
+                              parent->local.number, parent->remote.number);
+    perigee_core_trace_define(call->thread, DEFINE_PURPOSE, number, parent->number, purpose);
+    pthread_mutex_unlock(&known.lock);
+    return number;
+}
+
+uint32_t trace_new_persistent(const struct call *call)
+{
+    return define_for(call, PURPOSE_PERSISTENT + collective_called(call->function->name));
+}
+
+struct traced_object *trace_new_object(const struct call *call, enum purpose purpose,
+                                       handle_t handle)
+{
+    /* A rank may have many files of its own, and waits for nobody there. */
+    int size = 0;
+    mpi.Comm_size((MPI_Comm)comm_of(call), &size);
+    if (purpose == PURPOSE_FILE && size == 1)
+        return NULL;
+    const uint32_t number = define_for(call, purpose);
+    pthread_mutex_lock(&known.lock);
+    struct traced_object *object = map_find(&known.objects, handle, purpose);
+    if (!object && (object = perigee_core_allocate(sizeof *object)) &&
+        !perigee_core_map_add(&known.objects, handle, purpose, object))
+        object = NULL;
+    pthread_mutex_unlock(&known.lock);
+    if (!object)
+        return NULL;
+    object->communicator = number;
+    object->locks = object->origins.count = object->targets.count = 0;
+    STORE_RELEASE(object->is_known, true);
+    return object;
+}
+
+struct traced_object *traced_object(enum purpose purpose, handle_t handle)
+{
+    struct traced_object *object = map_find(&known.objects, handle, purpose);
+    return object && LOAD_ACQUIRE(object->is_known) ? object : NULL;
 }

@@ -14,7 +14,8 @@ static bool is_full, has_warned;
 static bool is_counted(const struct trace_operation *operation)
 {
     return operation->kind == OPERATION_SEND || operation->kind == OPERATION_RECEIVE ||
-           operation->kind == OPERATION_COLLECTIVE;
+           operation->kind == OPERATION_COLLECTIVE ||
+           (operation->kind == OPERATION_EPOCH && operation->tag <= EPOCH_WAIT);
 }
 
 struct channel {

@@ -9,6 +9,7 @@ struct traced_request {
     struct trace_operation begun; /* its `request` is 0 if the trace left that call out */
     bool has_no_status;           /* so what was asked for stands for what came */
     bool is_cancelled;            /* or at least, the program has asked for that */
+    bool reads_file;              /* so its bytes are recorded at its end */
     struct traced_request *next;
 };
 

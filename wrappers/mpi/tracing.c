@@ -3,26 +3,9 @@
 #include "mpi/messages.h"
 #include "mpi/reads.h"
 #include "mpi/traced_communicators.h"
-#include "mpi/traced_omissions.h"
+#include "mpi/traced_epochs.h"
 #include "mpi/traced_requests.h"
 #include "mpi/traffic.h"
-
-/* A call that has returned. */
-struct traced {
-    const struct call *call;
-    int error;
-    bool is_kept; /* in the trace; else what it did is only counted */
-};
-
-static void record(const struct traced *traced, struct trace_operation operation)
-{
-    if (!traced->is_kept) {
-        omission_add(&operation);
-        return;
-    }
-    operation.omitted = omissions_take(&operation);
-    perigee_core_trace_operation(traced->call->thread, &operation);
-}
 
 static struct trace_operation on_communicator(const struct call *call, enum operation_kind kind,
                                               handle_t comm)
@@ -36,16 +19,10 @@ static struct trace_operation on_communicator(const struct call *call, enum oper
 static struct traced_request *begin_request(const struct traced *traced, handle_t handle,
                                             struct trace_operation operation)
 {
-    if (operation.kind == OPERATION_TRANSFER && operation.peer != PEER_ANY) {
-        record(traced, operation);
-        return NULL;
-    }
-    /* A read from a file is recorded only at its end. */
-    bool is_told = operation.kind != OPERATION_TRANSFER;
-    operation.request = traced->is_kept && is_told ? request_serial() : 0;
+    operation.request = traced->is_kept ? request_serial() : 0;
     struct traced_request *request = request_add(handle, &operation);
     operation.request = request ? operation.request : 0;
-    if (is_told && (request || operation.kind != OPERATION_POST))
+    if (request || operation.kind != OPERATION_POST)
         record(traced, operation);
     return request;
 }
@@ -77,9 +54,10 @@ static void end_request(const struct traced *traced, struct traced_request *requ
     struct trace_operation begun = request->begun;
     if (request->has_no_status)
         arrival = (struct arrival){.source = begun.peer, .tag = begun.tag, .bytes = begun.received};
-    if (begun.kind == OPERATION_TRANSFER)
-        record(traced, (struct trace_operation){.kind = begun.kind, .received = arrival.bytes});
-    else if (begun.kind == OPERATION_POST && !arrival.is_cancelled && arrival.source >= 0)
+    if (request->reads_file)
+        record(traced,
+               (struct trace_operation){.kind = OPERATION_TRANSFER, .received = arrival.bytes});
+    if (begun.kind == OPERATION_POST && !arrival.is_cancelled && arrival.source >= 0)
         record(traced, arrived(begun, arrival));
     else if (begun.request)
         record(traced,
@@ -254,14 +232,20 @@ static void receive_matched(const struct traced *traced, struct traced_request *
         end_request(traced, request, arrival_at(traced->call, 0));
 }
 
-/* ---- Collectives, windows and files ---- */
+/* ---- Collectives and windows ---- */
 
 static void collective(const struct traced *traced, handle_t comm, struct traffic traffic)
 {
     const struct call *call = traced->call;
     if (comm == mpi.no_comm)
         return;
-    struct trace_operation operation = on_communicator(call, OPERATION_COLLECTIVE, comm);
+    enum kind kind = call->function->kind;
+    if (kind == KIND_NEIGHBOR_ALLGATHER || kind == KIND_NEIGHBOR_ALLTOALL)
+        trace_neighbors(call->thread, comm);
+    /* Members may start their persistent collectives in different orders. */
+    struct trace_operation operation =
+        collective_on(call->function->is_persistent ? trace_new_persistent(call)
+                                                    : traced_communicator(call->thread, comm));
     int root = has(call, ARG_root) ? int_of(call, ARG_root) : -1;
     operation.peer = root < 0 ? PEER_NONE : root;
     operation.sent = traffic.sent;
@@ -269,23 +253,114 @@ static void collective(const struct traced *traced, handle_t comm, struct traffi
     begin(traced, operation);
 }
 
-static void transfer(const struct traced *traced)
+static void transfer(const struct traced *traced, struct traffic traffic)
+{
+    record(traced, (struct trace_operation){.kind = OPERATION_TRANSFER,
+                                            .sent = traffic.sent,
+                                            .received = traffic.received});
+}
+
+static void access_window(const struct traced *traced)
+{
+    transfer(traced, traffic_of(traced->call));
+    trace_window_access(traced);
+}
+
+/* ---- Files ---- */
+
+static handle_t file_from_fortran(int handle)
+{
+    static __typeof__(PMPI_File_f2c) *convert;
+    if (!LOAD(convert))
+        STORE(convert, library_next("PMPI_File_f2c"));
+    return LOAD(convert) ? (handle_t)LOAD(convert)(handle) : 0;
+}
+
+/* Even in MPICH it is a pointer, which opening and closing take the address of. */
+static handle_t file_of(const struct call *call, bool is_by_address)
+{
+    if (is_fortran(call))
+        return file_from_fortran(int_of(call, ARG_fh));
+    return is_by_address ? (handle_t)(*(const MPI_File *)pointer_of(call, ARG_fh))
+                         : *argument(call, ARG_fh);
+}
+
+static const struct traced_object *file_if_collective(const struct call *call)
+{
+    const char *name = call->function->name;
+    if (has(call, ARG_comm))
+        return trace_new_object(call, PURPOSE_FILE, file_of(call, true));
+    bool is_collective =
+        call->function->kind == KIND_FILE || strstr(name, "_all") || strstr(name, "_ordered");
+    return is_collective ? traced_object(PURPOSE_FILE, file_of(call, false)) : NULL;
+}
+
+/* Its two halves are tied as by a request. The complement of a file's handle is no request's. */
+static void split_collective(const struct traced *traced, const struct traced_object *file,
+                             bool is_beginning)
+{
+    const handle_t handle = ~file_of(traced->call, false);
+    struct traced_request *request = is_beginning ? NULL : request_take(handle);
+    if (is_beginning)
+        begin_request(traced, handle, collective_on(file->communicator));
+    else if (request)
+        end_request(traced, request, (struct arrival){0});
+}
+
+static void file_call(const struct traced *traced)
 {
     const struct call *call = traced->call;
-    struct trace_operation operation = {.kind = OPERATION_TRANSFER};
-    if (call->function->kind != KIND_READ) {
-        struct traffic traffic = traffic_of(call);
-        operation.sent = traffic.sent;
-        operation.received = traffic.received;
-    } else if (has(call, ARG_status)) {
-        operation.received = bytes_read(call);
-    } else {
-        operation.peer = PEER_ANY;
-    }
-    begin(traced, operation);
+    const bool reads = call->function->kind == KIND_READ;
+    if (call->function->kind == KIND_WRITE)
+        transfer(traced, traffic_of(call));
+    else if (reads && has(call, ARG_status))
+        transfer(traced, (struct traffic){.received = bytes_read(call)});
+
+    const struct traced_object *file = file_if_collective(call);
+    const bool is_beginning = strstr(call->function->name, "_begin");
+    struct traced_request *request = NULL;
+    if (file && (is_beginning || strstr(call->function->name, "_end")))
+        split_collective(traced, file, is_beginning);
+    else if (file && has(call, ARG_request))
+        request = begin_request(traced, request_at(call, 0), collective_on(file->communicator));
+    else if (file)
+        record(traced, collective_on(file->communicator));
+    else if (reads && has(call, ARG_request))
+        request =
+            request_add(request_at(call, 0), &(struct trace_operation){.kind = OPERATION_TRANSFER});
+    if (request)
+        request->reads_file = reads;
 }
 
 /* ---- Before and after ---- */
+
+static bool frees_object(const struct call *call)
+{
+    const struct function *function = call->function;
+    return (function->kind == KIND_WINDOW && strcmp(function->name, "MPI_Win_free") == 0) ||
+           (function->kind == KIND_FILE && strcmp(function->name, "MPI_File_close") == 0);
+}
+
+/* Afterwards the handle is gone, and may be another thread's. Returns the number of the object's
+ * communicator, plus one; or 0. */
+static uint32_t before_freeing(const struct call *call)
+{
+    if (!pointer_of(call, either(call, ARG_win, ARG_fh)))
+        return 0;
+    struct traced_object *object =
+        has(call, ARG_win) ? traced_object(PURPOSE_WINDOW, HANDLE_AT(Win, call, ARG_win, 0))
+                           : traced_object(PURPOSE_FILE, file_of(call, true));
+    if (!object)
+        return 0;
+    STORE(object->is_known, false);
+    return object->communicator + 1;
+}
+
+static void after_freeing(const struct traced *traced, uint32_t number_plus_one)
+{
+    if (number_plus_one)
+        record(traced, collective_on(number_plus_one - 1));
+}
 
 static bool takes_one_request(const struct call *call)
 {
@@ -308,6 +383,8 @@ void trace_before(const struct call *call, struct completion *completion)
         completion->requests[i].traced = request_take(completion->requests[i].handle);
     if (kind == KIND_TIMED && strcmp(call->function->name, "MPI_Cancel") == 0)
         before_cancel(call);
+    if (frees_object(call))
+        completion->few_requests->handle = before_freeing(call);
     if (!takes_one_request(call))
         return;
     struct awaited *one = completion->few_requests;
@@ -337,8 +414,12 @@ static void after_any_success(const struct traced *traced)
         collective(traced, comm_of(call), (struct traffic){0});
     else if (kind >= KIND_BCAST && kind < KIND_PUT)
         collective(traced, comm_of(call), traffic_of(call));
-    else if (kind >= KIND_PUT && kind <= KIND_READ)
-        transfer(traced);
+    else if (kind >= KIND_PUT && kind <= KIND_FETCH)
+        access_window(traced);
+    else if (kind == KIND_WINDOW && !has_found_nothing(call))
+        trace_window_call(traced);
+    else if (has(call, ARG_fh))
+        file_call(traced);
     else if (has(call, ARG_newcomm))
         collective(traced, trace_new_communicator(call), (struct traffic){0});
 }
@@ -359,6 +440,8 @@ void trace_after(const struct call *call, struct completion *completion, int err
         receive_matched(&traced, one);
     else if (one)
         drop_request(one);
+    else if (has_succeeded && frees_object(call))
+        after_freeing(&traced, (uint32_t)completion->few_requests->handle);
     else if (has_succeeded)
         after_any_success(&traced);
     else if (call->function->kind == KIND_MESSAGE && was_truncated(&traced))
