@@ -73,12 +73,12 @@ static void add_culprits(const struct trace_topic *topic, enum wait_kind kind,
 }
 
 /* What the critical path has more of than the mean rank is where the lateness arises. */
-static void add_path(const struct trace_topic *topic, struct finding *finding)
+static void add_path(const struct trace_topic *topic, struct finding *finding, double waiting)
 {
     const double ranks = (double)topic->traces.processes.count;
     const struct path_time *worst = NULL;
     uint32_t worst_part = 0;
-    double most = WORTH_NAMING * finding->cost;
+    double most = WORTH_NAMING * waiting;
     for (uint32_t part = 0; !topic->study.why_no_path && part < 2 * topic->traces.sites.count;
          part++) {
         const struct site_times *times = &topic->study.path.sites[part / 2];
@@ -98,14 +98,6 @@ static void add_path(const struct trace_topic *topic, struct finding *finding)
                  seconds_text(seconds_of(worst->everywhere_ns) / ranks).text);
 }
 
-static double greatest_cost(const struct audit *audit)
-{
-    double cost = 0;
-    FOR_EACH (finding, audit->findings)
-        cost = fmax(cost, finding->cost);
-    return cost;
-}
-
 /* NULL if the waiting is a cause of its own. */
 static const char *cause_of(const struct audit *audit, double waiting)
 {
@@ -115,14 +107,16 @@ static const char *cause_of(const struct audit *audit, double waiting)
     return useful->max - spread_mean(useful) >= MOSTLY * waiting ? "uneven work" : NULL;
 }
 
-static void explain_busiest(struct audit *audit, const struct trace_topic *topic,
-                            enum wait_kind kind)
+/* The other ranks' longer waits are the imbalance, so only the busiest rank's are taken. */
+static double take_busiest_waits(struct audit *audit, const struct trace_topic *topic)
 {
     int64_t rank = busiest_rank(audit)->rank;
     int32_t process = rank < topic->traces.ranks ? topic->traces.process_of_rank[rank] : -1;
-    for (size_t role = 0; process >= 0 && role < ROLE_COUNT; role++)
-        audit->busiest_waits[role] +=
-            seconds_of(topic->study.waits.processes[process].ns[kind][role]);
+    double by_role[ROLE_COUNT] = {0};
+    for (enum wait_kind kind = 0; process >= 0 && kind < WAIT_KIND_COUNT; kind++)
+        for (size_t role = 0; role < ROLE_COUNT; role++)
+            by_role[role] += seconds_of(topic->study.waits.processes[process].ns[kind][role]);
+    return take_waits(audit, by_role);
 }
 
 void check_waiting(struct audit *audit)
@@ -138,23 +132,26 @@ void check_waiting(struct audit *audit)
     for (enum wait_kind kind = 0; kind < WAIT_KIND_COUNT; kind++)
         waiting += mean_wait(topic, kind);
     const char *cause = cause_of(audit, waiting);
-    const double of_cause = cause ? greatest_cost(audit) : 0;
+    const double own_part = waiting > 0 ? fmin(take_busiest_waits(audit, topic) / waiting, 1) : 0;
 
     for (enum wait_kind kind = 0; kind < WAIT_KIND_COUNT; kind++) {
         const struct wait_finding *about = &wait_findings[kind];
         double time = mean_wait(topic, kind);
         struct finding *finding =
-            raise_finding(audit, about->kind, about->title, of_cause ? fmin(time, of_cause) : time);
+            raise_symptom(audit, about->kind, about->title, time, own_part * time);
         if (!finding)
             continue;
         finding->text =
             text_format("The mean rank waits %s %s.", seconds_text(time).text, about->activity);
         finding->advice = text_copy(about->advice);
-        if (of_cause)
+        if (!isnan(finding->cost)) {
+            bound_gain(finding, audit->elapsed - mean_useful_time(audit));
+        } else if (cause) {
+            free(finding->gain_text);
             finding->gain_text =
                 text_format("None of its own: this is where the %s is felt.", cause);
+        }
         add_culprits(topic, kind, finding);
-        add_path(topic, finding);
-        explain_busiest(audit, topic, kind);
+        add_path(topic, finding, time);
     }
 }
