@@ -97,7 +97,8 @@ def test_otf2_has_the_root_and_bytes_of_collectives(everything):
     assert figures("ALLREDUCE") == [("NONE", "16", "16")] * 3
     assert len(otf2.of("MPI_COLLECTIVE_BEGIN")) == len(otf2.of("MPI_COLLECTIVE_END"))
     assert [re.findall(r'"bytes \w+" <\d+>; UINT64; (\d+)', each.text)
-            for each in otf2.of("LEAVE") if "MPI_Neighbor_alltoall" in each.text] == [["50", "50"]] * 3
+            for each in otf2.of("LEAVE")
+            if "MPI_Neighbor_alltoall" in each.text] == [["50", "50"]] * 3
 
 
 def test_otf2_describes_regions_call_sites_and_polls(everything):

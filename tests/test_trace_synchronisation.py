@@ -29,7 +29,7 @@ def run_late_members(compiled, mpi, case, ranks, **settings):
     (OPEN_MPI, "windows", 3, {"OMPI_MCA_osc": "sm"}, WINDOWS),
     (OPEN_MPI, "windows", 3, {"OMPI_MCA_osc": "pt2pt"}, WINDOWS),
     (MPICH, "windows", 3, {}, WINDOWS),
-    (OPEN_MPI, "files", 2, {}, FILES), (MPICH, "files", 2, {}, FILES),
+    (OPEN_MPI, "files", 2, {"OMPI_MCA_io": "^ompio"}, FILES[:-1]), (MPICH, "files", 2, {}, FILES),
     (OPEN_MPI, "neighbors", 3, {}, NEIGHBORS), (MPICH, "neighbors", 3, {}, NEIGHBORS),
     (OPEN_MPI, "intercommunicator", 3, {}, ["MPI_Bcast", "MPI_Reduce"]),
     (MPICH, "persistent", 2, {}, ["MPI_Start", "MPI_Start"]),

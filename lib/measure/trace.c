@@ -171,6 +171,19 @@ bool trace_prepare_thread(struct thread_state *thread)
     return true;
 }
 
+struct trace *trace_for_trial(bool *is_quick)
+{
+    struct trace *trace = perigee_core_allocate(sizeof *trace);
+    if (!trace)
+        return NULL;
+    *is_quick &= !trace_has_limits();
+    trace->is_on = true;
+    trace->last_tick = clock_ticks();
+    trace->stream.at = trace->stream.bytes;
+    trace->quick_limit = trace->stream.bytes + STREAM_SIZE;
+    return trace;
+}
+
 void trace_prepare_node(struct node *node)
 {
     node->is_plain = false;

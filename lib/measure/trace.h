@@ -11,6 +11,9 @@ void trace_start(const struct placement *placement);
 
 /* Set-up work, for a new thread before it has nodes. False if there is no memory. */
 bool trace_prepare_thread(struct thread_state *thread);
+/* One that is never written out, for timing empty calls. `is_quick` is cleared if a real one would
+ * keep its thread off the inline path. NULL if there is no memory. */
+struct trace *trace_for_trial(bool *is_quick);
 void trace_prepare_node(struct node *node);
 /* On the thread itself: after its last call; and when it has begun or ended a pause. */
 void trace_end_thread(struct thread *thread);

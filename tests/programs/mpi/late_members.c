@@ -99,7 +99,6 @@ static void windows(void)
 static void files(void)
 {
     MPI_File file;
-    MPI_Request request;
     MPI_Datatype alternate;
     MPI_Type_vector(64, 8, 16, MPI_BYTE, &alternate);
     MPI_Type_commit(&alternate);
@@ -111,9 +110,12 @@ static void files(void)
     begin_scene();
     MPI_File_read_at_all_begin(file, 0, in, 512, MPI_BYTE);
     MPI_File_read_at_all_end(file, in, MPI_STATUS_IGNORE);
+#ifndef OPEN_MPI /* whose version 4 crashes on this call with ROMIO */
+    MPI_Request request;
     begin_scene();
     MPI_File_iwrite_all(file, out, 512, MPI_BYTE, &request);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
+#endif
     MPI_File_close(&file);
     MPI_Type_free(&alternate);
 }
