@@ -200,7 +200,9 @@ const char *application_name(char *const *arguments, size_t count)
 
     for (size_t i = 1; is_interpreter && i < count; i++) {
         const char *argument = arguments[i];
-        if (text_is_one_of(argument, "-c -e -ec -lc -"))
+        /* After other options, as in "bash -uc CODE", code shows itself. It may hold a password. */
+        if (text_is_one_of(argument, "-c -e -ec -lc -") ||
+            (*argument != '-' && strpbrk(argument, " \t\n=;(") && access(argument, F_OK) != 0))
             break;
         if (text_is_one_of(argument, "-W -X"))
             i++;
