@@ -1,14 +1,8 @@
 #include "dashboard/front_page.h"
 
-#include "model/scrubber.h"
 #include "render/page.h"
 
 #ifdef HAVE_CHART_JS
-
-/* Of the terms that may hold a name or a path, those that an anonymised search still has. */
-#define SCRUBBED_TERMS                                     \
-    "application.name application.version run.experiment " \
-    "build.compiler[].version build.compiler[].flags"
 
 static const char *const measure_names[MEASURE_COUNT] = {"time", "efficiency", "memory"};
 static const char *const timing_names[] = {
@@ -16,8 +10,7 @@ static const char *const timing_names[] = {
 
 struct writer {
     const struct history *history;
-    bool is_anonymous;
-    struct index machines, pairs;
+    struct index pairs;
     json_t *terms; /* each key and value once, since most runs share most of them */
 };
 
@@ -26,51 +19,17 @@ static json_t *json_size(size_t size)
     return json_integer((json_int_t)size);
 }
 
-/* Free text from this run's record. */
-static char *published_name(const struct writer *writer, const struct history_run *run,
-                            const char *name)
-{
-    if (!writer->is_anonymous)
-        return text_copy(name);
-    struct scrubber scrubber = scrubber_for(&run->digest.record);
-    char *scrubbed = scrub(&scrubber, name);
-    scrubber_free(&scrubber);
-    return scrubbed;
-}
-
-static json_t *name_json(const struct writer *writer, const struct history_run *run,
-                         const char *name)
-{
-    AUTO_FREE char *published = name ? published_name(writer, run, name) : NULL;
-    return json_text(published);
-}
-
-/* NULL for a term that is left out. */
-static char *published_value(const struct writer *writer, const struct history_run *run,
-                             const struct term *term)
-{
-    struct key key;
-    if (term->ranks.count || text_starts_with(term->key, RANK_LIST) || !key_parse(term->key, &key))
-        return NULL;
-    if (!writer->is_anonymous || key.definition->privacy == KEEP)
-        return text_copy(term->value);
-    return text_is_one_of(key.definition->pattern, SCRUBBED_TERMS)
-               ? published_name(writer, run, term->value)
-               : NULL;
-}
-
 static json_t *terms_json(struct writer *writer, const struct history_run *run)
 {
     json_t *numbers = json_array();
     FOR_EACH (term, run->digest.record.terms) {
-        AUTO_FREE char *value = published_value(writer, run, term);
-        if (!value)
+        if (term->ranks.count || text_starts_with(term->key, RANK_LIST))
             continue;
-        AUTO_FREE char *pair = text_format("%s\1%s", term->key, value);
+        AUTO_FREE char *pair = text_format("%s\1%s", term->key, term->value);
         size_t number = index_add_text(&writer->pairs, pair);
         if (number == json_array_size(writer->terms))
             json_array_append_new(writer->terms,
-                                  json_pack("[oo]", json_text(term->key), json_text(value)));
+                                  json_pack("[oo]", json_text(term->key), json_text(term->value)));
         json_array_append_new(numbers, json_size(number));
     }
     return numbers;
@@ -91,9 +50,8 @@ static json_t *run_json(struct writer *writer, const struct history_run *run)
         values[measure] = measure_of(&run->digest, measure);
     AUTO_FREE char *revision = revision_name(&run->digest);
     return json_pack("{sI so so so so so so sb so so}", "id", (json_int_t)run->stored->id, "name",
-                     json_text(writer->is_anonymous ? NULL : run->stored->name), "start",
-                     json_text(run->stored->start), "series", json_size(run->series), "revision",
-                     name_json(writer, run, revision), "left_out",
+                     json_text(run->stored->name), "start", json_text(run->stored->start), "series",
+                     json_size(run->series), "revision", json_text(revision), "left_out",
                      json_text(why_left_out(&run->digest)), "page", json_text(run->page),
                      "has_profiles", run->stored->has_profiles, "values", measures_json(values),
                      "terms", terms_json(writer, run));
@@ -121,14 +79,7 @@ static json_t *change_json(const struct change *change)
                      "causes", causes);
 }
 
-static json_t *machine_json(struct writer *writer, const char *machine)
-{
-    if (!writer->is_anonymous || !machine)
-        return json_text(machine);
-    return json_sprintf("machine %zu", index_add_text(&writer->machines, machine) + 1);
-}
-
-static json_t *series_json(struct writer *writer, const struct series *series)
+static json_t *series_json(const struct writer *writer, const struct series *series)
 {
     const struct history_run *first = series->first;
     json_t *revisions = json_array(), *changes = json_array();
@@ -136,13 +87,12 @@ static json_t *series_json(struct writer *writer, const struct series *series)
         json_array_append_new(revisions, revision_json(writer, revision));
     FOR_EACH (change, series->changes)
         json_array_append_new(changes, change_json(change));
-    json_t *json =
-        json_pack("{sI so so so sI sI so so so}", "id", (json_int_t)first->stored->id,
-                  "application", name_json(writer, first, first->stored->application), "benchmark",
-                  name_json(writer, first, first->stored->experiment), "machine",
-                  machine_json(writer, series->machine), "ranks", (json_int_t)series->ranks,
-                  "threads", (json_int_t)series->threads, "noise", measures_json(series->noise),
-                  "revisions", revisions, "changes", changes);
+    json_t *json = json_pack(
+        "{sI so so so sI sI so so so}", "id", (json_int_t)first->stored->id, "application",
+        json_text(first->stored->application), "benchmark", json_text(first->stored->experiment),
+        "machine", json_text(series->machine), "ranks", (json_int_t)series->ranks, "threads",
+        (json_int_t)series->threads, "noise", measures_json(series->noise), "revisions", revisions,
+        "changes", changes);
     json_object_set_new(json, "input", json_size(series->input));
     json_object_set_new(json, "timing", json_string(timing_names[timing_of(&first->digest)]));
     return json;
@@ -150,8 +100,7 @@ static json_t *series_json(struct writer *writer, const struct series *series)
 
 void print_front_page(FILE *out, const struct history *history, const struct website *site)
 {
-    struct writer writer = {
-        .history = history, .is_anonymous = site->is_anonymous, .terms = json_array()};
+    struct writer writer = {.history = history, .terms = json_array()};
     json_t *runs = json_array(), *all_series = json_array();
     FOR_EACH (run, history->runs)
         json_array_append_new(runs, run_json(&writer, run));
@@ -164,7 +113,6 @@ void print_front_page(FILE *out, const struct history *history, const struct web
                              "terms", writer.terms);
     write_page(out, (const char *const[]){"dashboard/", NULL}, data);
     json_decref(data);
-    index_free(&writer.machines);
     index_free(&writer.pairs);
 }
 
