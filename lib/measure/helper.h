@@ -8,6 +8,8 @@
 /* Says in the image when its next update is due. */
 void helper_prepare(void);
 void helper_start(void);
+/* Ends the thread, until the next helper_start(). False if there was none. */
+bool helper_dismiss(void);
 
 /* Notes the present time in the image. Safe in a signal handler. */
 void helper_stamp(void);
