@@ -15,6 +15,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define HEARTBEAT_NS (200 * NS_PER_MS)
@@ -29,10 +30,11 @@ static struct {
     pthread_mutex_t lock;
     pthread_cond_t change;
     pthread_t thread;
+    pid_t id;
     clockid_t cpu_clock;
     sigset_t program_mask;
     bool is_wanted, is_running, has_task, is_done;
-    struct finish task;
+    struct finish task; /* with no placement, the task is to leave */
 } helper = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 void helper_stamp(void)
@@ -98,6 +100,7 @@ static void *run_helper(void *unused)
 {
     perigee_core_ignore_thread();
     sanitizers_suspend();
+    helper.id = (pid_t)syscall(SYS_gettid);
     int64_t interval_ns = FIRST_COPY_NS, next_copy_ns = clock_ns(CLOCK_MONOTONIC) + interval_ns;
     for (uint64_t beat = 1; !wait_for(&helper.has_task, HEARTBEAT_NS); beat++) {
         struct setup setup;
@@ -127,6 +130,11 @@ static void *run_helper(void *unused)
             sanitizers_resume();
             return unused;
         }
+    }
+    if (!helper.task.placement) {
+        announce(&helper.is_done);
+        sanitizers_resume();
+        return unused;
     }
     if (helper.task.may_lock)
         timeline_close();
@@ -171,6 +179,20 @@ void helper_start(void)
         STORE(image_header->heartbeat_interval_ns, 0);
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+bool helper_dismiss(void)
+{
+    if (!__atomic_exchange_n(&helper.is_running, false, __ATOMIC_ACQ_REL))
+        return false;
+    announce(&helper.has_task);
+    while (!wait_for(&helper.is_done, HEARTBEAT_NS))
+        continue;
+    /* The kernel counts a thread for a moment after pthread_join would have returned. */
+    while (syscall(SYS_tgkill, getpid(), helper.id, 0) == 0)
+        usleep(100);
+    helper.has_task = helper.is_done = false;
+    return true;
 }
 
 bool helper_is_running(void)
