@@ -128,6 +128,21 @@ def test_inputs_that_are_run_side_by_side_get_a_series_each():
         ("both", 1, [3]), ("both", 2, []), ("one", 0, [3])]
 
 
+def test_a_change_says_if_ranks_lacked_a_cpu():
+    for day, (work_s, delay_s) in enumerate([(10, 0)] * 3 + [(10, 5)] * 3 + [(10, 0)] * 3
+                                            + [(15, 0)] * 9):
+        profile = Profile(work_s + delay_s, terms={"resource.rank[].cpus_allowed": "0"},
+                          start_ns=10**18 + day * 10**14, mpi_delay_us=delay_s * 10**6)
+        profile.call(0, "solve", work_s + delay_s)
+        profile.add("usage", dict(thread=0, known=1, cpu_us=work_s * 10**6,
+                                  delay_us=delay_s * 10**6))
+        profile.write(f"run-{day}")
+    add(*Path().glob("run-*"))
+    dashboard("--pages", "0")
+    assert [(change["at"], change["lacked_cpus"])
+            for change in site_data()["series"][0]["changes"]] == [(3, True), (6, True), (9, False)]
+
+
 def test_runs_that_are_timed_another_way_make_no_step():
     runs = [write_run(f"run-{day}", day, [{"MPI_Init": 1, "solve": 1.9}], mpi_from=10**9)
             for day in range(7)]

@@ -21,7 +21,8 @@ struct candidate {
  * side of a change are unpacked. */
 struct evidence {
     ARRAY(const struct history_run *) runs;
-    size_t earlier; /* how many of them precede the change */
+    size_t earlier;         /* how many of them precede the change */
+    size_t lacking_cpus[2]; /* of the earlier ones, and of the later */
     ARRAY(struct candidate) candidates;
     struct index names;
 };
@@ -88,6 +89,7 @@ static void weigh_times(struct evidence *evidence, struct store *store, enum mea
                 amounts_of(evidence, region->name, is_waiting(region))[read] +=
                     seconds_in(region, measure);
             evidence->earlier += i < earlier;
+            evidence->lacking_cpus[i >= earlier] += digest.lacked_cpus;
             read++;
         }
         digest_free(&digest);
@@ -103,11 +105,18 @@ struct heap_reading {
 static void add_heap(const struct profile *profile, const struct member *member, void *context)
 {
     struct heap_reading *reading = context;
-    AUTO_FREE int64_t *all_in_view = allocate(profile->nodes.count + 1, sizeof *all_in_view);
-    if (!member->is_extra)
-        heap_add(&reading->heap, &(struct topic_rank){.run = &reading->run,
-                                                      .whole = profile,
-                                                      .view_nodes = all_in_view});
+    if (member->is_extra)
+        return;
+    const struct selection everything = {.rank = SELECT_ALL, .thread = SELECT_ALL};
+    AUTO_FREE int64_t *own_rows = allocate(profile->nodes.count + 1, sizeof *own_rows);
+    for (size_t i = 0; i < profile->nodes.count; i++)
+        own_rows[i] = (int64_t)i;
+    struct summary summary = {0};
+    struct rank_paths paths = rank_paths_of(&summary, profile);
+    heap_add(&reading->heap,
+             &(struct topic_rank){&reading->run, &everything, profile, &paths, own_rows});
+    rank_paths_free(&paths);
+    summary_free(&summary);
 }
 
 static struct heap heap_of(struct store *store, const struct stored_run *stored)
@@ -186,6 +195,8 @@ void find_causes(const struct series *series, struct store *store, struct change
 
     const size_t earlier = evidence.earlier, later = evidence.runs.count - earlier;
     bool has_grown = (step->after > step->before) != (change->measure == MEASURE_EFFICIENCY);
+    change->lacked_cpus = 2 * evidence.lacking_cpus[has_grown] > (has_grown ? later : earlier) &&
+                          evidence.lacking_cpus[has_grown] > evidence.lacking_cpus[!has_grown];
     /* A few bytes of heap do not explain memory that came from elsewhere. */
     double least = change->measure == MEASURE_MEMORY
                        ? SHARE_TO_BE_LISTED * fabs(step->after - step->before)

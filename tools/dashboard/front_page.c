@@ -73,10 +73,12 @@ static json_t *change_json(const struct change *change)
         json_array_append_new(causes, json_pack("{so so so}", "region", json_text(cause->region),
                                                 "before", json_measure(cause->before), "after",
                                                 json_measure(cause->after)));
-    return json_pack("{ss so so so so so so}", "measure", measure_names[change->measure], "from",
-                     json_size(step->from), "at", json_size(step->at), "to", json_size(step->to),
-                     "before", json_measure(step->before), "after", json_measure(step->after),
-                     "causes", causes);
+    json_t *json = json_pack("{ss so so so so so so}", "measure", measure_names[change->measure],
+                             "from", json_size(step->from), "at", json_size(step->at), "to",
+                             json_size(step->to), "before", json_measure(step->before), "after",
+                             json_measure(step->after), "causes", causes);
+    json_object_set_new(json, "lacked_cpus", json_boolean(change->lacked_cpus));
+    return json;
 }
 
 static json_t *series_json(const struct writer *writer, const struct series *series)

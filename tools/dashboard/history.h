@@ -37,6 +37,7 @@ struct change {
     enum measure measure;
     struct step step;           /* its positions are those of revisions */
     ARRAY(struct cause) causes; /* the likeliest first */
+    bool lacked_cpus;           /* most runs on its worse side did, and fewer on the other */
 };
 
 /* The runs of one application and benchmark, on one machine and at one size, timed one way. */

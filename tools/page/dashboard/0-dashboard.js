@@ -71,7 +71,9 @@ function toneOf({measure, before, after}) {
 function changeBadge(change) {
     const {measure, before, after} = change;
     const words = MEASURES[measure][after > before ? 'up' : 'down'];
-    return badge(`${share(Math.abs(after / before - 1))} ${words}`, toneOf(change));
+    const reason = change.lacked_cpus ?
+        `, ${toneOf(change) === 'bad' ? 'while' : 'after'} ranks lacked a CPU` : '';
+    return badge(`${share(Math.abs(after / before - 1))} ${words}${reason}`, toneOf(change));
 }
 
 /** @param {number} value @param {Format} format */

@@ -14,7 +14,7 @@ interface Cause { region: string; before: number; after: number }
 /** The revisions [from, at) are at the level `before`, and [at, to) at `after`. */
 interface Change {
     measure: MeasureName; from: number; at: number; to: number; before: number; after: number;
-    causes: Cause[];
+    causes: Cause[]; lacked_cpus: boolean;
 }
 interface RunSeries {
     id: number; application: string; benchmark: string; machine: string | null;
