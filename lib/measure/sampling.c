@@ -5,6 +5,7 @@
 #include "measure/warn.h"
 #include "support/settings.h"
 #include "support/system.h"
+#include "support/tau_settings.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -107,13 +108,13 @@ static void on_signal(int number, siginfo_t *info, void *context)
 bool sampling_is_asked_for(void)
 {
     return (getenv(setting_definitions[SETTING_SAMPLE].variable) ||
-            getenv(setting_definitions[SETTING_ALL].variable)) &&
+            getenv(setting_definitions[SETTING_ALL].variable) || tau_may_ask_for_samples()) &&
            setting_is_on(SETTING_SAMPLE);
 }
 
 void sampling_prepare(bool is_passive)
 {
-    if (!sampling_is_asked_for())
+    if (!setting_is_on(SETTING_SAMPLE))
         return;
     uint64_t rate = setting_size(SETTING_SAMPLE_RATE);
     sampling.rate = (uint32_t)LESSER(GREATER(rate, 1), HIGHEST_RATE);

@@ -147,9 +147,9 @@ bool terms_add_assignment(terms_t *terms, const char *assignment, struct error *
     return terms_add_user(terms, key, value, TYPE_TEXT, error);
 }
 
-bool terms_add_assignments(terms_t *terms, const char *list, struct error *error)
+strings_t assignments_in(const char *list)
 {
-    bool all_good = true;
+    strings_t assignments = {0};
     while (list && *list) {
         struct buffer item = {0};
         for (; *list && *list != ','; list++) {
@@ -158,10 +158,43 @@ bool terms_add_assignments(terms_t *terms, const char *list, struct error *error
         }
         list += *list == ',';
         AUTO_FREE char *assignment = text_trim(buffer_take(&item));
-        if (*assignment && !terms_add_assignment(terms, assignment, error))
-            all_good = false;
+        if (*assignment)
+            strings_add(&assignments, assignment);
     }
+    return assignments;
+}
+
+bool terms_add_assignments(terms_t *terms, const char *list, struct error *error)
+{
+    bool all_good = true;
+    strings_t assignments = assignments_in(list);
+    FOR_EACH (assignment, assignments)
+        all_good &= terms_add_assignment(terms, *assignment, error);
+    strings_free(&assignments);
     return all_good;
+}
+
+bool starts_another_assignment(const char *text)
+{
+    static const char key_letters[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-[]";
+    if (*text != ',')
+        return false;
+    const char *key = text + 1 + strspn(text + 1, " "), *end = key + strspn(key, key_letters);
+    return end > key && !strchr("-.[]0123456789", *key) && end[strspn(end, " ")] == '=';
+}
+
+char *assignments_from_option(const char *typed)
+{
+    struct buffer list = {0};
+    for (const char *at = typed; *at; at++) {
+        const bool is_escaped = text_starts_with(at, "\\,");
+        at += is_escaped;
+        if (is_escaped || *at == '\\' || (*at == ',' && !starts_another_assignment(at)))
+            buffer_add_char(&list, '\\');
+        buffer_add_char(&list, *at);
+    }
+    return buffer_take(&list);
 }
 
 void terms_settle(terms_t *terms)

@@ -49,6 +49,13 @@ bool terms_add_assignment(terms_t *terms, const char *assignment, struct error *
 /* The same, from "k1=v1,k2=v2", where a backslash keeps the next comma or backslash. Goes on
  * past a bad item, and describes the last one. */
 bool terms_add_assignments(terms_t *terms, const char *list, struct error *error);
+/* The items of such a list. */
+strings_t assignments_in(const char *list);
+/* Such a list, from an option's value. There a comma is part of a value, as in "sizes=1,2", unless
+ * it starts another assignment and has no backslash before it. */
+char *assignments_from_option(const char *typed);
+/* Whether the text is like ",key=". */
+bool starts_another_assignment(const char *text);
 
 /* Makes a term that was read from a file meet the contract above; false if it cannot. */
 bool term_check(struct term *term);

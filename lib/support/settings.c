@@ -14,7 +14,7 @@ const struct setting_definition setting_definitions[SETTING_COUNT] = {
 #undef X
 };
 
-static bool parse_switch(const char *value, bool *is_on)
+bool parse_switch(const char *value, bool *is_on)
 {
     static const char *const words[] = {"off", "on", "0", "1", "no", "yes", "false", "true"};
     for (size_t i = 0; i < COUNT_OF(words); i++) {

@@ -72,6 +72,8 @@ extern const struct setting_definition setting_definitions[SETTING_COUNT];
 #define VARIABLE_RUN_ID "PERIGEE_RUN_ID"
 #define VARIABLE_RUN_PID "PERIGEE_RUN_PID"
 
+/* Takes on, yes, true and 1, or their opposites, in any case. */
+bool parse_switch(const char *value, bool *is_on);
 /* "FROM:TO", in seconds. Either may be left out, for 0 and infinity. NULL is refused. */
 bool parse_span(const char *text, double *from, double *to);
 /* The error is a sentence that lacks its subject: "takes on or off, not 'x'". */

@@ -1,55 +1,97 @@
 #include "support/tau_settings.h"
 
+#include "support/assignment_lines.h"
 #include "support/files.h"
 
+#include <errno.h>
 #include <string.h>
-#include <strings.h>
+
+#define LARGEST_CONFIGURATION ((size_t)4 << 20)
+
+struct file_variable {
+    char *name, *value;
+    bool was_looked_up;
+};
 
 static struct {
     bool was_read;
-    strings_t file_lines, complaints;
+    ARRAY(struct file_variable) file;
+    strings_t complaints;
     char *values[SETTING_COUNT];
 } tau;
 
 /* ---- Where they come from ---- */
 
-static char *configuration_text(void)
+/* NULL if there is none. */
+static char *configuration_path(void)
 {
     const char *named = getenv("TAU_CONF");
-    char *text = file_text("%s", named && *named ? named : "tau.conf");
-    if (!text && named && *named)
+    const char *first = named && *named ? named : "tau.conf";
+    if (file_exists(first))
+        return text_copy(first);
+    if (first == named)
         *ARRAY_ADD(tau.complaints) =
             text_format("TAU_CONF: %s cannot be read, and is ignored", named);
-    AUTO_FREE char *program = text ? NULL : link_target("/proc/self/exe");
-    return program ? file_text("%.*stau.conf", (int)(base_name(program) - program), program) : text;
+    AUTO_FREE char *program = link_target("/proc/self/exe");
+    AUTO_FREE char *beside =
+        program ? text_format("%.*stau.conf", (int)(base_name(program) - program), program) : NULL;
+    return beside && file_exists(beside) ? text_copy(beside) : NULL;
+}
+
+static void read_assignments(const char *path, const char *text)
+{
+    struct assignment_reader reader = {.rest = text};
+    struct error error;
+    for (enum assignment_result result;
+         (result = assignment_next(&reader, &error)) != ASSIGNMENTS_ENDED;)
+        if (result == ASSIGNMENT_READ)
+            *ARRAY_ADD(tau.file) =
+                (struct file_variable){text_copy(reader.key), text_copy(reader.value), false};
+        else
+            *ARRAY_ADD(tau.complaints) =
+                text_format("%s: line %zu is ignored: %s", path, reader.line, error.text);
+    assignment_reader_free(&reader);
+}
+
+static void read_configuration(const char *path)
+{
+    struct buffer text = {0};
+    struct error error;
+    if (file_read(path, LARGEST_CONFIGURATION, &text, &error) &&
+        (!text.length || !memchr(text.bytes, '\0', text.length) ||
+         fail(&error, "%s is not plain text in UTF-8", path)))
+        read_assignments(path, text.length ? text.bytes : "");
+    else
+        *ARRAY_ADD(tau.complaints) = text_format("%s; it is ignored", error.text);
+    free(text.bytes);
 }
 
 /* As under TAU, the file wins over the environment. NULL if it is unset or empty. */
 static const char *variable(const char *name)
 {
     const char *value = getenv(name);
-    FOR_EACH (line, tau.file_lines) {
-        if (!text_starts_with(*line, name))
+    FOR_EACH (entry, tau.file) {
+        if (!text_equal(entry->name, name))
             continue;
-        const char *rest = *line + strlen(name);
-        rest += strspn(rest, " \t");
-        if (*rest == '=')
-            value = rest + 1 + strspn(rest + 1, " \t");
+        value = entry->value;
+        entry->was_looked_up = true;
     }
     return value && *value ? value : NULL;
 }
 
-static bool is_true(const char *value)
-{
-    return value && (strcmp(value, "1") == 0 || strcasecmp(value, "yes") == 0 ||
-                     strcasecmp(value, "true") == 0 || strcasecmp(value, "on") == 0);
-}
-
 /* ---- Their syntax ---- */
 
+static bool is_true(const char *value)
+{
+    bool is_on = false;
+    return value && parse_switch(value, &is_on) && is_on;
+}
+
+/* Any other word is left for the setting to refuse. */
 static char *as_switch(const char *value)
 {
-    return text_copy(is_true(value) ? "on" : "off");
+    bool is_on;
+    return text_copy(!parse_switch(value, &is_on) ? value : is_on ? "on" : "off");
 }
 
 /* TAU's default, the working directory, is no place for a run of its own. */
@@ -182,14 +224,24 @@ static void note_declined(void)
                     "TAU_PROFILE_FORMAT is ignored; use `perigee export --format tau-xml`");
 }
 
-static void read_once(void)
+/* The environment may have any TAU_* variable from a module file, but the file is the user's. */
+static void note_unknown(const char *path)
 {
-    if (tau.was_read)
-        return;
-    tau.was_read = true;
-    AUTO_FREE char *text = configuration_text();
-    tau.file_lines =
-        text_split(text && text_starts_with(text, "\xef\xbb\xbf") ? text + 3 : text, "\r\n");
+    static const char always_measured[] = "TAU_CALLPATH TAU_CALLPATH_DEPTH TAU_TRACK_MESSAGE "
+                                          "TAU_COMM_MATRIX TAU_TRACK_MEMORY_FOOTPRINT";
+    strings_t names = {0};
+    FOR_EACH (entry, tau.file)
+        if (!entry->was_looked_up && !text_is_one_of(entry->name, always_measured))
+            strings_add_once(&names, entry->name);
+    AUTO_FREE char *list = strings_join(&names, ", ");
+    if (names.count)
+        *ARRAY_ADD(tau.complaints) = text_format(
+            "%s: ignored: %.300s; perigee(7) lists the variables that are honoured", path, list);
+    strings_free(&names);
+}
+
+static void read_honoured(void)
+{
     for (size_t i = 0; i < COUNT_OF(honoured); i++) {
         const char *given = variable(honoured[i].variable);
         AUTO_FREE char *value = given ? honoured[i].translate(given) : NULL;
@@ -198,12 +250,37 @@ static void read_once(void)
             tau.values[honoured[i].setting] = text_copy(value);
         else if (value)
             *ARRAY_ADD(tau.complaints) = text_format(
-                "%s: '%s' is not a positive number, and is ignored", honoured[i].variable, given);
+                "%s: '%s' is not %s, and is ignored", honoured[i].variable, given,
+                honoured[i].translate == as_switch ? "1 or 0, or on or off" : "a positive number");
     }
+}
+
+static void read_once(void)
+{
+    if (tau.was_read)
+        return;
+    tau.was_read = true;
+    AUTO_FREE char *path = configuration_path();
+    if (path)
+        read_configuration(path);
+    read_honoured();
     if (!variable("TAU_METRICS"))
         read_numbered_counters();
     note_declined();
-    strings_free(&tau.file_lines);
+    note_unknown(path);
+    FOR_EACH (entry, tau.file) {
+        free(entry->name);
+        free(entry->value);
+    }
+    ARRAY_FREE(tau.file);
+}
+
+bool tau_may_ask_for_samples(void)
+{
+    const int saved = errno;
+    const bool may_ask = getenv("TAU_SAMPLING") || getenv("TAU_CONF") || file_exists("tau.conf");
+    errno = saved;
+    return may_ask;
 }
 
 const char *tau_setting(enum setting setting)

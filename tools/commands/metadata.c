@@ -13,7 +13,7 @@ static bool gather_terms(const struct arguments *arguments, terms_t *terms, int 
         struct error error;
         terms_t more = {0};
         if (text_equal(given->option->name, "set") &&
-            !terms_add_assignment(&more, given->value, &error))
+            !terms_import_option(given->value, &more, &error))
             *status = usage_error(arguments, "--set: %s", error.text);
         if (text_equal(given->option->name, "merge") && !terms_import(given->value, &more, &error))
             *status = failure(&error);

@@ -4,49 +4,29 @@
 #include "import/foreign_terms.h"
 #include "import/importer.h"
 #include "import/text_encoding.h"
+#include "metadata/misspelling.h"
+#include "support/assignment_lines.h"
 #include "support/files.h"
 
 #include <string.h>
 
 #define TERM_FILE_LIMIT ((size_t)64 << 20)
 
-static void unquote(char *value)
+static bool import_lines(const char *text, terms_t *terms, struct error *error)
 {
-    size_t length = strlen(value);
-    if (length >= 2 && (*value == '"' || *value == '\'') && value[length - 1] == *value) {
-        memmove(value, value + 1, length - 2);
-        value[length - 2] = '\0';
+    struct assignment_reader reader = {.rest = text};
+    enum assignment_result result;
+    while ((result = assignment_next(&reader, error)) == ASSIGNMENT_READ &&
+           terms_add_user(terms, tidy_key(reader.key), reader.value, TYPE_TEXT, error)) {
+        AUTO_FREE char *doubt = doubt_about_key(tidy_key(reader.key));
+        if (doubt)
+            say("%s", doubt);
     }
-}
-
-/* Takes what a shell script or a .env file would have, too: export KEY="value". */
-static bool import_line(char *line, terms_t *terms, struct error *error)
-{
-    text_trim(line);
-    if (!*line || *line == '#' || *line == ';')
-        return true;
-    char *equals = strchr(line, '=');
-    if (!equals)
-        return terms_add_assignment(terms, line, error);
-    *equals = '\0';
-    char *key = tidy_key(line), *value = text_trim(equals + 1);
-    if (text_starts_with(key, "export "))
-        key = text_trim(key + strlen("export "));
-    unquote(key);
-    unquote(value);
-    return terms_add_user(terms, key, value, TYPE_TEXT, error);
-}
-
-static bool import_lines(char *text, terms_t *terms, struct error *error)
-{
-    for (size_t number = 1; *text; number++) {
-        size_t length = strcspn(text, "\r\n");
-        AUTO_FREE char *line = text_copy_bytes(text, length);
-        if (!import_line(line, terms, error))
-            return fail(error, "line %zu: %s", number, error->text);
-        text += length + (text[length] != '\0') + text_starts_with(text + length, "\r\n");
-    }
-    return true;
+    if (result == ASSIGNMENT_MALFORMED && !reader.value)
+        terms_add_assignment(terms, reader.key,
+                             error); /* for an error that shows the line, masked */
+    assignment_reader_free(&reader);
+    return result == ASSIGNMENTS_ENDED || fail(error, "line %zu: %s", reader.line, error->text);
 }
 
 static bool import_xml(const struct buffer *text, terms_t *terms, struct error *error)
@@ -91,4 +71,20 @@ bool terms_import(const char *path, terms_t *terms, struct error *error)
         (terms_import_bytes(&bytes, terms, error) || fail(error, "%s: %s", path, error->text));
     free(bytes.bytes);
     return is_read;
+}
+
+bool terms_import_option(const char *assignment, terms_t *terms, struct error *error)
+{
+    if (!terms_add_assignment(terms, assignment, error))
+        return false;
+    AUTO_FREE char *doubt = doubt_about_key(assignment);
+    if (doubt)
+        say("%s", doubt);
+    const char *comma = strchr(assignment, '=');
+    while (comma && !starts_another_assignment(comma))
+        comma = strchr(comma + 1, ',');
+    if (comma)
+        say("all that follows the first = is the value of %s; each term needs a --set of its own",
+            terms->items[terms->count - 1].key);
+    return true;
 }

@@ -1,0 +1,9 @@
+/* Keys that are no terms of the dictionary, but look as if they were meant to be. */
+#pragma once
+
+/* The pattern of the dictionary that `key` is a slip for; or NULL. */
+const char *term_meant_by(const char *key);
+
+/* A sentence for the user, if the key of "KEY" or "KEY=VALUE" would become a custom term and that
+ * seems not to be meant; else NULL. The caller frees it. */
+char *doubt_about_key(const char *assignment);
