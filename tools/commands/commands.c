@@ -6,6 +6,7 @@
 #include <ctype.h>
 #include <getopt.h>
 #include <string.h>
+#include <strings.h>
 
 /* What getopt_long() returns, besides letters. */
 enum {
@@ -51,7 +52,9 @@ static void print_option(const struct command_option *option)
         buffer_printf(&form, "-%c, ", option->letter);
     buffer_printf(&form, "--%s", option->name);
     buffer_add(&help, option->help);
-    if (option->fallback && !(is_switch(option) && text_equal(option->fallback, "off")))
+    if (text_equal(option->name, "format"))
+        buffer_printf(&help, " (default: by the suffix of -o, else %s)", option->fallback);
+    else if (option->fallback && !(is_switch(option) && text_equal(option->fallback, "off")))
         buffer_printf(&help, " (default: %s)", option->fallback);
     if (lists_choices) {
         buffer_add_char(&form, ' ');
@@ -190,6 +193,38 @@ static int check_operands(const struct arguments *arguments)
     return GO_ON;
 }
 
+/* The format that a file's name stands for; or NULL. */
+static const char *format_by_suffix(const char *path)
+{
+    static const struct {
+        const char *suffix, *format;
+    } formats[] = {
+        {".html", "html"},     {".htm", "html"},         {".json", "json"},
+        {".csv", "csv"},       {".md", "markdown"},      {".markdown", "markdown"},
+        {".folded", "folded"}, {".pftrace", "perfetto"}, {".perfetto-trace", "perfetto"},
+        {".xml", "xml"},
+    };
+    const char *suffix = path ? strrchr(base_name(path), '.') : NULL;
+    for (size_t i = 0; suffix && i < COUNT_OF(formats); i++)
+        if (strcasecmp(suffix, formats[i].suffix) == 0)
+            return formats[i].format;
+    return NULL;
+}
+
+/* Without --format, the suffix of the output chooses one. */
+static void choose_format(struct arguments *arguments)
+{
+    const struct command_option *option = option_named(arguments->command, "format");
+    const char *path = option_value(arguments, "output"), *format = format_by_suffix(path);
+    if (!option || !format || option_is_set(arguments, "format"))
+        return;
+    if (is_allowed(option, format))
+        arguments->format_by_suffix = format;
+    else
+        say("the format is %s, whatever the name %s says; --format takes %s", option->fallback,
+            path, option->argument);
+}
+
 static int parse(struct arguments *arguments, int count, char **words, const char *letters,
                  const struct option *names)
 {
@@ -237,8 +272,10 @@ int command_main(const struct command *command, char **words)
 
     struct arguments arguments = {.command = command};
     int status = parse(&arguments, (int)line.count - 1, line.items, letters.bytes, names.items);
-    if (status == GO_ON)
+    if (status == GO_ON) {
+        choose_format(&arguments);
         status = command->main(&arguments);
+    }
     ARRAY_FREE(arguments.options);
     ARRAY_FREE(arguments.operands);
     ARRAY_FREE(line);
@@ -262,6 +299,8 @@ const char *option_value(const struct arguments *arguments, const char *name)
 {
     const struct command_option *option = option_named(arguments->command, name);
     const char *value = given_value(arguments, name);
+    if (!value && text_equal(name, "format"))
+        value = arguments->format_by_suffix;
     return value || !option ? value : option->fallback;
 }
 

@@ -36,7 +36,8 @@ struct given_option {
 struct arguments {
     const struct command *command;
     ARRAY(struct given_option) options;
-    ARRAY(char *) operands; /* followed by a NULL that is not counted */
+    ARRAY(char *) operands;       /* followed by a NULL that is not counted */
+    const char *format_by_suffix; /* of the output, if --format was not given; or NULL */
 };
 
 struct command {

@@ -1,6 +1,7 @@
 #include "commands/commands.h"
 
 #include "commands/values.h"
+#include "import/term_files.h"
 #include "store/listing.h"
 #include "store/packing_list.h"
 #include "system/output.h"
@@ -273,7 +274,7 @@ static bool read_option(const struct action *action, const struct given_option *
     if (!text_equal(name, "db") && !text_is_one_of(name, action->options))
         return fail(error, "db %s takes no --%s", action->name, name);
     bool is_good =
-        !text_equal(name, "set") || terms_add_assignment(&order->adding.terms, given->value, error);
+        !text_equal(name, "set") || terms_import_option(given->value, &order->adding.terms, error);
     if (text_equal(name, "include"))
         is_good = include(given->value, &order->adding.included, error);
     for (size_t i = 0; i < COUNT_OF(shorthands); i++)
@@ -303,6 +304,9 @@ static bool read_order(const struct action *action, struct order *order, struct 
         return fail(error, "--record-only stores no files, so it takes no --include");
     if (order->ids.count && order->conditions.count)
         return fail(error, "db %s takes runs or conditions, not both", action->name);
+    if (action->perform == show_run && arguments->format_by_suffix)
+        return fail(error, "db show writes only text; db search and export write %s",
+                    arguments->format_by_suffix);
     return action->perform != copy_runs || option_is_set(arguments, "to") ||
            fail(error, "db copy needs --to DATABASE");
 }
