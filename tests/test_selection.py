@@ -138,14 +138,14 @@ def test_the_child_of_a_throttled_region_counts_once(script):
     result = play(script, "b a; l 4000 tiny; b tiny; b child; s 700; e child; e tiny; "
                           "r a; r tiny; e a", env=THROTTLE)
     outer, throttled = (list(map(float, line.split())) for line in result.stdout.splitlines())
-    assert outer[4] < 0.35 and throttled[3] >= 0.7
+    assert outer[4] <= outer[3] - 0.7 and throttled[3] >= 0.7
     assert sum(row["ms"] for row in Run().stored("interval_regions")) <= sum(
         row["ms"] + 3 for row in Run().stored("intervals"))
 
 
 def test_long_regions_and_phases_are_not_throttled(script):
-    play(script, ["b long", "s 2", "e long"] * 30 + ["h phase", "H phase", "l 1 short"] * 30,
-         env={**THROTTLE, "PERIGEE_THROTTLE_CALLS": "10", "PERIGEE_THROTTLE_NS": "1999999"})
+    play(script, ["b long", "s 50", "e long"] * 12 + ["h phase", "H phase", "l 1 short"] * 30,
+         env={**THROTTLE, "PERIGEE_THROTTLE_CALLS": "10", "PERIGEE_THROTTLE_NS": "49000000"})
     assert untimed() == {"short": 20}
 
 

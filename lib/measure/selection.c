@@ -10,7 +10,7 @@
 
 struct group_switch {
     struct group_switch *next;
-    bool is_on;
+    bool is_on, has_matched;
     char name[];
 };
 
@@ -18,6 +18,7 @@ struct group_switch {
 static struct {
     struct filter filter, built_in; /* the run's, and the executable's */
     struct group_switch *groups;
+    struct group_switch *skipped; /* the end of that list, which the settings gave */
     size_t regions_off;
 } selection;
 
@@ -56,8 +57,12 @@ static bool is_among(const char *group, const char *groups)
 void selection_regroup(struct region *region)
 {
     bool is_off = false;
-    for (const struct group_switch *group = selection.groups; group; group = group->next)
-        is_off |= !group->is_on && is_among(group->name, region->group);
+    for (struct group_switch *group = selection.groups; group; group = group->next) {
+        if (!is_among(group->name, region->group))
+            continue;
+        is_off |= !group->is_on;
+        STORE(group->has_matched, true);
+    }
     set_reason(region, OFF_BY_GROUP, is_off);
 }
 
@@ -120,12 +125,34 @@ void selection_start(const char *directory)
     struct error error;
     if (path && !filter_read(path, &selection.filter, &error))
         warn("%s; no region is filtered out", error.text);
+    filter_note_matches(&selection.filter);
     struct module executable;
     if (module_of_executable(&executable))
         selection.built_in = filter_of_module(&executable);
 
+    selection.groups = NULL; /* a forked child that starts afresh has its parent's */
     strings_t groups = text_split(setting_text(SETTING_SKIP_GROUPS), ",");
     FOR_EACH (group, groups)
         selection_switch_group(*group, false);
     strings_free(&groups);
+    selection.skipped = selection.groups;
+}
+
+/* An item has the same number in every process, so the record shows which of them all ranks have.
+ */
+void selection_list_unmatched(terms_t *terms)
+{
+    enum {
+        MOST_LISTED = 100
+    };
+    const struct filter *filter = &selection.filter;
+    const size_t most = terms->count + MOST_LISTED;
+    size_t number = 0;
+    for (size_t list = 0; list < FILTER_LIST_COUNT && filter->has_matched[list]; list++)
+        for (size_t i = 0; i < filter->lists[list].count; i++, number++)
+            if (!LOAD(filter->has_matched[list][i]) && terms->count < most)
+                terms_add_item(terms, "data.unmatched[]", number, filter->lists[list].items[i]);
+    for (struct group_switch *group = selection.skipped; group; group = group->next, number++)
+        if (!LOAD(group->has_matched))
+            terms_add_item(terms, "data.unmatched[]", number, group->name);
 }

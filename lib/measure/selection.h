@@ -3,6 +3,7 @@
 
 #include "measure/regions.h"
 #include "measure/thread.h"
+#include "metadata/terms.h"
 
 /* A region is off while it has any of these. */
 enum off_reason {
@@ -28,6 +29,8 @@ static inline bool selection_wants(struct thread_state *thread, struct region *r
 void selection_start(const char *directory);
 /* The run's filter, which does not change after that. */
 const struct filter *selection_filter(void);
+/* Adds the patterns, and the groups to skip, that have matched no region. It takes no lock. */
+void selection_list_unmatched(terms_t *terms);
 void selection_switch_group(const char *name, bool is_on);
 void selection_switch_region(struct region *region, enum off_reason reason, bool is_on);
 

@@ -21,11 +21,12 @@ enum {
 
 static bool add_pattern(strings_t *list, char *line, struct error *error)
 {
-    size_t length = strlen(line);
     if (*line == '"') {
-        if (length < 2 || line[length - 1] != '"')
+        char *closing = strrchr(line, '"');
+        const char *after = closing + 1 + strspn(closing + 1, " \t");
+        if (closing == line || (*after && *after != '#'))
             return fail(error, "the closing quote is missing");
-        line[length - 1] = '\0';
+        *closing = '\0';
         line++;
     }
     strings_add(list, text_trim(line));
@@ -89,8 +90,17 @@ bool filter_read(const char *path, struct filter *filter, struct error *error)
 
 void filter_free(struct filter *filter)
 {
-    for (size_t i = 0; i < FILTER_LIST_COUNT; i++)
+    for (size_t i = 0; i < FILTER_LIST_COUNT; i++) {
         strings_free(&filter->lists[i]);
+        free(filter->has_matched[i]);
+        filter->has_matched[i] = NULL;
+    }
+}
+
+void filter_note_matches(struct filter *filter)
+{
+    for (size_t i = 0; i < FILTER_LIST_COUNT; i++)
+        filter->has_matched[i] = allocate(filter->lists[i].count, sizeof(bool));
 }
 
 struct filter filter_of_module(const struct module *module)
@@ -132,6 +142,14 @@ char *filter_text(const struct filter *filter)
     return buffer_take(&text);
 }
 
+static const char *after_character(const char *at, const char *end)
+{
+    do
+        at++;
+    while (at < end && (*at & 0xc0) == 0x80);
+    return at;
+}
+
 char *filter_line_for(const char *name)
 {
     struct buffer line = {0};
@@ -139,9 +157,12 @@ char *filter_line_for(const char *name)
     while (length && name[length - 1] == ' ')
         length--;
     buffer_add_char(&line, '"');
-    for (size_t i = 0; i < length; i++) {
-        bool is_literal = (unsigned char)name[i] >= ' ' && name[i] != '#' && (i || name[i] != ' ');
-        buffer_add_char(&line, (char)(is_literal ? name[i] : '?'));
+    for (const char *at = name, *next; at < name + length; at = next) {
+        next = after_character(at, name + length);
+        AUTO_FREE char *character = text_copy_bytes(at, (size_t)(next - at));
+        AUTO_FREE char *shown = text_printable(character, ESCAPE_LINE_BREAKS);
+        bool is_literal = text_equal(shown, character) && *at != '#' && (at > name || *at != ' ');
+        buffer_add(&line, is_literal ? character : "?");
     }
     buffer_add_char(&line, '"');
     return buffer_take(&line);
@@ -152,14 +173,6 @@ char *filter_line_for(const char *name)
 struct span {
     const char *start, *end;
 };
-
-static const char *after_character(const char *at, const char *end)
-{
-    do
-        at++;
-    while (at < end && (*at & 0xc0) == 0x80);
-    return at;
-}
 
 /* On a mismatch only the latest wildcard takes more, so no pattern can take exponential time. */
 static bool matches(const char *pattern, struct span text, char any_run)
@@ -183,28 +196,6 @@ static bool matches(const char *pattern, struct span text, char any_run)
     return !*pattern;
 }
 
-static bool lists_file(const strings_t *list, struct span path)
-{
-    const char *slash = memrchr(path.start, '/', (size_t)(path.end - path.start));
-    struct span base = {slash ? slash + 1 : path.start, path.end};
-    FOR_EACH (pattern, *list)
-        if (matches(*pattern, strchr(*pattern, '/') ? path : base, '*'))
-            return true;
-    return false;
-}
-
-static bool keeps_file(const struct filter *filter, struct span path)
-{
-    const strings_t *included = &filter->lists[INCLUDED_FILES];
-    return !lists_file(&filter->lists[EXCLUDED_FILES], path) &&
-           (!included->count || lists_file(included, path));
-}
-
-bool filter_keeps_file(const struct filter *filter, const char *path)
-{
-    return keeps_file(filter, (struct span){path, path + strlen(path)});
-}
-
 static struct span trimmed(const char *start, const char *end)
 {
     while (end > start && end[-1] == ' ')
@@ -212,17 +203,46 @@ static struct span trimmed(const char *start, const char *end)
     return (struct span){start, end};
 }
 
-/* A pattern may have the whole name, or what comes before its " [". */
-static bool lists_name(const strings_t *list, const char *name)
+static bool matches_file(const char *pattern, struct span path)
 {
-    if (!name || !list->count)
-        return false;
-    const char *end = name + strlen(name), *cut = strstr(name, " [");
-    FOR_EACH (pattern, *list)
-        if (matches(*pattern, trimmed(name, end), '#') ||
-            (cut && matches(*pattern, trimmed(name, cut), '#')))
-            return true;
-    return false;
+    const char *slash = memrchr(path.start, '/', (size_t)(path.end - path.start));
+    struct span base = {slash ? slash + 1 : path.start, path.end};
+    return matches(pattern, strchr(pattern, '/') ? path : base, '*');
+}
+
+/* A pattern may have the whole name, or what comes before its " [". */
+static bool matches_name(const char *pattern, struct span name)
+{
+    const char *cut = strstr(name.start, " [");
+    return matches(pattern, trimmed(name.start, name.end), '#') ||
+           (cut && matches(pattern, trimmed(name.start, cut), '#'));
+}
+
+/* Tries every pattern, since each that matches is to be marked. */
+static bool is_listed(const struct filter *filter, enum filter_list list, struct span text)
+{
+    const bool is_of_files = list == EXCLUDED_FILES || list == INCLUDED_FILES;
+    bool is_found = false;
+    for (size_t i = 0; i < filter->lists[list].count; i++) {
+        if (!(is_of_files ? matches_file : matches_name)(filter->lists[list].items[i], text))
+            continue;
+        is_found = true;
+        if (filter->has_matched[list])
+            STORE(filter->has_matched[list][i], true);
+    }
+    return is_found;
+}
+
+static bool keeps_file(const struct filter *filter, struct span path)
+{
+    const bool is_excluded = is_listed(filter, EXCLUDED_FILES, path);
+    const bool is_included = is_listed(filter, INCLUDED_FILES, path);
+    return !is_excluded && (is_included || !filter->lists[INCLUDED_FILES].count);
+}
+
+bool filter_keeps_file(const struct filter *filter, const char *path)
+{
+    return keeps_file(filter, (struct span){path, path + strlen(path)});
 }
 
 bool filter_has_names(const struct filter *filter)
@@ -232,19 +252,20 @@ bool filter_has_names(const struct filter *filter)
 
 bool filter_keeps_named(const struct filter *filter, const char *const *names, size_t count)
 {
-    bool is_included = !filter->lists[INCLUDED_NAMES].count;
+    bool is_excluded = false, is_included = !filter->lists[INCLUDED_NAMES].count;
     for (size_t i = 0; i < count; i++) {
-        if (lists_name(&filter->lists[EXCLUDED_NAMES], names[i]))
-            return false;
-        is_included = is_included || lists_name(&filter->lists[INCLUDED_NAMES], names[i]);
+        if (!names[i])
+            continue;
+        const struct span name = {names[i], names[i] + strlen(names[i])};
+        is_excluded |= is_listed(filter, EXCLUDED_NAMES, name);
+        is_included |= is_listed(filter, INCLUDED_NAMES, name);
     }
-    return is_included;
+    return is_included && !is_excluded;
 }
 
 bool filter_keeps(const struct filter *filter, const char *name, const char *alias)
 {
-    if (!filter_keeps_named(filter, (const char *[]){name, alias}, 2))
-        return false;
     const char *file = strstr(name, "[{"), *end = file ? strchr(file, '}') : NULL;
-    return !end || keeps_file(filter, (struct span){file + 2, end});
+    const bool is_file_kept = !end || keeps_file(filter, (struct span){file + 2, end});
+    return filter_keeps_named(filter, (const char *[]){name, alias}, 2) && is_file_kept;
 }

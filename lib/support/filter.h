@@ -15,12 +15,15 @@ enum filter_list {
 /* All zeros keeps everything. */
 struct filter {
     strings_t lists[FILTER_LIST_COUNT];
+    bool *has_matched[FILTER_LIST_COUNT]; /* for each pattern; NULL unless that is being noted */
 };
 
 /* A failure leaves the filter empty. Errors name the line, and filter_read's the file too. */
 bool filter_read(const char *path, struct filter *filter, struct error *error);
 bool filter_parse(struct buffer *text, struct filter *filter, struct error *error);
 void filter_free(struct filter *filter);
+/* From now on, every pattern that matches is marked. */
+void filter_note_matches(struct filter *filter);
 
 /* `perigee cc` puts a filter's text into what it builds, as an ELF note. */
 #define FILTER_NOTE_OWNER "PerigeeList"

@@ -46,6 +46,20 @@ static void print_omissions(const struct terminal *terminal, const struct summar
     strings_free(&names);
 }
 
+/* Only what no rank had a use for: ranks may well run different code. */
+static void print_unmatched(const struct terminal *terminal, struct run *run, size_t top)
+{
+    strings_t names = {0};
+    FOR_EACH (term, run_record(run)->terms)
+        if (text_starts_with(term->key, "data.unmatched[") && !term->ranks.count)
+            *ARRAY_ADD(names) = text_format("'%s'", term->value);
+    AUTO_FREE char *list = names_text(&names, top);
+    if (names.count)
+        print_paragraph(terminal, 2, "in the filter or --skip-groups, but matched no region: %s",
+                        list);
+    strings_free(&names);
+}
+
 void print_scope(const struct terminal *terminal, const struct overview *overview, size_t top)
 {
     const struct selection *selection = &overview->request.selection;
@@ -68,6 +82,7 @@ void print_scope(const struct terminal *terminal, const struct overview *overvie
     print_lacking(terminal, &overview->lacking_focus, "region");
     print_omissions(terminal, &overview->summary, OMISSION_FILTER, "by the filter", top);
     print_omissions(terminal, &overview->summary, OMISSION_GROUP, "while their group was off", top);
+    print_unmatched(terminal, overview->run, top);
 }
 
 static void print_short_regions(const struct terminal *terminal, const struct overview *overview,
