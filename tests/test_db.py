@@ -306,8 +306,9 @@ def test_waiting_for_the_database_can_be_interrupted():
         holder.execute("BEGIN EXCLUSIVE")
         job = start(PERIGEE, "run", "-o", "run", "--db", "runs.db", "/bin/true")
         assert "the profile is in" in job.stderr.readline()
-        wait_until(lambda: job.terminate() or job.poll())
-    assert job.returncode == -signal.SIGTERM and File("runs.db").names() == ["first"]
+        wait_until(lambda: job.terminate() or job.poll() is not None)
+    assert job.returncode == 0 and File("runs.db").names() == ["first"]
+    assert "cut short: signal 15" in job.stderr.read()
 
 
 def test_run_inside_a_launcher_stores_once(compiled):

@@ -1,121 +1,13 @@
 #include "store/search.h"
 
+#include "metadata/misspelling.h"
+#include "store/conditions.h"
 #include "store/schema.h"
-#include "store/summaries.h"
 
 #include <math.h>
 #include <string.h>
 
-struct condition {
-    char *key, *value;
-    const char *comparison; /* "=" for != */
-    bool is_negated;
-    int64_t item; /* in its list, or -1 for any */
-    enum term_type type;
-    bool is_open;    /* the dictionary knows neither its name nor its type */
-    bool is_guessed; /* the key is no term, so custom.KEY stands for it */
-    double number;   /* the value, or NAN */
-};
-
 typedef ARRAY(struct condition) conditions_t;
-
-/* ---- Parsing ---- */
-
-static bool read_key(const char *text, struct condition *condition, struct error *error)
-{
-    const char *list = strstr(text, "[]");
-    AUTO_FREE char *item = list ? item_key(text, 0) : NULL;
-    AUTO_FREE char *custom = text_format("custom.%s", text);
-    struct key key;
-    bool is_any_item = item && (key_parse(item, &key) || key_parse(text, &key)) && !key.name;
-    condition->is_guessed = !is_any_item && !key_parse(text, &key);
-    if (condition->is_guessed && !key_parse(custom, &key))
-        return fail(error, "that is not a term");
-    condition->key = text_copy(general_key(condition->is_guessed ? custom : text, &key));
-    condition->is_open = key.name != NULL;
-    condition->type = key.definition->type;
-    if (!is_any_item && list_prefix_length(key.definition->pattern))
-        condition->item = key.index;
-    return true;
-}
-
-static bool is_start_of_time(const char *text)
-{
-    static const char form[] = "0000-00-00T00:00:00.000000000";
-    size_t length = strlen(text);
-    for (size_t i = 0; i < length; i++)
-        if (i >= strlen(form) || form[i] != (text[i] >= '0' && text[i] <= '9' ? '0' : text[i]))
-            return false;
-    return length >= strlen("0000");
-}
-
-static bool read_value(struct condition *condition, struct error *error)
-{
-    char *value = condition->value;
-    uint64_t size;
-    if (!parse_number(value, &condition->number) || !isfinite(condition->number))
-        condition->number = NAN;
-    if (text_equal(condition->comparison, "~"))
-        return true;
-    switch (condition->type) {
-    case TYPE_INTEGER:
-    case TYPE_NUMBER:
-        if (parse_size(value, &size))
-            condition->number = (double)size;
-        return !isnan(condition->number) || fail(error, "%s is a number", condition->key);
-    case TYPE_TIME:
-        if (text_ends_with(value, "Z"))
-            value[strlen(value) - 1] = '\0';
-        return is_start_of_time(value) ||
-               fail(error, "%s is a time, such as 2025-03-01 or 2025-03-01T14:30", condition->key);
-    default:
-        return type_accepts(condition->type, value) ||
-               fail(error, "%s is %s", condition->key,
-                    condition->type == TYPE_BOOLEAN
-                        ? "true or false"
-                        : "running, completed, failed, aborted or killed");
-    }
-}
-
-/* The caller frees the condition even after a failure. */
-static bool read_condition(const char *text, struct condition *condition, struct error *error)
-{
-    static const char *const signs[] = {"!=", "<=", ">=", "=", "<", ">", "~"};
-    const size_t length = strcspn(text, "!<>=~");
-    const char *sign = NULL;
-    for (size_t i = 0; !sign && i < COUNT_OF(signs); i++)
-        sign = text_starts_with(text + length, signs[i]) ? signs[i] : NULL;
-    *condition = (struct condition){.item = -1};
-    if (!sign || !length)
-        return fail(error,
-                    "'%.200s' is not a condition: that is a term, one of = != < <= > >= ~, and a "
-                    "value, in quotes for the shell",
-                    text);
-    condition->is_negated = text_equal(sign, "!=");
-    condition->comparison = condition->is_negated ? "=" : sign;
-    /* "key = value" has its blanks on both sides; in "key= value" the blank is the value's. */
-    const char *value = text + length + strlen(sign);
-    condition->value = text_copy(value + (text[length - 1] == ' ' ? strspn(value, " ") : 0));
-    AUTO_FREE char *key = text_trim(text_copy_bytes(text, length));
-    return (read_key(key, condition, error) && read_value(condition, error)) ||
-           fail(error, "'%.200s': %s", text, error->text);
-}
-
-static void condition_free(struct condition *condition)
-{
-    free(condition->key);
-    free(condition->value);
-}
-
-bool store_condition_check(const char *text, struct error *error)
-{
-    struct condition condition;
-    bool is_good = read_condition(text, &condition, error);
-    condition_free(&condition);
-    return is_good;
-}
-
-/* ---- The query ---- */
 
 struct query {
     struct buffer text;
@@ -158,6 +50,22 @@ static void add_comparison(struct query *query, const char *left, const struct c
     add(query, "?", &right, 1);
 }
 
+static void add_number_test(struct query *query, const struct condition *condition)
+{
+    buffer_add(&query->text, "(");
+    add_comparison(query, "number", condition, NUMBER_VALUE(condition->number));
+    FOR_EACH (value, condition->matching_quantities)
+        add(query, " OR value = ?", VALUES(TEXT_VALUE(*value)));
+    buffer_add(&query->text, ")");
+}
+
+static bool compares_open_numbers(const struct condition *condition)
+{
+    const char sign = *condition->comparison;
+    return condition->is_open && !isnan(condition->number) && sign != '~' &&
+           (sign != '=' || condition->has_unit);
+}
+
 /* Adds what a row of terms must meet. */
 static void add_test(struct query *query, const struct condition *condition)
 {
@@ -171,11 +79,12 @@ static void add_test(struct query *query, const struct condition *condition)
 
     if (text_equal(condition->comparison, "~")) {
         add_containing(query, condition->value);
-    } else if (may_be_number && is_equality) {
+    } else if (compares_open_numbers(condition) || condition->type == TYPE_INTEGER ||
+               condition->type == TYPE_NUMBER) {
+        add_number_test(query, condition);
+    } else if (may_be_number) {
         /* As text, version 1.10 is not 1.1. */
         add(query, "number = ? AND (value = ? OR type <> 'text')", VALUES(number, text));
-    } else if (may_be_number || condition->type == TYPE_INTEGER || condition->type == TYPE_NUMBER) {
-        add_comparison(query, "number", condition, number);
     } else if (condition->type == TYPE_TIME) {
         /* A day stands for all its moments. */
         AUTO_FREE char *start = text_format("substr(value, 1, %zu)", strlen(condition->value));
@@ -260,6 +169,61 @@ static void find(struct sql *sql, const conditions_t *conditions, stored_runs_t 
     query_free(&query);
 }
 
+/* ---- What the stored values say of a term that the dictionary does not know ---- */
+
+/* The table of terms has no number for a value with a unit. */
+#define HAS_UNIT "upper(substr(value, length(value))) IN ('K', 'M', 'G', 'T')"
+
+static void find_matching_quantities(struct sql *sql, struct condition *condition)
+{
+    struct sql_rows rows =
+        sql_query(sql, "SELECT DISTINCT value FROM terms WHERE key = ? AND " HAS_UNIT,
+                  VALUES(TEXT_VALUE(condition->key)));
+    for (const struct buffer *row = NULL; next_row(&rows, &row);) {
+        const double quantity = quantity_in(cell_text(row));
+        if (!isnan(quantity) &&
+            strchr(condition->comparison, "<=>"[1 + ORDER_OF(quantity, condition->number)]))
+            strings_add(&condition->matching_quantities, cell_text(row));
+    }
+    sql_rows_free(&rows);
+}
+
+static bool has_only_numbers(struct sql *sql, const char *key)
+{
+    struct sql_rows rows =
+        sql_query(sql, "SELECT DISTINCT value FROM terms WHERE key = ? AND number IS NULL",
+                  VALUES(TEXT_VALUE(key)));
+    bool are_numbers = true;
+    for (const struct buffer *row = NULL; next_row(&rows, &row);)
+        are_numbers &= !isnan(quantity_in(cell_text(row)));
+    sql_rows_free(&rows);
+    return are_numbers;
+}
+
+static void complain_of_unused_key(struct sql *sql, const char *text,
+                                   const struct condition *condition)
+{
+    if (!condition->is_guessed) {
+        say("no run has the term %s", condition->key);
+        return;
+    }
+    const char *meant = term_meant_by(condition->key + strlen("custom."));
+    sql_fail(sql, "'%.200s': that is not a term, and no run has %s; %s%s", text, condition->key,
+             meant ? "there is " : "perigee metadata --dictionary lists the terms",
+             meant ? meant : "");
+}
+
+static void study_open_term(struct sql *sql, const char *text, struct condition *condition)
+{
+    if (!sql_integer(sql, "SELECT 1 FROM terms WHERE key = ? LIMIT 1",
+                     VALUES(TEXT_VALUE(condition->key))))
+        complain_of_unused_key(sql, text, condition);
+    else if (compares_open_numbers(condition))
+        find_matching_quantities(sql, condition);
+    else if (strpbrk(condition->comparison, "<>") && has_only_numbers(sql, condition->key))
+        sql_fail(sql, "'%.200s': %s is a number in every run", text, condition->key);
+}
+
 void search_runs(struct sql *sql, const strings_t *texts, stored_runs_t *runs)
 {
     conditions_t conditions = {0};
@@ -268,13 +232,8 @@ void search_runs(struct sql *sql, const strings_t *texts, stored_runs_t *runs)
         struct error error;
         if (!read_condition(*text, condition, &error))
             sql_fail(sql, "%s", error.text);
-        else if (condition->is_guessed &&
-                 !sql_integer(sql, "SELECT 1 FROM terms WHERE key = ? LIMIT 1",
-                              VALUES(TEXT_VALUE(condition->key))))
-            sql_fail(sql,
-                     "'%.200s': that is not a term, and no run has %s; perigee metadata "
-                     "--dictionary lists the terms",
-                     *text, condition->key);
+        else if (condition->is_open && !sql->has_failed)
+            study_open_term(sql, *text, condition);
     }
     if (!sql->has_failed)
         find(sql, &conditions, runs);

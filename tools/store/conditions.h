@@ -1,0 +1,27 @@
+/* A condition on a term, as it is typed: "run.processes>=64".
+ * tools/page/dashboard/conditions.js reads and tests them in the same way. */
+#pragma once
+
+#include "metadata/dictionary.h"
+#include "support/error.h"
+#include "support/text.h"
+
+struct condition {
+    char *key, *value;
+    const char *comparison; /* "=" for != */
+    bool is_negated;
+    int64_t item; /* in its list, or -1 for any */
+    enum term_type type;
+    bool is_open;                  /* the dictionary knows neither its name nor its type */
+    bool is_guessed;               /* the key is no term, so custom.KEY stands for it */
+    double number;                 /* the value, or NAN */
+    bool has_unit;                 /* as in 1M */
+    strings_t matching_quantities; /* stored values such as 2M that meet it */
+};
+
+/* The caller frees the condition even after a failure. */
+bool read_condition(const char *text, struct condition *condition, struct error *error);
+void condition_free(struct condition *condition);
+
+/* A finite number with an optional K, M, G or T for a power of 1024; else NAN. */
+double quantity_in(const char *text);
