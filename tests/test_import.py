@@ -7,6 +7,7 @@ import pytest
 
 from export_support import solver
 from support import Run, perigee
+from synthetic import Profile
 
 ROOT = ".TAU application"
 # (name, calls, exclusive, inclusive, groups), in microseconds
@@ -338,3 +339,30 @@ def test_commands_that_look_for_a_status_do_without():
     perigee("anonymise", "run", "-o", "copy")
     assert tree(Run("copy")) == TREE and "secret-host" not in Path("copy/run.xml").read_text()
     assert "ended after" in perigee("watch", "run", "--once").stdout
+
+
+@pytest.mark.parametrize("events", [[], ['"size" 1 8 8 8 64']])
+@pytest.mark.parametrize("tail", [
+    'ep(int)" 12 0 40 40 0 GROUP="TAU_DEFAULT"\n0 aggregates\n1 userevents\n"old" 1 2 2 2 4\n',
+    '"whole row" 1 2 2 2 4\n', "regates\n"])
+def test_the_end_of_an_overwritten_profile_is_left_out_with_a_note(events, tail):
+    write("profile.0.0.0", text_of(PATHS, events=events))
+    write("profile.1.0.0", text_of(PATHS, events=events) + tail)
+    run = imported()
+    assert tree(run) == tree(run, rank=1) == TREE
+    assert [row["name"] for row in run.table("events")] == ["size"] * 2 * len(events)
+    assert f"profile.1.0.0: the lines from {11 + 3 * len(events)} on" in run.terms()["data.note"]
+
+
+@pytest.mark.parametrize("form", ["tau", "tau-xml"])
+@pytest.mark.parametrize("name", ["descend", "x" * 3000], ids=["deep", "long"])
+def test_time_below_the_last_path_of_an_export_counts_once(name, form):
+    profile, node = Profile(1), 0
+    for depth in range(400):
+        node = profile.call(node, name, 0.9 - depth / 1000)
+    profile.call(node, "work", 0.25)
+    profile.write("first")
+    perigee("export", "first", "--format", form, "-o", "exported")
+    run = imported("exported")
+    assert us(run.table("threads")[0]["elapsed_s"]) == 1e6
+    assert flat(run) == {name: (400, 650000, 900000), "work": (1, 250000, 250000)}

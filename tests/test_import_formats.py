@@ -280,7 +280,7 @@ def test_a_file_from_windows_reads_the_same(name):
     ("wave.mpiP", "37.5       10  20", "37,5       10  20", "expected name, site, rank"),
     ("wave.mpiP", "3    1     40", "3    2     40", "rank 2 is not in"),
     ("wave.mpiP", "3    1     40", "9    1     40", "site 9 is not in"),
-    ("wave.mpiP", "MPI Time (seconds)", "Task Time Statistics (seconds)", "a concise report"),
+    ("wave-concise.mpiP", "7.750000", "7,750000", "expected a statistic"),
     ("gnu.gprof", "44.4    4.00", "44.4    4,00", "expected an entry"),
     ("gnu.gprof", "6.00     2.00", "6.00     ?", "expected a row of the flat profile"),
     ("gnu.gprof", "walk [6]", "walk [7]", "the callee walk has no entry"),
@@ -300,3 +300,48 @@ def test_damage_is_named_with_its_line(name, old, new, cause):
 def test_a_truncated_file_is_refused(name):
     lines = (DATA / name).read_bytes().splitlines(keepends=True)
     assert "line " in refusal(b"".join(lines[:len(lines) // 2]))
+
+
+def mpip_without(first, following):
+    text = (DATA / "wave.mpiP").read_bytes()
+    return text[:text.index(first)] + text[text.index(following):]
+
+
+def mpi_seconds(run):
+    return [round(float(row["mpi_s"]), 6) for row in run.table("threads")]
+
+
+def test_mpip_without_detail_has_each_ranks_time_in_mpi():
+    run = imported(mpip_without(b"@--- Callsite Time", b"@--- End"))
+    assert mpi_seconds(run) == [3, 2] and (whole_s(run), whole_s(run, 1)) == (8, 7.5)
+    assert [(row["name"], row["calls"]) for row in run.table()] == [("MPI (all calls)", "")] * 2
+    assert run.terms()["custom.mpip.top_sites.MPI_Allreduce_s"] == "2.5"
+
+
+def test_mpip_with_a_threshold_keeps_the_time_of_the_rows_that_it_left_out():
+    run = imported(mpip_without(b"Allreduce            2    1", b"Allreduce            2    *"))
+    assert mpi_seconds(run) == [3, 2] and tree(run, 1)["MPI (unlisted calls)"][1] == 0.5
+    assert "MPI (unlisted calls)" not in tree(run)
+
+
+def test_mpips_concise_report_becomes_a_record_of_its_totals():
+    run = imported(DATA / "wave-concise.mpiP")
+    assert run.profiles() == [] and run.terms().items() >= {
+        "application.name": "wave", "data.tool.name": "mpiP", "run.processes": "2",
+        "run.elapsed_s": "8", "custom.mpip.mpi_time.mean_s": "2.5",
+        "custom.mpip.app_time.min_s": "7.5", "custom.mpip.top_sites.MPI_Send_s": "1"}.items()
+    assert run.terms()["run.start"].startswith("2024-03-01T12:00:00")
+    perigee("metadata", "--check", run.path)
+    assert "concise" in perigee("report", run.path, status=1).stderr
+
+
+@pytest.mark.parametrize("title, outgoing, incoming", [
+    ("I/O statistics (all, I/O bytes)", "File_write_at", "File_read_at"),
+    ("RMA statistics (all, origin bytes)", "Put", "Get")])
+def test_mpips_sizes_of_files_and_windows(title, outgoing, incoming):
+    text = (DATA / "wave.mpiP").read_text().replace("Send ", f"{outgoing} ")
+    text = text.replace("Recv ", f"{incoming} ")
+    text = text.replace("Message Sent statistics (all, sent bytes)", title)
+    text = text.replace("@--- End", f"{incoming}  3  1  40  8  8  8  320\n@--- End")
+    assert imported(text.encode()).totals("bytes_sent", rank=None) == {
+        "MPI_Allreduce": 0, f"MPI_{outgoing}": 160000, f"MPI_{incoming}": 0}

@@ -2,14 +2,29 @@
 #include "import/fields.h"
 #include "import/importer.h"
 #include "support/index.h"
+#include "support/system.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 #include <time.h>
 
 struct site {
     char *function, *file;
     uint64_t line;
+};
+
+/* Regions for the time in MPI that no row of a rank accounts for. */
+#define ALL_CALLS "MPI (all calls)"
+#define UNLISTED_CALLS "MPI (unlisted calls)"
+
+struct task {
+    double mpi_s, listed_s;
+};
+
+struct function_total {
+    char *name;
+    double seconds;
 };
 
 struct report {
@@ -19,9 +34,14 @@ struct report {
     const struct section *section; /* NULL in one that is not read */
     ARRAY(struct site) sites;
     struct index site_ids;
-    uint64_t ranks;
+    ARRAY(struct task) tasks;
+    ARRAY(struct function_total) totals; /* of the top twenty sites, over all ranks */
+    struct index total_names;
+    terms_t terms; /* of a concise report */
+    uint64_t listed_calls, all_calls;
     double start; /* 0 if it is unknown */
-    bool has_mpi_time, has_calls, has_ended;
+    double mean_task_s;
+    bool is_concise, has_ended;
 };
 
 struct section {
@@ -40,15 +60,68 @@ static bool read_task(struct report *report, char *row)
     double whole_s, mpi_s;
     if (is_sum_over_ranks(row))
         return true;
-    if (!field_count(&row, &rank) || rank != report->ranks || !field_number(&row, &whole_s) ||
+    if (!field_count(&row, &rank) || rank != report->tasks.count || !field_number(&row, &whole_s) ||
         !field_number(&row, &mpi_s))
         return false;
-    report->ranks++;
-    report->has_mpi_time |= mpi_s > 0;
+    ARRAY_ADD(report->tasks)->mpi_s = mpi_s;
     import_seconds(report->import, import_root(report->import, (int64_t)rank, 0), whole_s,
                    INCLUSIVE);
     if (report->start > 0)
         import_start_time(report->import, (int64_t)rank, report->start);
+    return true;
+}
+
+/* For the profiles, and for the record that stands alone if there turn out to be none. */
+static void add_term(struct report *report, const char *key, const char *value)
+{
+    struct error ignored;
+    import_term(report->import, ALL_RANKS, key, value);
+    if (*value)
+        terms_add_user(&report->terms, key, value, TYPE_TEXT, &ignored);
+}
+
+static void add_figure(struct report *report, const char *key, double figure)
+{
+    AUTO_FREE char *value = text_format("%.9g", figure);
+    add_term(report, key, value);
+}
+
+static bool read_task_statistics(struct report *report, char *row)
+{
+    static const char *const labels[] = {"Max", "Mean", "Min", "Stddev", "Aggregate", NULL};
+    static const char *const names[] = {"max", "mean", "min", NULL, "sum"};
+    const int statistic = word_number(field_word(&row), labels);
+    double whole_s, mpi_s;
+    report->is_concise = true;
+    if (statistic >= 0 && !names[statistic]) /* which is not a number for one task */
+        return true;
+    if (statistic < 0 || !field_number(&row, &whole_s) || !field_number(&row, &mpi_s))
+        return false;
+    AUTO_FREE char *whole_key = text_format("mpip.app_time.%s_s", names[statistic]);
+    AUTO_FREE char *mpi_key = text_format("mpip.mpi_time.%s_s", names[statistic]);
+    add_figure(report, whole_key, whole_s);
+    add_figure(report, mpi_key, mpi_s);
+    if (text_equal(names[statistic], "max"))
+        add_figure(report, "run.elapsed_s", whole_s);
+    if (text_equal(names[statistic], "mean"))
+        report->mean_task_s = whole_s;
+    /* Times have six decimals, so the quotient of very short ones does not tell. */
+    if (text_equal(names[statistic], "sum") && report->mean_task_s > 0 &&
+        whole_s / report->mean_task_s * 1e-6 < report->mean_task_s / 2)
+        add_figure(report, "run.processes", round(whole_s / report->mean_task_s));
+    return true;
+}
+
+static bool read_top_site(struct report *report, char *row)
+{
+    const char *name = field_word(&row);
+    uint64_t id;
+    double ms;
+    if (!field_count(&row, &id) || !field_number(&row, &ms))
+        return false;
+    struct function_total *total = INDEXED_BY_TEXT(report->totals, report->total_names, name);
+    total->name = total->name ? total->name : bounded_name(name);
+    total->seconds += ms / 1e3;
     return true;
 }
 
@@ -82,7 +155,7 @@ static bool read_site(struct report *report, char *row)
 struct statistics {
     bool is_sum;
     size_t node;
-    uint64_t calls;
+    uint64_t rank, calls;
     double max, mean, min;
     double next; /* a share of the time, or the sum of the sizes */
 };
@@ -95,12 +168,12 @@ static bool read_statistics(struct report *report, char *row, struct statistics 
         return false;
     read->is_sum = is_sum_over_ranks(row);
     if (read->is_sum)
-        return true;
+        return *field_word(&row) && field_count(&row, &read->calls);
     if (!field_count(&row, &rank) || !field_count(&row, &read->calls) ||
         !field_number(&row, &read->max) || !field_number(&row, &read->mean) ||
         !field_number(&row, &read->min) || !field_number(&row, &read->next))
         return false;
-    if (rank >= report->ranks)
+    if (rank >= report->tasks.count)
         return lines_fail(&report->lines, report->error,
                           "rank %" PRIu64 " is not in the table of MPI time", rank);
 
@@ -116,6 +189,7 @@ static bool read_statistics(struct report *report, char *row, struct statistics 
         region.file = site->file;
         region.line = (int64_t)site->line;
     }
+    read->rank = rank;
     read->node =
         import_child(report->import, import_root(report->import, (int64_t)rank, 0), &region);
     return true;
@@ -126,9 +200,10 @@ static bool read_times(struct report *report, char *row)
     struct statistics ms = {0};
     if (!read_statistics(report, row, &ms))
         return false;
+    *(ms.is_sum ? &report->all_calls : &report->listed_calls) += ms.calls;
     if (ms.is_sum)
         return true;
-    report->has_calls = true;
+    report->tasks.items[ms.rank].listed_s += (double)ms.calls * ms.mean / 1e3;
     import_calls(report->import, ms.node, (double)ms.calls);
     import_seconds(report->import, ms.node, (double)ms.calls * ms.mean / 1e3, INCLUSIVE);
     import_extremes(report->import, ms.node, ms.min / 1e3, ms.max / 1e3);
@@ -145,16 +220,30 @@ static bool read_sizes(struct report *report, char *row)
     return true;
 }
 
+/* What is read or fetched has no place, since mpiP does not count what messages bring. */
+static bool read_outgoing_sizes(struct report *report, char *row)
+{
+    return text_starts_with(row, "File_read") || text_starts_with(row, "File_iread") ||
+           text_starts_with(row, "Get ") || text_starts_with(row, "Rget ") ||
+           read_sizes(report, row);
+}
+
+#define SIZE_COLUMNS "name, site, rank, count, max, mean, min and sum"
+
 static const struct section sections[] = {
+    {"Task Time Statistics", "AppTime", "a statistic, its AppTime and its MPITime",
+     read_task_statistics},
+    {"Aggregate Time (top", "Call ", "call, site and time", read_top_site},
+    {"Callsite I/O statistics (all,", "Name", SIZE_COLUMNS, read_outgoing_sizes},
+    {"Callsite RMA statistics (all,", "Name", SIZE_COLUMNS, read_outgoing_sizes},
     {"MPI Time (seconds)", "Task", "the next task, its AppTime and its MPITime", read_task},
     {"Callsites:", "ID", "a new site's ID, level, place, function and call", read_site},
     {"Callsite Time statistics (all,", "Name", "name, site, rank, count, max, mean, min and App%",
      read_times},
-    {"Callsite Message Sent statistics (all,", "Name",
-     "name, site, rank, count, max, mean, min and sum", read_sizes},
+    {"Callsite Message Sent statistics (all,", "Name", SIZE_COLUMNS, read_sizes},
 };
 
-static bool open_section(struct report *report, const char *line)
+static void open_section(struct report *report, char *line)
 {
     const char *title = line + strspn(line, "@- \t");
     report->section = NULL;
@@ -162,10 +251,6 @@ static bool open_section(struct report *report, const char *line)
         if (text_starts_with(title, sections[i].title))
             report->section = &sections[i];
     report->has_ended = text_starts_with(title, "End of Report");
-    return !text_starts_with(title, "Task Time Statistics") ||
-           lines_fail(&report->lines, report->error,
-                      "a concise report has no counts and no times by rank; "
-                      "run mpiP without -c, or with -v");
 }
 
 static void read_start(struct report *report, const char *value)
@@ -185,22 +270,21 @@ static void read_header(struct report *report, char *line)
     *colon = '\0';
     const char *key = text_trim(line + 1);
     char *value = text_trim(colon + 1);
-    struct import *import = report->import;
     uint64_t rank;
     if (text_equal(key, "Command")) {
-        import_term(import, ALL_RANKS, "run.command", value);
-        import_term(import, ALL_RANKS, "application.name", base_name(field_word(&value)));
+        add_term(report, "run.command", value);
+        add_term(report, "application.name", base_name(field_word(&value)));
     } else if (text_equal(key, "Version")) {
-        import_term(import, ALL_RANKS, "data.tool.version", value);
+        add_term(report, "data.tool.version", value);
     } else if (text_equal(key, "Start time")) {
         read_start(report, value);
     } else if (text_equal(key, "MPI Task Assignment")) {
         if (field_count(&value, &rank) && *value)
-            import_host(import, (int64_t)rank, fields_rest(value));
+            import_host(report->import, (int64_t)rank, fields_rest(value));
     } else if (text_equal(key, "Timer Used")) {
-        import_term(import, ALL_RANKS, "mpip.timer", value);
+        add_term(report, "mpip.timer", value);
     } else if (text_equal(key, "MPIP env var") && !text_equal(value, "[null]")) {
-        import_term(import, ALL_RANKS, "mpip.options", value);
+        add_term(report, "mpip.options", value);
     }
 }
 
@@ -209,10 +293,8 @@ static bool read_line(struct report *report, char *line)
     if (report->has_ended && *line == '@')
         return lines_fail(&report->lines, report->error,
                           "a second report follows the first; import each from its own file");
-    if (text_starts_with(line, "@-"))
-        return open_section(report, line);
     if (*line == '@') {
-        read_header(report, line);
+        (line[1] == '-' ? open_section : read_header)(report, line);
         return true;
     }
     const struct section *section = report->section;
@@ -225,6 +307,46 @@ static bool read_line(struct report *report, char *line)
            lines_fail(&report->lines, report->error, "expected %s", section->columns);
 }
 
+/* The figures by function, where the report has them only for all ranks together. */
+static void add_totals(struct report *report)
+{
+    FOR_EACH (total, report->totals) {
+        AUTO_FREE char *key = text_format("mpip.top_sites.MPI_%s_s", total->name);
+        add_figure(report, key, total->seconds);
+    }
+}
+
+static void make_record(struct report *report)
+{
+    struct record *record = import_record(report->import);
+    add_term(report, "data.tool.name", "mpiP");
+    if (report->start > 0)
+        terms_take(&report->terms, "run.start", utc_text((int64_t)report->start * 1000000000));
+    terms_settle(&report->terms);
+    record_overlay(record, &report->terms);
+    import_note(report->import,
+                "a concise mpiP report has no rank's figures, so its totals are terms of the "
+                "record, custom.mpip.*; MPIP=-v gives a report with profiles too");
+}
+
+/* -d leaves out every row of a rank, and -t those below a threshold. */
+static void add_unlisted_time(struct report *report)
+{
+    const struct import_region region = {.name = report->listed_calls ? UNLISTED_CALLS : ALL_CALLS,
+                                         .kind = REGION_KIND_MPI};
+    FOR_EACH (task, report->tasks) {
+        if (task->mpi_s <= task->listed_s)
+            continue;
+        const size_t root = import_root(report->import, task - report->tasks.items, 0);
+        import_seconds(report->import, import_child(report->import, root, &region),
+                       task->mpi_s - task->listed_s, INCLUSIVE);
+        import_note(report->import,
+                    "the report does not list %s calls by rank, so their time is "
+                    "the region '%s', whose calls are not counted",
+                    report->listed_calls ? "some" : "the", region.name);
+    }
+}
+
 static bool read_report(struct report *report)
 {
     for (char *line; (line = lines_next(&report->lines));)
@@ -232,11 +354,14 @@ static bool read_report(struct report *report)
             return false;
     if (!report->has_ended)
         return lines_fail(&report->lines, report->error, "truncated: \"End of Report\" is missing");
-    if (report->ranks == 0)
+    if (!report->tasks.count && !report->is_concise)
         return lines_fail(&report->lines, report->error, "the report has no table of MPI time");
-    if (report->has_mpi_time && !report->has_calls)
-        return lines_fail(&report->lines, report->error,
-                          "the report has no call-site statistics; run mpiP without -d");
+    if (!report->listed_calls)
+        add_totals(report);
+    if (!report->tasks.count)
+        make_record(report);
+    else if (!report->listed_calls || report->listed_calls < report->all_calls)
+        add_unlisted_time(report);
     import_note(report->import, "mpiP prints times to three digits, and sizes to four");
     return true;
 }
@@ -249,6 +374,12 @@ static bool read_mpip(const struct import_file *file, struct import *import, str
         free(site->function);
         free(site->file);
     }
+    FOR_EACH (total, report.totals)
+        free(total->name);
+    ARRAY_FREE(report.totals);
+    ARRAY_FREE(report.tasks);
+    index_free(&report.total_names);
+    terms_free(&report.terms);
     ARRAY_FREE(report.sites);
     index_free(&report.site_ids);
     lines_free(&report.lines);

@@ -11,6 +11,7 @@ struct reader {
     struct line_reader lines;
     char *line; /* in hand; NULL after the last */
     struct error *error;
+    const char *file_name;
     char *metric;
     bool is_clock, has_squares;
     tau_rows_t rows;
@@ -165,16 +166,36 @@ static bool read_timers(struct reader *reader, uint64_t count)
     return true;
 }
 
-/* Each metric's file repeats them. */
-static bool read_events(struct reader *reader)
+/* Two processes that take themselves for one rank write the same file, and TAU truncates it only
+ * when it opens it. What is left of the longer profile then follows the shorter one. */
+static bool pass_over_tail(struct reader *reader)
 {
-    uint64_t count, found = 0;
+    const size_t first = reader->lines.number;
+    uint64_t count;
     if (!reader->line)
         return true;
+    for (; reader->line; advance(reader))
+        if (after_heading(reader->line, SIGNATURE, &count))
+            return FAIL(reader, "a second profile follows the first; give each a file of its own");
+    import_note(reader->source.import,
+                "%.80s: the lines from %zu on follow a whole profile, and were left out; another "
+                "process may have written to the same file",
+                reader->file_name, first);
+    return true;
+}
+
+/* Each metric's file repeats them. TAU writes no heading for them if there are none. */
+static bool read_events(struct reader *reader)
+{
+    uint64_t count;
     if (!after_heading(reader->line, "userevents", &count))
-        return FAIL(reader, "expected the number of events and 'userevents', but found '%.40s'",
-                    reader->line);
-    for (advance(reader); reader->line; advance(reader)) {
+        return true;
+    advance(reader);
+    for (uint64_t found = 0; found < count || (reader->line && *reader->line == '#');
+         advance(reader)) {
+        if (!reader->line)
+            return FAIL(reader, "the heading promises %" PRIu64 " events, but there are %" PRIu64,
+                        count, found);
         if (*reader->line == '#')
             continue;
         double numbers[TAU_EVENT_NUMBERS];
@@ -185,22 +206,22 @@ static bool read_events(struct reader *reader)
             return FAIL(reader, "the event's count is out of range");
         found++;
     }
-    return found == count ||
-           FAIL(reader, "the heading promises %" PRIu64 " events, but there are %" PRIu64, count,
-                found);
+    return true;
 }
 
 static bool read_file(const struct import_file *file, struct import *import, struct error *error)
 {
-    struct reader reader = {
-        .source.import = import, .lines.rest = file->bytes.bytes, .error = error};
+    struct reader reader = {.source.import = import,
+                            .lines.rest = file->bytes.bytes,
+                            .error = error,
+                            .file_name = file->name};
     int64_t numbers[3];
     if (parse_name(file->name, numbers) &&
         !tau_source_set(&reader.source, numbers[0], numbers[1], numbers[2]))
         return fail(error, "a number in the file's name is out of range");
     uint64_t count = 0;
-    bool is_read =
-        read_header(&reader, &count) && read_timers(&reader, count) && read_events(&reader);
+    bool is_read = read_header(&reader, &count) && read_timers(&reader, count) &&
+                   read_events(&reader) && pass_over_tail(&reader);
     lines_free(&reader.lines);
     free(reader.metric);
     ARRAY_FREE(reader.rows);

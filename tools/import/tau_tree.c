@@ -9,6 +9,9 @@
 
 #include <string.h>
 
+/* Of a value in a row: a microsecond, or one event. */
+#define ROUNDING 1
+
 #define CONTEXT "[CONTEXT] "
 #define SAMPLE "[SAMPLE] "
 #define UNWIND "[UNWIND] "
@@ -145,6 +148,33 @@ static void link_paths(struct tree *tree)
             flat->is_remainder = true;
         }
     }
+}
+
+static int compare_longest_first(const void *left, const void *right)
+{
+    const struct entry *a = *(struct entry *const *)left, *b = *(struct entry *const *)right;
+    return a->path.count != b->path.count ? ORDER_OF(b->path.count, a->path.count) : ORDER_OF(a, b);
+}
+
+/* Where a path is too long for a row, Perigee's export counts what is below it as exclusive to the
+ * last row, although other timers' flat rows have it. So paths give back what exceeds their own. */
+static void trim_paths_to_flat_rows(struct tree *tree)
+{
+    ARRAY(struct entry *) paths = {0};
+    FOR_EACH (entry, tree->entries)
+        if (entry->path.count > 1)
+            *ARRAY_ADD(paths) = entry;
+    ARRAY_SORT(paths, compare_longest_first);
+    FOR_EACH (path, paths) {
+        struct entry *entry = *path;
+        struct entry *flat = find_entry(tree, &entry->path.items[entry->path.count - 1], 1);
+        if (!flat || flat->exclusive >= -ROUNDING)
+            continue;
+        const double excess = fmin(-flat->exclusive, entry->exclusive);
+        entry->exclusive -= excess;
+        flat->exclusive += excess;
+    }
+    ARRAY_FREE(paths);
 }
 
 /* ---- Placing them ---- */
@@ -312,6 +342,7 @@ void tau_take_timers(const struct tau_source *source, const tau_rows_t *rows, co
         strings_free(&groups);
     }
     link_paths(&tree);
+    trim_paths_to_flat_rows(&tree);
     place_all(&tree);
     if (!counter)
         add_samples(&tree, rows);
