@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define BLANKS " \t"
+#define NO_BREAK_SPACE "\xc2\xa0" /* which comes with pasting */
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static bool is_quote(char c)
@@ -10,9 +11,19 @@ static bool is_quote(char c)
     return c == '"' || c == '\'';
 }
 
+static size_t blanks_at(const char *text)
+{
+    size_t length = strspn(text, BLANKS);
+    while (text_starts_with(text + length, NO_BREAK_SPACE)) {
+        length += strlen(NO_BREAK_SPACE);
+        length += strspn(text + length, BLANKS);
+    }
+    return length;
+}
+
 static bool is_blank_or_comment(const char *text)
 {
-    text += strspn(text, BLANKS);
+    text += blanks_at(text);
     return !*text || *text == '#' || *text == ';';
 }
 
@@ -40,8 +51,8 @@ static char *between_quotes(char *opening, char *closing)
 static char *without_comment(char *text)
 {
     char *mark = text;
-    while (*mark && !(strchr(BLANKS, *mark) && mark[1] == '#'))
-        mark++;
+    for (size_t blanks; *mark && !((blanks = blanks_at(mark)) && mark[blanks] == '#');)
+        mark += GREATER(blanks, 1);
     *mark = '\0';
     return text_trim(text);
 }
@@ -49,7 +60,7 @@ static char *without_comment(char *text)
 static bool read_value(struct assignment_reader *reader, char *text, bool is_exported,
                        struct error *error)
 {
-    char *start = text + strspn(text, BLANKS);
+    char *start = text + blanks_at(text);
     char *closing = is_quote(*start) ? closing_quote(start) : NULL;
     if (is_quote(*start) && !strchr(start + 1, *start))
         return fail(error, "the closing quote is missing");
@@ -67,8 +78,8 @@ static bool read_assignment(struct assignment_reader *reader, char *line, struct
     if (!value)
         return fail(error, "it is not of the form key=value");
     const size_t length = strlen("export");
-    const bool is_exported = text_starts_with(key, "export") && strspn(key + length, BLANKS);
-    key = is_exported ? text_trim(key + length) : key;
+    const bool is_exported = text_starts_with(key, "export") && blanks_at(key + length);
+    key += is_exported ? length + blanks_at(key + length) : 0;
     char *closing = is_quote(*key) ? closing_quote(key) : NULL;
     reader->key = closing ? between_quotes(key, closing) : key;
     return read_value(reader, value, is_exported, error);
