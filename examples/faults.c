@@ -18,7 +18,8 @@
 
 enum {
     STEPS = 20,
-    STEP_MS = 50
+    STEP_MS = 50,
+    MEBIBYTE = 1 << 20
 };
 
 static const char *fault = "none";
@@ -88,8 +89,9 @@ static void compute(int step, int is_slow)
         perigee_resume();
     }
     if (has("memory_growth")) {
+        /* The first touch of a page is slow and erratic, so more would be a fault of time too. */
         static char *volatile history[2 * STEPS];
-        history[step] = memset(malloc(4 << 20), 1, 4 << 20);
+        history[step] = memset(malloc(MEBIBYTE / 2), 1, MEBIBYTE / 2);
     }
 }
 

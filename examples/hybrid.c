@@ -13,7 +13,8 @@
 enum {
     THREADS = 2,
     STEPS = 10,
-    STEP_MS = 50
+    STEP_MS = 50,
+    FEWEST_SWEEPS = 100
 };
 
 static const char *fault = "none";
@@ -47,7 +48,8 @@ static void gather_forces(void)
 static void update_cells(void)
 {
     static volatile double cells[THREADS];
-    for (double end = omp_get_wtime() + 2e-3 * STEP_MS; omp_get_wtime() < end;) {
+    const double end = omp_get_wtime() + 2e-3 * STEP_MS;
+    for (int sweep = 0; sweep < FEWEST_SWEEPS || omp_get_wtime() < end; sweep++) {
 #pragma omp parallel for num_threads(THREADS)
         for (int i = 0; i < THREADS; i++)
             cells[i] = cells[i] + 1;

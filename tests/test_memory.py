@@ -235,3 +235,27 @@ def test_what_is_merely_never_freed_is_no_leak(compiled):
 def test_planted_churn_is_found(compiled):
     churn = findings_of_example(compiled, "churn")["allocation_churn"]
     assert churn["regions"] == ["sort particles"]
+
+
+@pytest.mark.parametrize("option", ["--memory", "--sample"])
+def test_the_allocator_is_not_blamed_for_what_it_does_after_mpi(compiled, option):
+    program = compiled("memory/stages.c", "-fno-builtin", compiler=OPEN_MPI.cc)
+    perigee("run", option, "--sample-rate", "1000", "-o", "run", "--", *OPEN_MPI.launch(1),
+            program, "churn afterwards")
+    assert "allocat" not in str(Run().json()["findings"])
+
+
+@pytest.mark.parametrize("option", ["--memory", "--openmp"])
+@pytest.mark.parametrize("case, grows", [("free at the end", False), ("keep", True)])
+def test_memory_that_is_freed_gets_no_forecast(compiled, option, case, grows):
+    program = compiled("memory/stages.c", "-fno-builtin", compiler=OPEN_MPI.cc)
+    perigee("run", option, "-o", "run", "--", *OPEN_MPI.launch(1), program, case)
+    assert ("memory_growth" in [finding["kind"] for finding in Run().json()["findings"]]) == grows
+
+
+def test_the_allocator_is_blamed_once_when_it_is_also_sampled(compiled):
+    perigee("run", "--memory", "--sample", "--sample-rate", "1000", "-o", "run", "--",
+            compiled(ROOT / "examples" / "leak.c", *link_flags()), "churn")
+    report = Run().json()
+    said = str([report["findings"], report["audit"]["notes"]])
+    assert "Time goes to allocating" in said and "Time in the allocator" not in said

@@ -165,6 +165,17 @@ def test_any_view_can_be_had_at_a_snapshot(snapshots):
     assert "sizes and peers: not measured" in text("--snapshot", "step", "--view", "mpi")
 
 
+def test_a_host_whose_clock_is_wrong_is_placed_by_the_end_of_mpi_init():
+    for rank, hours_wrong in enumerate([0, 1]):
+        profile = Profile(2, rank, 2, host=f"n{rank}",
+                          start_ns=PROCESS["start_ns"] + hours_wrong * 3600 * 10**9)
+        profile.interval(1000)
+        profile.interval(1000)
+        profile.write()
+    assert [(row["to_s"], row["ranks"]) for row in data()["timeline"]["intervals"]] == [
+        (1, 2), (2, 2)]
+
+
 def test_timelines_are_resampled_onto_one_grid():
     first, late = Profile(3, 0, 2), Profile(2, 1, 2, start_ns=PROCESS["start_ns"] + 10**9)
     first.interval(2000, {"work": 1000}, mpi_ms=1000, sent=800, resident_kib=100)

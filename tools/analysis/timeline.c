@@ -24,11 +24,30 @@ static uint32_t region_number(struct timeline *timeline, const struct profile_re
     return (uint32_t)(region - timeline->regions.items);
 }
 
+/* Ranks leave MPI_Init nearly together. So where another host's clock says that they did not, it is
+ * wrong, and that moment places the rank instead. */
+static int64_t start_ns_of(struct timeline *timeline, const struct profile_process *process)
+{
+    const int64_t most_skew_ns = 1000000000;
+    if (process->mpi < MPI_STATE_RUNNING)
+        return process->start_ns;
+    const int64_t mpi_start_ns =
+        process->start_ns + (int64_t)fmin(1e9 * profile_seconds(process, process->mpi_from), 1e17);
+    if (!timeline->first_host) {
+        timeline->first_host = text_copy(process->host);
+        timeline->first_mpi_start_ns = mpi_start_ns;
+    }
+    const int64_t skew_ns = mpi_start_ns - timeline->first_mpi_start_ns;
+    return llabs(skew_ns) > most_skew_ns && !text_equal(process->host, timeline->first_host)
+               ? process->start_ns - skew_ns
+               : process->start_ns;
+}
+
 void timeline_add(struct timeline *timeline, const struct profile *profile, double until)
 {
     double ms = 0;
     struct rank_timeline rank = {.rank = profile->process.rank,
-                                 .start_ns = profile->process.start_ns,
+                                 .start_ns = start_ns_of(timeline, &profile->process),
                                  .intervals =
                                      allocate(profile->intervals.count, sizeof *rank.intervals)};
     FOR_EACH (row, profile->intervals) {
@@ -180,6 +199,7 @@ void timeline_finish(struct timeline *timeline, size_t most)
 
 void timeline_free(struct timeline *timeline)
 {
+    free(timeline->first_host);
     FOR_EACH (rank, timeline->ranks) {
         free(rank->intervals);
         free(rank->parts);

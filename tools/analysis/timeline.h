@@ -32,6 +32,8 @@ struct timeline {
     ARRAY(struct timeline_region) regions; /* by their totals, once finished */
     double step;                           /* the length of each cell but the last */
     int64_t start_ns;                      /* since the epoch */
+    char *first_host;
+    int64_t first_mpi_start_ns; /* when MPI_Init ended on a rank there, by that host's clock */
     /* The grid depends on all ranks, so their intervals are kept until then, in a compact form. */
     ARRAY(struct rank_timeline) ranks;
     struct index index;

@@ -134,16 +134,12 @@ void check_step_time(struct audit *audit)
         strings_add(&finding->regions, worst.name);
 }
 
-/* The timeline's last reading is taken at the exit. */
-static bool was_freed(const struct audit *audit, const struct timeline_cell *last, double rise)
+/* A leak is still there at the end. Much else may have been freed by then, so a fall says nothing;
+ * but less than the rise is left, or the rank is back where it began. */
+static bool was_freed(const struct rank_peak *rank, double before, double rise)
 {
-    const struct timeline *timeline = &audit->overview->timeline;
-    for (const struct timeline_cell *cell = last;
-         cell < timeline->cells.items + timeline->cells.count; cell++)
-        if (cell->resident.ranks == last->resident.ranks &&
-            last->resident.max - cell->resident.max > rise / 2)
-            return true;
-    return heap_freed_by_the_end(audit->overview, last->resident.max_rank) > rise / 2;
+    return rank->resident_at_end < rise / 2 || fabs(rank->resident_at_end - before) < rise / 2 ||
+           (rank->heap > rise / 2 && rank->heap_at_end < rise / 2);
 }
 
 void check_memory_growth(struct audit *audit)
@@ -162,7 +158,8 @@ void check_memory_growth(struct audit *audit)
             marks[q + 1]->resident.max - marks[q]->resident.max < 0.1 * rise)
             return;
     if (rise < LEAST_MEMORY_RISE || rise < 0.1 * first->resident.max ||
-        was_freed(audit, last, rise))
+        was_freed(peak_of_rank(audit->overview, last->resident.max_rank), first->resident.max,
+                  rise))
         return;
     struct finding *finding = raise_finding(audit, "memory_growth", "Memory keeps growing", NAN);
     rank_set_add(&finding->ranks, (uint32_t)last->resident.max_rank);

@@ -61,8 +61,8 @@ static double take_delays(struct audit *audit, const double *delays, double cost
     }
     const double of_work = before - ledger_work(&audit->ledger, NULL).max;
     const double in_mpi =
-        lateness +
-        busiest->time.in_mpi * (1 - audit->ledger.ranks[row_number(audit, busiest)].on_cpu);
+        fmax(lateness,
+             busiest->time.in_mpi * (1 - audit->ledger.ranks[row_number(audit, busiest)].on_cpu));
     return fmin(cost,
                 of_work + ledger_take_communication(&audit->ledger, fmax(in_mpi, cost - of_work)));
 }

@@ -9,13 +9,13 @@ struct memory {
     struct heap heap;
 };
 
-double heap_freed_by_the_end(const struct overview *overview, int64_t rank)
+const struct rank_peak *peak_of_rank(const struct overview *overview, int64_t rank)
 {
     const struct memory *memory = overview->topics[TOPIC_memory];
-    FOR_EACH (peak, memory->resident.ranks)
-        if (peak->rank == rank)
-            return fmax(peak->heap - peak->heap_at_end, 0);
-    return 0;
+    const struct rank_peak *peak = memory->resident.ranks.items;
+    while (peak->rank != rank)
+        peak++;
+    return peak;
 }
 
 const char *memory_hint(const struct overview *overview)

@@ -3,8 +3,8 @@
 
 #include "topics/section.h"
 
-/* What a rank's heap had at its peak and not at its end. 0 if it was not measured. */
-double heap_freed_by_the_end(const struct overview *overview, int64_t rank);
+/* Of one of the overview's ranks. */
+const struct rank_peak *peak_of_rank(const struct overview *overview, int64_t rank);
 bool allocator_was_timed(const struct overview *overview);
 /* A sentence on how to see which regions hold the memory. */
 const char *memory_hint(const struct overview *overview);
@@ -14,8 +14,8 @@ const char *memory_hint(const struct overview *overview);
 struct rank_peak {
     int64_t rank;
     size_t host;
-    double resident, heap; /* NAN if not measured */
-    double heap_at_end;
+    double resident, heap;               /* NAN if not measured */
+    double resident_at_end, heap_at_end; /* the first is NAN without a timeline */
 };
 
 struct resident {

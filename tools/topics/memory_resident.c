@@ -61,7 +61,11 @@ void resident_add(struct resident *resident, const struct profile *profile)
         .host = (size_t)(host - resident->hosts.items),
         .resident = process->peak_resident_kib ? 1024 * (double)process->peak_resident_kib : NAN,
         .heap = heap_is_measured(profile) ? 0 : NAN,
+        .resident_at_end = NAN,
     };
+    FOR_EACH (interval, profile->intervals)
+        if (interval->resident_kib)
+            peak->resident_at_end = 1024 * (double)interval->resident_kib;
     FOR_EACH (mark, profile->heap_marks)
         peak->heap = fmax(peak->heap, (double)mark->heap_peak);
     FOR_EACH (row, profile->allocations)

@@ -4,14 +4,15 @@
 #include "audit/checks.h"
 #include "format/openmp_waits.h"
 
-/* Starting and ending a team takes some microseconds, which is much of a region this short. */
+/* Starting and ending a team takes some microseconds, which is much beside so little work. The
+ * region's own time cannot tell, since it grows with the time that a worker takes to wake. */
 #define TINY_REGION_S 50e-6
 #define MANY_CALLS 1000
 
 static bool is_tiny(const struct parallel_region *region)
 {
     return region->calls >= MANY_CALLS * region->ranks && region->threads > region->ranks &&
-           region->time < TINY_REGION_S * region->calls;
+           region->most_work + region->mean.at_locks < TINY_REGION_S * region->calls;
 }
 
 /* These are sums over ranks. No second is in two of them. */
@@ -46,9 +47,10 @@ static void show_locks(struct finding *finding, const struct parallel_region *re
 
 static void show_size(struct finding *finding, const struct parallel_region *region)
 {
-    add_evidence(finding, "'%s' runs %s times a rank, for %s each.", region->name,
-                 count_text(region->calls / region->ranks).text,
-                 seconds_text(region->time / region->calls).text);
+    add_evidence(finding, "'%s' runs %s times a rank, for %s each, of which %s is work.",
+                 region->name, count_text(region->calls / region->ranks).text,
+                 seconds_text(region->time / region->calls).text,
+                 seconds_text(region->most_work / region->calls).text);
 }
 
 static const struct region_finding {

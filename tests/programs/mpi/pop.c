@@ -1,12 +1,27 @@
 /* The worked cases of the POP model. Work is a sleep, and a unit of it the second argument, in ms.
- */
+ * Each rank prints the seconds that it worked, and those that the case took. */
 #include "cases.h"
 
 #include <unistd.h>
 
-static void work(double units)
+static double worked, took;
+
+/* After MPI_Finalize, since a write may cost the rank its CPU. */
+__attribute__((destructor)) static void tell(void)
+{
+    printf("%f %f\n", worked, took);
+}
+
+static void sleep_for(double units)
 {
     usleep((useconds_t)(units * 1000 * strtod(variant, NULL)));
+}
+
+static void work(double units)
+{
+    const double start = PMPI_Wtime();
+    sleep_for(units);
+    worked += PMPI_Wtime() - start;
 }
 
 static void staircase(void)
@@ -36,7 +51,7 @@ static void swapped(void)
 static void slow_network(void *from, void *to, int *count, MPI_Datatype *type)
 {
     (void)from, (void)to, (void)count, (void)type;
-    work(0.5);
+    sleep_for(0.5);
 }
 
 /* The reduction's operator stands in for a slow network: its time is inside MPI. */
@@ -50,4 +65,18 @@ static void exchange(void)
     MPI_Op_free(&slow);
 }
 
-RUN_CASES(MPI_THREAD_SINGLE, CASE(staircase), CASE(token), CASE(swapped), CASE(exchange))
+#define TIMED(name)                        \
+    static void timed_##name(void)         \
+    {                                      \
+        const double start = PMPI_Wtime(); \
+        name();                            \
+        took = PMPI_Wtime() - start;       \
+    }
+
+TIMED(staircase)
+TIMED(token)
+TIMED(swapped)
+TIMED(exchange)
+
+RUN_CASES(MPI_THREAD_SINGLE, {"staircase", timed_staircase}, {"token", timed_token},
+          {"swapped", timed_swapped}, {"exchange", timed_exchange})
