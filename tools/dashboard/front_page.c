@@ -1,6 +1,7 @@
 #include "dashboard/front_page.h"
 
 #include "render/page.h"
+#include "store/search_terms.h"
 
 #ifdef HAVE_CHART_JS
 
@@ -113,6 +114,10 @@ void print_front_page(FILE *out, const struct history *history, const struct web
     json_t *data = json_pack("{so sb so so so so}", "title", json_text(site->title), "anonymised",
                              site->is_anonymous, "rule", rule, "runs", runs, "series", all_series,
                              "terms", writer.terms);
+    struct search_data *search = search_data_start();
+    FOR_EACH (run, history->runs)
+        search_data_add_run(search, &run->digest.record);
+    json_object_set_new(data, "search", search_data_finish(search));
     write_page(out, (const char *const[]){"dashboard/", NULL}, data);
     json_decref(data);
     index_free(&writer.pairs);

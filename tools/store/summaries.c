@@ -2,6 +2,7 @@
 
 #include "format/gzip.h"
 #include "format/record_xml.h"
+#include "store/search_terms.h"
 #include "support/system.h"
 
 #include <inttypes.h>
@@ -27,15 +28,15 @@
     X(bytes_sent, bytes_sent)              \
     X(max_inclusive_s, greatest_inclusive) \
     X(max_exclusive_s, greatest_exclusive)
-/* X(column, term, value if the record lacks it) */
-#define RUN_TERMS(X)                              \
-    X(application, "application.name", "unknown") \
-    X(experiment, "run.experiment", "default")    \
-    X(name, "run.name", "unnamed")                \
-    X(start, "run.start", NULL)                   \
-    X(revision, "application.vcs.revision", NULL) \
-    X(machine, "system.machine", NULL)            \
-    X(status, "run.job_completion_status", NULL)
+/* X(column, term) */
+#define RUN_TERMS(X)                        \
+    X(application, "application.name")      \
+    X(experiment, "run.experiment")         \
+    X(name, "run.name")                     \
+    X(start, "run.start")                   \
+    X(revision, "application.vcs.revision") \
+    X(machine, "system.machine")            \
+    X(status, "run.job_completion_status")
 
 #define LISTED(column, ...) ", " #column
 #define MARK(...) ", ?"
@@ -43,21 +44,11 @@
 
 /* ---- Storing ---- */
 
-/* If ranks differ and none is in the majority, the first one's. */
-static const char *any_value(const terms_t *terms, const char *key, const char *fallback)
-{
-    const char *value = terms_value(terms, key);
-    FOR_EACH (term, *terms)
-        if (!value && text_equal(term->key, key))
-            value = term->value;
-    return value ? value : fallback;
-}
-
 static int64_t store_run(struct sql *sql, int64_t id, const char *fingerprint,
-                         const struct digest *digest)
+                         const struct digest *digest, const terms_t *terms)
 {
     AUTO_FREE char *now = utc_text(clock_ns(CLOCK_REALTIME));
-#define TERM(column, key, fallback) TEXT_VALUE(any_value(&digest->record.terms, key, fallback)),
+#define TERM(column, key) TEXT_VALUE(terms_value(terms, key)),
 #define COUNT(column, field) digest->field ? INTEGER_VALUE(digest->field) : NO_VALUE,
 #define FIGURE(column, field) NUMBER_VALUE(digest->field),
     const struct sql_value values[] = {TEXT_VALUE(now), INTEGER_VALUE(digest->ranks_read > 0),
@@ -114,27 +105,12 @@ static void store_term(struct sql_batch *batch, int64_t id, const struct term *t
                          TEXT_VALUE(term->value), NUMBER_VALUE(number)));
 }
 
-static void store_terms(struct sql *sql, int64_t id, const struct record *record)
+static void store_terms(struct sql *sql, int64_t id, const terms_t *terms)
 {
     struct sql_batch batch = {.sql = sql,
                               .target = "terms (run_id, key, item, ranks, type, value, number)"};
-    FOR_EACH (term, record->terms)
+    FOR_EACH (term, *terms)
         store_term(&batch, id, term);
-    for (size_t i = 0; i < record->nodes.count; i++) {
-        AUTO_FREE char *name_key = item_key(NODE_LIST ".name", i);
-        AUTO_FREE char *ranks_key = item_key(NODE_LIST ".ranks", i);
-        AUTO_FREE char *ranks = rank_set_text(&record->nodes.items[i].ranks);
-        store_term(&batch, id,
-                   &(struct term){.key = name_key, .value = record->nodes.items[i].name});
-        store_term(&batch, id, &(struct term){.key = ranks_key, .value = ranks});
-    }
-    /* A run is found under the names that it is listed by. */
-#define TERM(column, key, fallback) {key, fallback},
-    static char *const defaults[][2] = {RUN_TERMS(TERM)};
-#undef TERM
-    for (size_t i = 0; i < COUNT_OF(defaults); i++)
-        if (defaults[i][1] && !any_value(&record->terms, defaults[i][0], NULL))
-            store_term(&batch, id, &(struct term){.key = defaults[i][0], .value = defaults[i][1]});
     sql_batch_finish(&batch);
 }
 
@@ -146,9 +122,11 @@ int64_t summaries_store(struct sql *sql, int64_t id, const char *fingerprint,
         AUTO_FREE char *statement = text_format("DELETE FROM %s WHERE run_id = ?", tables[i]);
         sql_run(sql, statement, VALUES(INTEGER_VALUE(id)));
     }
-    id = store_run(sql, id, fingerprint, digest);
+    terms_t terms = searchable_terms(&digest->record);
+    id = store_run(sql, id, fingerprint, digest, &terms);
     store_regions(sql, id, digest);
-    store_terms(sql, id, &digest->record);
+    store_terms(sql, id, &terms);
+    terms_free(&terms);
     return id;
 }
 

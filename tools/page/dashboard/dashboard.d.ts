@@ -21,7 +21,14 @@ interface RunSeries {
     input: number; timing: 'window' | 'imported' | 'record';
     ranks: number; threads: number; noise: Measures; revisions: Revision[]; changes: Change[];
 }
+/** From tools/store/search_terms.c. `runs` has the terms of each run, by position. */
+interface SearchData {
+    dictionary: [pattern: string, type: string][];
+    terms: [key: string, item: number | null, type: string, value: string][];
+    runs: number[][]; left_out: string[];
+}
 interface Dashboard {
+    search: SearchData;
     title: string | null; anonymised: boolean;
     rule: {least: number; lasting: number; level: number; errors: number};
     runs: StoredRun[]; series: RunSeries[]; terms: [string, string][];
