@@ -15,7 +15,8 @@ READER_SOURCES := $(addprefix lib/format/,xml_reader.c record_read.c record_sche
 SHARED_SOURCES := $(filter-out $(READER_SOURCES),$(wildcard lib/support/*.c lib/metadata/*.c lib/format/*.c))
 RECORDER_SOURCES := $(wildcard lib/measure/*.c lib/bindings/*.c)
 TOOL_SOURCES := $(wildcard tools/*/*.c) $(READER_SOURCES)
-MPI_SPECIAL_SOURCES := $(addprefix wrappers/mpi/,fortran_wrappers.c shared_only.c static_anchor.c)
+MPI_SHARED_SOURCES := $(addprefix wrappers/mpi/,shared_only.c visibility.c weak_references.c)
+MPI_SPECIAL_SOURCES := $(MPI_SHARED_SOURCES) $(addprefix wrappers/mpi/,fortran_wrappers.c static_anchor.c)
 MPI_SOURCES := $(filter-out $(MPI_SPECIAL_SOURCES),$(wildcard wrappers/mpi/*.c)) \
 	$(addprefix lib/support/,error.c files.c loader.c memory.c modules.c text.c)
 
@@ -78,7 +79,7 @@ $(LIB)/libperigee.so.1: $(OBJ)/libperigee.map $(LIBRARY_OBJECTS)
 	$(call show,LINK) $(LINK_SHARED) -Wl,--version-script=$^ $(SYSTEM_LIBS) -o $@
 
 $(LIB)/libperigee-mpi.so.1: wrappers/mpi/libperigee-mpi.map $(MPI_OBJECTS) $(FORTRAN_OBJECT) \
-		$(OBJ)/wrappers/mpi/shared_only.o $(LIB)/libperigee.so.1
+		$(call objects_of,$(MPI_SHARED_SOURCES) lib/support/symbols.c) $(LIB)/libperigee.so.1
 	$(call show,LINK) $(LINK_SHARED) -Wl,--version-script=$^ -Wl,-rpath,'$$ORIGIN' -ldl -o $@
 
 # A wrapper's flags.mk may add to its objects, or replace some.

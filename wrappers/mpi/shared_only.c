@@ -1,6 +1,5 @@
 /* What only the shared library has. */
 #include "mpi/call.h"
-#include "mpi/weak_references.h"
 
 #include <dlfcn.h>
 #include <sys/syscall.h>
@@ -33,11 +32,6 @@ __attribute__((constructor)) static void mention_fortran_constants(void)
 #define X(name) __asm__ volatile("" : : "r"(&name));
     FORTRAN_CONSTANTS(X)
 #undef X
-}
-
-__attribute__((constructor)) static void hide_from_programs_without_mpi(void)
-{
-    clear_weak_references();
 }
 
 /* _exit runs no handler, and is how Open MPI ends a rank after a fatal error. Seeing it tells

@@ -1,11 +1,7 @@
 #include "mpi/weak_references.h"
 
-#include "support/modules.h"
-
-#include <dlfcn.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include "support/files.h"
+#include "support/symbols.h"
 
 static size_t dynamic_number(const struct module *module, int64_t tag)
 {
@@ -13,39 +9,34 @@ static size_t dynamic_number(const struct module *module, int64_t tag)
     return entry ? entry->d_un.d_val : 0;
 }
 
-static void look_for_link(const struct module *module, void *is_linked)
+struct search {
+    const struct module *wrappers;
+    const char *name;
+    bool is_found;
+};
+
+static void look_behind(const struct module *module, void *context)
 {
-    const char *strings = module_table(module, DT_STRTAB);
-    for (const ElfW(Dyn) *entry = NULL; (entry = module_entry(module, DT_NEEDED, entry));)
-        if (strstr(strings + entry->d_un.d_val, "libperigee-mpi"))
-            *(bool *)is_linked = true;
+    struct search *search = context;
+    search->is_found |=
+        module->segments != search->wrappers->segments && symbol_is_exported(module, search->name);
 }
 
-static void clear(const struct module *module, uintptr_t place)
+static void clear_if_undefined(const struct module *module, uintptr_t *place, struct search search)
 {
-    uintptr_t page_size = (uintptr_t)getpagesize(), page = place & -page_size;
-    bool is_data = false, is_sealed = false;
-    for (size_t i = 0; i < module->segment_count; i++) {
-        const ElfW(Phdr) *segment = &module->segments[i];
-        uintptr_t start = module->bias + segment->p_vaddr, end = start + segment->p_memsz;
-        is_data |=
-            segment->p_type == PT_LOAD && segment->p_flags & PF_W && start <= place && place < end;
-        is_sealed |= segment->p_type == PT_GNU_RELRO && (start & -page_size) <= page &&
-                     page < (end & -page_size);
+    modules_visit(look_behind, &search);
+    if (!search.is_found && module_unseal(module, place, sizeof *place)) {
+        *place = 0;
+        module_seal(module, place, sizeof *place);
     }
-    if (!is_data || (is_sealed && mprotect((void *)page, page_size, PROT_READ | PROT_WRITE) != 0))
-        return;
-    *(uintptr_t *)place = 0;
-    if (is_sealed)
-        mprotect((void *)page, page_size, PROT_READ);
 }
 
-static void clear_in(const struct module *module, void *extent)
+static void clear_in(const struct module *module, void *wrappers)
 {
     /* Perigee's other libraries ask whether the wrappers are there. */
     if (text_starts_with(base_name(module->path), "libperigee"))
         return;
-    const struct extent *wrappers = extent;
+    const struct extent own = module_extent(clear_in);
     const ElfW(Rela) *relocations = module_table(module, DT_RELA);
     const ElfW(Sym) *symbols = module_table(module, DT_SYMTAB);
     const char *strings = module_table(module, DT_STRTAB);
@@ -58,21 +49,13 @@ static void clear_in(const struct module *module, void *extent)
             place % sizeof place)
             continue;
         uintptr_t target = *(const uintptr_t *)place;
-        if (target < wrappers->start || target >= wrappers->end ||
-            dlsym(RTLD_NEXT, strings + symbol->st_name))
-            continue;
-        dlerror();
-        clear(module, place);
+        if (own.start <= target && target < own.end)
+            clear_if_undefined(module, (uintptr_t *)place,
+                               (struct search){wrappers, strings + symbol->st_name, false});
     }
 }
 
-void clear_weak_references(void)
+void clear_weak_references(const struct module *wrappers)
 {
-    /* A program that is linked with the wrappers has MPI, even if the linker left its library out.
-     */
-    bool is_linked = false;
-    modules_visit(look_for_link, &is_linked);
-    struct extent wrappers = module_extent(clear_weak_references);
-    if (!is_linked)
-        modules_visit(clear_in, &wrappers);
+    modules_visit(clear_in, (void *)wrappers);
 }

@@ -1,7 +1,8 @@
-/* A program that works with or without MPI may ask whether a weak MPI function is null. A preload
- * must not change the answer, but the loader binds weak and strong references alike. */
+/* The loader has bound the weak references of a program and its libraries before any code of the
+ * wrappers can run. */
 #pragma once
 
-/* Makes those that are bound to the wrappers null again, if no MPI stands behind them. For the
- * shared library's constructor. */
-void clear_weak_references(void);
+#include "support/modules.h"
+
+/* Makes those that are bound to the wrappers null again, if no other module defines them. */
+void clear_weak_references(const struct module *wrappers);
