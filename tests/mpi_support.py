@@ -1,7 +1,7 @@
 """What the MPI tests share."""
 import pytest
 
-from support import Run, execute, messages
+from support import Run, execute, messages, require
 
 LIFECYCLE = {"MPI_Init", "MPI_Init_thread", "MPI_Finalize"}
 
@@ -11,9 +11,19 @@ def exported(library):
     return {line.split()[-1].split("@")[0] for line in listing.splitlines()}
 
 
+def only(mpi):
+    """Marks a test that runs on one MPI. Of Debian's two, only MPICH has the calls of MPI 4.0."""
+    return pytest.mark.parametrize("mpi", [mpi], indirect=True, ids=[mpi.name])
+
+
 def needs_mpi_4(mpi):
-    if "MPI_Psend_init" not in exported(mpi.preload):
-        pytest.skip("this MPI has no such calls")
+    require("MPI_Psend_init" in exported(mpi.preload), "the calls of MPI 4.0")
+
+
+def other_library(mpi, compiled):
+    """The words that start a program under Perigee, with other_library.c behind it."""
+    library = compiled("mpi/other_library.c", "-shared", "-fPIC", compiler=mpi.cc)
+    return ["env", f"LD_PRELOAD={mpi.preload}:{library}"]
 
 
 class MpiRun(Run):

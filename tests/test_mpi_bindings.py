@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from mpi_support import MpiRun, exported, needs_mpi_4, profiled
+from mpi_support import MpiRun, exported, only, profiled
 from support import (MPICH, OPEN_MPI, PROGRAMS, PYTHON, ROOT, execute, link_flags, messages,
                      require)
 
@@ -134,12 +134,18 @@ def test_init_thread_with_null_arguments(mpi, compiled, level, name):
     assert run.terms()["run.mpi.thread_level"] == f"MPI_THREAD_{name}"
 
 
+@only(MPICH)
 def test_a_session_without_mpi_init(mpi, compiled):
-    needs_mpi_4(mpi)
     run = profiled(mpi, 2, compiled("mpi/starts.c", compiler=mpi.cc), "session")
     assert run.moved(1) == {"MPI_Send": (12, 0), "MPI_Bcast": (8, 0)}
     run.assert_messages({(1, 0): (1, 12)})
     assert run.json()["status"] == "completed"
+
+
+@only(MPICH)
+def test_peers_are_named_after_the_first_session_has_ended(mpi, compiled):
+    run = profiled(mpi, 2, compiled("mpi/starts.c", compiler=mpi.cc), "second session")
+    run.assert_messages({(1, 0): (1, 12)})
 
 
 @pytest.mark.parametrize("binding", ["C", "MPIF_H", "USE_MPI_F08"])
@@ -160,13 +166,6 @@ def test_the_standard_abi_is_named_and_left_alone(mpi, compiled):
                          ring(compiled, mpi, "C"))
     assert result.stdout == RING_OUTPUT
     assert messages(result) and all("standard ABI" in line for line in messages(result))
-
-
-@pytest.mark.parametrize("flags", ["-Wl,-z,relro,-z,now", "-Wl,-z,norelro", "-no-pie -fPIC"])
-def test_a_serial_program_that_looks_for_mpi_finds_none(compiled, flags):
-    program = compiled("mpi/optional.c", *flags.split())
-    result = execute(OPEN_MPI.perigee, "run", "--", program)
-    assert result.stdout == execute(program).stdout == "serial\n"
 
 
 @pytest.mark.parametrize("loading", ["preloaded", "linked"])

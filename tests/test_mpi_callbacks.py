@@ -1,8 +1,8 @@
 """Failing calls, calls from callbacks, and threads."""
 import pytest
 
-from mpi_support import case_runner, profiled
-from support import execute
+from mpi_support import MpiRun, case_runner, only, other_library, profiled
+from support import OPEN_MPI, execute, messages
 
 
 @pytest.fixture
@@ -13,9 +13,9 @@ def case(mpi, compiled):
 @pytest.fixture
 def as_if_bare(mpi, compiled, case):
     """Runs a case that prints each call's error class and how often the handler ran."""
-    def run(ranks, *words):
+    def run(ranks, *words, **options):
         bare = execute(*mpi.launch(ranks), compiled("mpi/callbacks.c", compiler=mpi.cc), *words)
-        measured = case(ranks, *words)
+        measured = case(ranks, *words, **options)
         assert measured.result.stdout == bare.stdout
         return measured
 
@@ -40,13 +40,70 @@ def test_no_elements_of_the_null_type(as_if_bare):
 
 
 @pytest.mark.parametrize("errors", ["returned", "forgiven"])
-def test_of_several_receives_only_those_that_succeeded_count(mpi, as_if_bare, errors):
+def test_of_several_receives_only_those_that_succeeded_count(as_if_bare, errors):
     run = as_if_bare(2, "truncation", errors)
-    if errors == "forgiven" and mpi.name == "openmpi":  # whose handler is not told of statuses
-        assert run.moved(0) == {"MPI_Issend": (2, 0)}
-        return
     assert run.moved(0) == {"MPI_Waitall": (0, 8), "MPI_Issend": (2, 0)}
     assert run.matrix("receives") == {(0, 1): (1, 8), (1, 0): (2, 2)}
+
+
+def failed_waits(mpi, compiled, errors, *preload, **settings):
+    """The run, and the bytes that arrived intact. The program must see what it sees bare."""
+    command = [compiled("mpi/failed_waits.c", compiler=mpi.cc), "every_call", errors]
+    bare = execute(*mpi.launch(2), *command).stdout
+    run = MpiRun("run", mpi.profile(2, *preload, *command, env=settings))
+    assert run.result.stdout == bare
+    assert "1 handled" in bare
+    return run, int(bare.split()[-1])
+
+
+def assert_received(run, intact_bytes):
+    assert run.matrix("receives") == {(0, 1): (intact_bytes // 8, intact_bytes)}
+    assert messages(run.result) == []
+
+
+@pytest.mark.parametrize("errors, trace", [("returned", "off"), ("forgiven", "on")])
+def test_a_lent_status_changes_no_failure_and_the_rest_is_counted(mpi, compiled, errors, trace):
+    assert_received(*failed_waits(mpi, compiled, errors, PERIGEE_TRACE=trace))
+
+
+@only(OPEN_MPI)
+def test_the_same_where_waitall_is_lent_no_statuses(mpi, compiled):
+    assert_received(*failed_waits(mpi, compiled, "returned", *other_library(mpi, compiled),
+                                  VERSION_TEXT="Open MPI v5.0.11"))
+
+
+def test_a_wait_that_a_handler_leaves_is_said_to_be_unmeasured(mpi, compiled):
+    run, intact_bytes = failed_waits(mpi, compiled, "left")
+    [message] = messages(run.result)
+    assert "not measured" in message and "longjmp" in message
+    count, received = run.matrix("receives")[0, 1]
+    assert received == 8 * count < intact_bytes
+
+
+@pytest.mark.parametrize("binding", ["MPIF_H", "USE_MPI_F08"])
+def test_a_failed_wait_in_fortran_is_counted_or_said_to_be_unmeasured(mpi, compiled, binding):
+    program = compiled("mpi/truncated.F90", f"-D{binding}", "-fallow-argument-mismatch",
+                       compiler=mpi.fortran)
+    run = MpiRun("run", mpi.profile(2, program))
+    assert run.result.stdout == "T\n"
+    if mpi == OPEN_MPI:
+        [message] = messages(run.result)
+        assert "in Fortran" in message and "not measured" in message
+        assert run.moved(0) == {}
+    else:
+        assert_received(run, 8)
+
+
+@pytest.mark.parametrize("trace", ["off", "on"])
+def test_a_code_that_a_handler_makes_up_raises_no_second_error(as_if_bare, trace):
+    run = as_if_bare(1, "made_up_code", env={"PERIGEE_TRACE": trace})
+    assert run.result.stdout == "handled 1\nhandled 1\n"
+
+
+def test_the_errors_of_many_handler_functions_are_noticed(as_if_bare):
+    run = as_if_bare(1, "many_handlers")
+    assert run.result.stdout == "handled 100\n"
+    assert run.figures(0)["MPI_Send"] == (100, 0, 0)
 
 
 def test_calls_from_callbacks_have_counts_and_bytes_but_no_second_time(case):
@@ -78,10 +135,14 @@ def test_longjmp_out_of_an_error_handler(case):
     assert_none_is_nested(run)
 
 
-def test_an_exception_out_of_an_error_handler(mpi, compiled):
-    run = profiled(mpi, 1, compiled("mpi/throws.cc", compiler=f"mpicxx.{mpi.name}"))
-    assert run.figures(0) == {"MPI_Send": (3, 0, 0), "MPI_Bcast": (3, 12, 0)}
+@pytest.mark.parametrize("words", [[], ["unseen"]], ids=["seen", "unseen"])
+def test_an_exception_out_of_an_error_handler(mpi, compiled, words):
+    run = profiled(mpi, 1, compiled("mpi/throws.cc", compiler=f"mpicxx.{mpi.name}"), *words)
+    assert (run.figures(0)["MPI_Send"], run.figures(0)["MPI_Bcast"]) == ((3, 0, 0), (3, 12, 0))
     assert_none_is_nested(run)
+    if not words:
+        # The program prints the time from its calls to their catches. After each it sleeps 20 ms.
+        assert float(run.paths()["MPI_Send"]["inclusive_s"]) < float(run.result.stdout) + 0.02
     assert {row["function"] for row in run.table("sites")} == {"main", "solver::recover"}
 
 

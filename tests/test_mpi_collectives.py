@@ -1,8 +1,8 @@
 """The byte conventions of collectives, one-sided calls and files, as docs/mpi.md gives them."""
 import pytest
 
-from mpi_support import case_runner, needs_mpi_4
-from support import MPICH
+from mpi_support import case_runner
+from support import MPICH, OPEN_MPI
 
 # (sent, received) on each of three ranks. The root is rank 1.
 COLLECTIVES = {
@@ -43,14 +43,15 @@ def assert_moved(run, expected):
     run.assert_messages({})
 
 
-@pytest.mark.parametrize("form", ["blocking", "non-blocking", "persistent"])
+@pytest.mark.parametrize("mpi, form", [
+    pytest.param(mpi, form, id=f"{mpi.name}-{form}") for mpi in (OPEN_MPI, MPICH)
+    for form in ["blocking", "non-blocking"] + ["persistent"] * (mpi == MPICH)], indirect=["mpi"])
 @pytest.mark.parametrize("name, expected", [("every_collective", COLLECTIVES), ("grid", IN_A_LINE)],
                          ids=["world", "grid"])
 def test_collectives(mpi, case, name, expected, form):
     if form == "non-blocking":
         expected = {"I" + function.lower(): ranks for function, ranks in expected.items()}
     elif form == "persistent":
-        needs_mpi_4(mpi)
         started = [ranks for function, ranks in expected.items() if function != "Scatter"]
         expected = {"Start": [tuple(2 * sum(ranks[rank][side] for ranks in started)
                                     for side in (0, 1)) for rank in range(3)]}
@@ -89,11 +90,10 @@ def test_one_sided_calls(case):
     run.assert_messages({})
 
 
-@pytest.mark.parametrize("component", ["ompio", "^ompio"], ids=["ompio", "romio"])
+@pytest.mark.parametrize("mpi, component", [(OPEN_MPI, "ompio"), (OPEN_MPI, "^ompio"), (MPICH, "")],
+                         indirect=["mpi"], ids=["openmpi-ompio", "openmpi-romio", "mpich-romio"])
 def test_files(mpi, case, component):
     """ROMIO calls MPI by its public names, and none of that may show."""
-    if mpi == MPICH and component == "ompio":
-        pytest.skip("MPICH has only ROMIO")
     run = case(2, "files", env={"OMPI_MCA_io": component})
     for rank in 0, 1:
         moved = {"write_ordered": (4, 0), "write_at_all": (1000, 0), "write": (8, 0),

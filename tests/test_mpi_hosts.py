@@ -9,7 +9,7 @@ from mpi_support import MpiRun
 from support import MPICH, OPEN_MPI, PROGRAMS, execute, messages, require
 
 NAMESPACES = ["unshare", "--net", "--mount", "--uts", "--pid", "--fork", "--kill-child",
-              "--mount-proc"]
+              "--mount-proc"] + ["--map-root-user"] * (os.geteuid() != 0)
 REMOTE_SHELL = PROGRAMS / "mpi" / "remote_shell.sh"
 LAUNCHERS = {
     OPEN_MPI: ["mpirun.openmpi", "--mca", "plm_rsh_agent", REMOTE_SHELL, "--mca", "btl", "self,tcp",
@@ -24,8 +24,7 @@ LIST = "mca_base_env_list"
 @pytest.fixture
 def on_two_hosts(compiled):
     """Runs a job, checks its record, and returns the remote rank's values of MINE and OTHER."""
-    if os.geteuid() != 0 or execute(*NAMESPACES, "true", status=None).returncode != 0:
-        pytest.skip("only root can make the network namespaces")
+    require(execute(*NAMESPACES, "true", status=None).returncode == 0, "network namespaces")
     require(shutil.which("ip"), "iproute2")
 
     def run(mpi, *options, before=(), env=None, program=None, two_programs=False):

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from mpi_support import MpiRun, case_runner, needs_mpi_4, profiled
-from support import MPICH, OPEN_MPI, execute
+from mpi_support import MpiRun, case_runner, only, profiled
+from support import MPICH, OPEN_MPI, execute, messages
 
 GIB = 1 << 30
 
@@ -92,19 +92,22 @@ def test_persistent_requests_count_once_a_start(case):
     run.assert_messages({(0, 1): (4, 160), (1, 0): (4, 160)})
 
 
-def test_partitioned_messages(mpi, case):
-    needs_mpi_4(mpi)
+@only(MPICH)
+def test_partitioned_messages(case):
     run = case(2, "partitioned")
     assert (run.moved(0), run.moved(1)) == ({"MPI_Start": (480, 0)}, {"MPI_Wait": (0, 480)})
     run.assert_messages({(0, 1): (3, 480)})
 
 
-def test_non_blocking_sendrecv(mpi, case):
-    needs_mpi_4(mpi)
-    run = case(2, "isendrecv")
-    assert run.moved(0) == {"MPI_Isendrecv": (40, 0), "MPI_Wait": (0, 40), "MPI_Waitany": (0, 8),
-                            "MPI_Isendrecv_replace": (12, 0), "MPI_Waitall": (0, 12)}
-    run.assert_messages({(0, 1): (2, 52), (1, 0): (3, 60)})
+@only(MPICH)
+def test_non_blocking_sendrecv_has_no_bytes_that_its_status_does_not_give(mpi, compiled):
+    run = MpiRun("run", mpi.profile(2, compiled("mpi/messages.c", compiler=mpi.cc), "isendrecv"))
+    assert run.moved(0) == {"MPI_Isendrecv": (40, 0), "MPI_Isendrecv_replace": (12, 0),
+                            "MPI_Waitany": (0, 8)}
+    assert run.matrix() == {(0, 1): (2, 52), (1, 0): (3, 60)}
+    assert run.matrix("receives") == {(0, 1): (1, 8)}
+    [message] = messages(run.result)
+    assert "MPI_Isendrecv" in message and "not measured" in message
 
 
 def test_types_and_communicators_freed_under_a_request(case):

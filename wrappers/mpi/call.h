@@ -15,7 +15,7 @@ enum binding {
     BINDING_MPIF,      /* mpif.h and `use mpi`: everything by reference, then ierror */
     BINDING_MPIF_BARE, /* the same without an underscore, a name that others may use too */
     BINDING_F08,       /* the same, but ierror may be NULL */
-    BINDING_F08_TS,    /* and buffers are descriptors */
+    BINDING_F08_TS,    /* and buffers are descriptors; also `use mpi` where they are */
 };
 
 /* What is recorded of a function besides its time. docs/mpi.md has the conventions. */
@@ -102,6 +102,15 @@ struct call {
 /* A copy, for a function that is not inline. If a hot wrapper let the original's address out, even
  * in a branch that it never takes, the compiler would stop treating its fields as constants. */
 #define COPY_OF(original) ((const struct call[]){*(original)})
+
+/* The node of the MPI call that the thread is in; during a pause, one of a lesser region. */
+ALWAYS_INLINE const struct node *innermost_call(const struct thread *thread)
+{
+    const struct node *call = thread->current;
+    while (call->stored.region >= REGION_FIRST_USER)
+        call = call->parent;
+    return call;
+}
 
 ALWAYS_INLINE bool has(const struct call *call, enum role role)
 {

@@ -48,6 +48,19 @@ ALWAYS_INLINE void before_completion(struct call *call, struct completion *compl
     }
 }
 
+ALWAYS_INLINE bool is_waitall(const struct call *call)
+{
+    return has(call, ARG_statuses) && !has(call, ARG_flag) && !has(call, ARG_outcount);
+}
+
+ALWAYS_INLINE bool are_lent(const MPI_Status *statuses, const struct completion *completion)
+{
+    return completion->count &&
+           statuses == (completion->count > FEW_REQUESTS
+                            ? (const MPI_Status *)(completion->requests + completion->count)
+                            : completion->few_statuses);
+}
+
 /* With several requests, there is no telling which it waits for. */
 ALWAYS_INLINE void expect_sender(const struct call *call, const struct completion *completion)
 {
@@ -66,13 +79,16 @@ ALWAYS_INLINE bool is_noted(struct awaited *request)
     return request->note.place != NULL;
 }
 
-void settle_blindly(const struct call *call, int64_t peer, struct traffic traffic, uint64_t ticks);
+void warn_of_blind_receive(void);
 
 ALWAYS_INLINE void settle(const struct call *call, struct taken_note *note, struct arrival arrival,
                           uint64_t ticks)
 {
     enum note_kind kind = kind_of(&note->copy);
-    if (LIKELY(kind == NOTE_RECEIVE && !arrival.is_cancelled && arrival.source >= 0)) {
+    /* Open MPI may tell of a persistent request's failure only there. */
+    bool has_failed = IS_OPEN_MPI && has(call, ARG_statuses) && arrival.error != MPI_SUCCESS;
+    if (LIKELY(kind == NOTE_RECEIVE && !arrival.is_cancelled && arrival.source >= 0 &&
+               !has_failed)) {
         struct image_peer *peer =
             LIKELY(note->copy.peer != PEER_ANY)
                 ? route(call->thread, mpi.world, (int)note->copy.peer)
@@ -80,8 +96,8 @@ ALWAYS_INLINE void settle(const struct call *call, struct taken_note *note, stru
         credit_receive(call, peer, arrival.bytes, ticks);
     } else if (kind == NOTE_READ) { /* whose is_cancelled the MPIs leave unset */
         credit(call, (struct traffic){.received = arrival.bytes}, ticks);
-    } else if (!IS_OPEN_MPI && kind == NOTE_BLIND_RECEIVE) {
-        settle_blindly(COPY_OF(call), note->copy.peer, note->copy.traffic, ticks);
+    } else if (!IS_OPEN_MPI && kind == NOTE_BLIND_RECEIVE && call->node) {
+        warn_of_blind_receive();
     }
     if (LIKELY(!(note->copy.state & NOTE_PERSISTENT)))
         note_retire(note);
@@ -136,6 +152,8 @@ ALWAYS_INLINE void after_completion(const struct call *call, const struct comple
 
 void after_failed_completion(const struct call *call, const struct completion *completion,
                              int error);
+/* By region, for the Wait and Test calls that the program has made. */
+extern bool completes_requests[REGION_FIRST_USER];
 void after_start(const struct call *call);
 /* Fills in f08_counts_from_zero, by giving `real` a request of its own to complete. */
 void learn_first_index(const struct function *function, void *real);

@@ -1,14 +1,19 @@
 #include "mpi/error_handlers.h"
 
+#include "mpi/exceptions.h"
+#include "mpi/waitall.h"
+
 /* Open MPI adds two arguments of its own. */
 typedef void handler_t(void *object, int *code, ...);
 
 static THREAD_LOCAL int handled_error;
+THREAD_LOCAL bool is_in_nested_call;
 
-static void run_handler(word handler, void *object, int *code, word third, word fourth)
+/* The Wait and Test calls whose handlers have not returned. */
+static int unfinished_completions;
+
+void note_hidden_error(int error)
 {
-    int error = *code;
-    ((handler_t *)handler)(object, code, third, fourth);
     struct thread *thread = perigee_core_thread;
     if (thread->mpi_frame) {
         handled_error = error;
@@ -16,10 +21,52 @@ static void run_handler(word handler, void *object, int *code, word third, word 
     }
 }
 
+static void end_failed_call(void)
+{
+    struct thread *thread = perigee_core_thread;
+    /* The callback that made a nested call may yet catch the exception. */
+    if (thread->mpi_frame && !is_in_nested_call)
+        perigee_core_abandon_mpi(thread);
+    is_in_nested_call = false;
+}
+DEFINE_EXCEPTION_HOOK(end_failed_call)
+
+static NEVER_INLINE void run_handler(void *object, int *code, word third, word fourth,
+                                     const word *handler)
+{
+    ON_EXCEPTION(end_failed_call);
+    const struct thread *thread = perigee_core_thread;
+    const int error = *code;
+    const bool is_in_completion =
+        thread->mpi_frame && LOAD(completes_requests[innermost_call(thread)->stored.region]);
+    if (is_in_completion) {
+        STORE(mpi.may_have_stale_notes, true);
+        __atomic_fetch_add(&unfinished_completions, 1, __ATOMIC_RELAXED);
+    }
+    waitall_return_handles();
+    ((handler_t *)LOAD(*handler))(object, code, third, fourth);
+    if (is_in_completion)
+        __atomic_fetch_sub(&unfinished_completions, 1, __ATOMIC_RELAXED);
+    note_hidden_error(error);
+}
+
+void warn_of_unfinished_completions(void)
+{
+    if (LOAD(unfinished_completions))
+        perigee_core_warn("what a Wait or Test call receives is not measured when an error handler "
+                          "leaves it by an exception or longjmp");
+}
+
 /* A handler is given nothing that tells which it is, so each needs a function of its own. */
 // clang-format off
-#define STAND_INS(X) \
-    X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
+#define SIXTEEN(X, high)                                                                    \
+    X(high##0) X(high##1) X(high##2) X(high##3) X(high##4) X(high##5) X(high##6) X(high##7) \
+    X(high##8) X(high##9) X(high##a) X(high##b) X(high##c) X(high##d) X(high##e) X(high##f)
+#define STAND_INS(X)                                                \
+    SIXTEEN(X, 0x0) SIXTEEN(X, 0x1) SIXTEEN(X, 0x2) SIXTEEN(X, 0x3) \
+    SIXTEEN(X, 0x4) SIXTEEN(X, 0x5) SIXTEEN(X, 0x6) SIXTEEN(X, 0x7) \
+    SIXTEEN(X, 0x8) SIXTEEN(X, 0x9) SIXTEEN(X, 0xa) SIXTEEN(X, 0xb) \
+    SIXTEEN(X, 0xc) SIXTEEN(X, 0xd) SIXTEEN(X, 0xe) SIXTEEN(X, 0xf)
 // clang-format on
 
 #define X(i) 0,
@@ -29,7 +76,7 @@ static word handlers[] = {STAND_INS(X)};
 #define X(i)                                                                   \
     static void stand_in_##i(void *object, int *code, word third, word fourth) \
     {                                                                          \
-        run_handler(LOAD(handlers[i]), object, code, third, fourth);           \
+        run_handler(object, code, third, fourth, &handlers[i]);                \
     }
 STAND_INS(X)
 #undef X
@@ -37,7 +84,7 @@ STAND_INS(X)
 word stand_in_for_handler(word handler)
 {
 #define X(i) stand_in_##i,
-    static __typeof__(stand_in_0) *const stand_ins[] = {STAND_INS(X)};
+    static __typeof__(stand_in_0x00) *const stand_ins[] = {STAND_INS(X)};
 #undef X
     for (size_t i = 0; handler && i < COUNT_OF(handlers); i++) {
         word held = 0;
@@ -46,6 +93,9 @@ word stand_in_for_handler(word handler)
             held == handler)
             return (word)stand_ins[i];
     }
+    if (handler)
+        perigee_core_warn("the program has more than 256 error handler functions; a call whose "
+                          "error one of the later ones hides is counted as if it had worked");
     return handler;
 }
 

@@ -6,11 +6,7 @@
 #define MPIF_WRAPPER(...) WRAPPER(BINDING_MPIF, __VA_ARGS__)
 #define MPIF_BARE_WRAPPER(...) WRAPPER(BINDING_MPIF_BARE, __VA_ARGS__)
 #define F08_WRAPPER(...) WRAPPER(BINDING_F08, __VA_ARGS__)
-#ifdef OPEN_MPI
-#define F08_TS_WRAPPER(...)
-#else
 #define F08_TS_WRAPPER(...) WRAPPER(BINDING_F08_TS, __VA_ARGS__)
-#endif
 
 /* Other compilers' spellings. */
 #define ALIAS(name, spelling, symbol) \

@@ -64,12 +64,16 @@ function emit(name, number, is_hot,    i, parameter, roles, strings, is_large, c
     stem = "mpi_" tolower($1)
     if (is_large) {
         sub(/_c$/, "", stem)
-        # The standard's names, and those of MPICH 4.0.
+        # The standard's names, those of MPICH 4.0, and Open MPI's for two functions.
         f08_wrappers(stem "_c", "_", name, count)
         f08_wrappers(stem, "_large_", name, count)
+        if (name ~ /^Type_get_(envelope|contents)_c$/)
+            wrapper("F08", stem "_f08_c_", name, count)
     } else {
         f08_wrappers(stem, "_", name, count)
         mpif_wrappers(stem, name, count)
+        if (takes_buffer())
+            wrapper("F08_TS", stem "_fts_", name, count)
         if (name ~ /^(Alloc_mem|Win_allocate|Win_allocate_shared|Win_shared_query)$/)
             mpif_wrappers(stem "_cptr", name, count)
     }
@@ -77,7 +81,13 @@ function emit(name, number, is_hot,    i, parameter, roles, strings, is_large, c
 
 function f08_wrappers(stem, ending, name, count) {
     wrapper("F08", stem "_f08" ending, name, count)
-    wrapper("F08_TS", stem "_f08ts" ending, name, count)
+    if (takes_buffer())
+        wrapper("F08_TS", stem "_f08ts" ending, name, count)
+}
+
+# Only such a function has a form that takes descriptors.
+function takes_buffer() {
+    return / ([a-z_]*buf(fer)?|[a-z]+_addr|base|location|x)( |$)/
 }
 
 function mpif_wrappers(stem, name, count) {

@@ -1,10 +1,13 @@
 #include "mpi/intercept.h"
 
+#include "mpi/fortran_layout.h"
 #include "support/error.h"
 #include "support/loader.h"
 #include "support/memory.h"
+#include "support/sanitizers.h"
 
 #include <errno.h>
+#include <stdio.h>
 
 typedef __typeof__(perigee_mpi_intercept) interceptor_t;
 
@@ -35,7 +38,7 @@ static void look_for_other_tools(const struct function *function, char *complain
         return;
     /* If the tool takes MPI_Init_thread, the thread level is never learnt. */
     if (library_has_tool_in_front(function, complaint, size))
-        mpi.has_threads = true;
+        library_expect_threads();
 }
 
 static void find_target(const struct invocation *invocation, const char *symbol,
@@ -43,6 +46,7 @@ static void find_target(const struct invocation *invocation, const char *symbol,
 {
     enum binding binding = invocation->binding;
     int saved_errno = errno;
+    sanitizers_suspend();
     void *real = library_next(symbol);
     char complaint[256] = "";
     bool is_mpi = real && (binding != BINDING_MPIF_BARE || library_defines(real, symbol));
@@ -53,14 +57,77 @@ static void find_target(const struct invocation *invocation, const char *symbol,
         STORE(is_mpi_accounted_for, true);
         perigee_core_warn(complaint);
     }
-    if (is_usable && binding != BINDING_C)
+    bool is_readable = is_usable && (binding == BINDING_C ||
+                                     fortran_layout_is_known(invocation->function, binding, real));
+    if (invocation->function->kind == KIND_COMPLETE)
+        STORE(completes_requests[invocation->function->region], true);
+    if (is_readable && binding != BINDING_C)
         library_find_fortran_constants();
-    if (is_usable && binding == BINDING_F08)
+    if (is_readable && binding == BINDING_F08)
         learn_first_index(invocation->function, real);
     if (!real)
         guard_memory(say_missing, (void *)symbol);
-    STORE_RELEASE(*(is_usable ? &target->measured : &target->unmeasured), real);
+    void **place = is_readable ? &target->measured
+                   : is_usable ? &target->relayed
+                               : &target->unmeasured;
+    STORE_RELEASE(*place, real);
+    sanitizers_resume();
     errno = saved_errno;
+}
+
+/* ---- Fortran calls whose arguments cannot be read ---- */
+
+/* The one that the thread is in, if any. The library may convert it to a call in C. */
+static THREAD_LOCAL struct relay {
+    const struct function *function;
+    uintptr_t site, frame;
+    bool has_arrived;
+} relay;
+
+static word relay_to_c(const struct invocation *invocation, void *real)
+{
+    const struct relay outer = relay;
+    relay = (struct relay){invocation->function, invocation->site, invocation->frame, false};
+    word result = invoke(real, invocation->arguments, invocation->padded_count);
+    static bool has_warned;
+    if (!relay.has_arrived && !__atomic_exchange_n(&has_warned, true, __ATOMIC_RELAXED)) {
+        char complaint[256];
+        snprintf(complaint, sizeof complaint,
+                 "Fortran calls that this MPI does not pass to its C functions, %s among them, are "
+                 "not measured: its INTEGER or status differs from C's, as with 8-byte integers",
+                 invocation->function->name);
+        STORE(is_mpi_accounted_for, true);
+        perigee_core_warn(complaint);
+    }
+    relay = outer;
+    return result;
+}
+
+static word pass_on(const struct invocation *invocation, const struct target *target)
+{
+    void *relayed = LOAD_ACQUIRE(target->relayed), *real = LOAD_ACQUIRE(target->unmeasured);
+    if (relayed)
+        return relay_to_c(invocation, relayed);
+    return real ? invoke(real, invocation->arguments, invocation->padded_count) : MPI_ERR_INTERN;
+}
+
+/* For a call that the library makes meanwhile: the converted one, or one for its own purposes. */
+static NEVER_INLINE word measure_relayed(const struct invocation *invocation, const char *symbol,
+                                         struct target *target)
+{
+    /* A function's large-count form has the number after its own. */
+    int distance = invocation->function->region - relay.function->region;
+    if (distance != 0 && !(distance == 1 && invocation->function->is_large))
+        return invoke(LOAD(target->measured), invocation->arguments, invocation->padded_count);
+    struct relay arrived = relay;
+    arrived.has_arrived = true;
+    struct invocation as_made = *invocation;
+    as_made.site = relay.site;
+    as_made.frame = relay.frame;
+    relay.function = NULL;
+    word result = perigee_mpi_intercept(&as_made, symbol, target);
+    relay = arrived;
+    return result;
 }
 
 /* ---- Calls inside calls ---- */
@@ -68,14 +135,13 @@ static void find_target(const struct invocation *invocation, const char *symbol,
 /* The region of the Fortran call that the thread is in, if any. */
 static THREAD_LOCAL uint16_t fortran_region;
 
-/* After an exception or longjmp the next call may come from deeper in the stack, as a callback's
- * would. But then other frames have replaced the return address of the call that was left. */
+/* After an exception or a jump that went unseen, the next call may come from deeper in the stack,
+ * as a callback's would. But then other frames have replaced the return address of the call that
+ * was left. */
 __attribute__((no_sanitize_address)) static bool is_return_address_gone(const struct thread *thread)
 {
 #if defined(__x86_64__)
-    const struct node *call = thread->current;
-    while (call->stored.region >= REGION_FIRST_USER)
-        call = call->parent;
+    const struct node *call = innermost_call(thread);
     uintptr_t site = ((const uintptr_t *)thread->mpi_frame)[-1];
     return call->stored.region >= REGION_FIRST_MPI &&
            call->key != site_key(call->stored.region, site);
@@ -120,7 +186,9 @@ static word measure_nested(const struct invocation *invocation, void *real, stru
     spare = (struct scratch){0};
     struct kept kept;
     before(call, &kept);
-    word result = invoke(real, call->arguments, invocation->padded_count);
+    is_in_nested_call = true;
+    word result = make_call(invocation, real, call, &kept);
+    is_in_nested_call = false;
     int error = hidden_error(call, result);
     if (thread->stored) /* unless this is a forked child */
         after(call, &kept, error != MPI_SUCCESS ? error : returned_code(call, result));
@@ -149,14 +217,13 @@ word perigee_mpi_intercept(const struct invocation *invocation, const char *symb
             STORE(is_mpi_accounted_for, true);
             return other_wrappers()(invocation, symbol, target);
         }
-        if (!real && !LOAD_ACQUIRE(target->unmeasured))
+        if (!real && !LOAD_ACQUIRE(target->unmeasured) && !LOAD_ACQUIRE(target->relayed))
             find_target(invocation, symbol, target);
         real = LOAD_ACQUIRE(target->measured);
-        if (!real) {
-            real = LOAD_ACQUIRE(target->unmeasured);
-            return real ? invoke(real, invocation->arguments, invocation->padded_count)
-                        : MPI_ERR_INTERN;
-        }
+        if (!real)
+            return pass_on(invocation, target);
+        if (UNLIKELY(relay.function) && library_holds(invocation->site))
+            return measure_relayed(invocation, symbol, target);
         thread = perigee_core_attach();
         if (thread && !thread->trace && !LOAD(target->inlined))
             STORE_RELEASE(target->inlined, real);

@@ -12,11 +12,13 @@
 #include "mpi/reads.h"
 #include "mpi/tracing.h"
 #include "mpi/traffic.h"
+#include "mpi/waitall.h"
 
-/* Where one symbol's calls go. At most one of the first two is set, at its first call. */
+/* Where one symbol's calls go. At most one of the first three is set, at its first call. */
 struct target {
     void *measured;
     void *unmeasured;
+    void *relayed; /* in Fortran, and measured when the library makes the same call in C */
     void *inlined; /* as `measured`, once it is known that the process is not traced */
 };
 
@@ -54,6 +56,16 @@ struct kept {
     struct taken_note note;
     int fortran_error;
 };
+
+ALWAYS_INLINE word make_call(const struct invocation *invocation, void *real,
+                             const struct call *call, const struct kept *kept)
+{
+    const word *given = call->arguments;
+    if (may_mind_statuses(call))
+        return (word)waitall_carefully(real, (int)given[0], (MPI_Request *)given[1],
+                                       (MPI_Status *)given[2], &kept->completion);
+    return invoke(real, given, invocation->padded_count);
+}
 
 ALWAYS_INLINE bool is_lifecycle(enum kind kind)
 {
@@ -107,8 +119,10 @@ ALWAYS_INLINE void after_success(const struct call *call, struct kept *kept)
     enum kind kind = call->function->kind;
     bool makes_request = has(call, ARG_request) && kind != KIND_COMPLETE && kind != KIND_START &&
                          kind != KIND_RELEASE;
-    if (makes_request && mpi.has_threads)
+    if (makes_request && mpi.may_have_stale_notes)
         note_supersede(request_at(call, 0));
+    if (IS_OPEN_MPI && call->function->is_persistent)
+        STORE(mpi.waitall_needs_care, true);
     if (has(call, ARG_newcomm))
         communicator_created(HANDLE_AT(Comm, call, ARG_newcomm, 0));
 
@@ -148,7 +162,11 @@ ALWAYS_INLINE int hidden_error(const struct call *call, word result)
     int error = take_handled_error();
     bool is_believed =
         returned_code(call, result) != MPI_SUCCESS || is_lifecycle(call->function->kind);
-    return is_believed ? MPI_SUCCESS : error;
+    if (is_believed || error == MPI_SUCCESS)
+        return MPI_SUCCESS;
+    /* Open MPI gives the handler the error of the first request that failed. */
+    bool is_of_request = error != MPI_ERR_ARG && error != MPI_ERR_REQUEST;
+    return IS_OPEN_MPI && has(call, ARG_statuses) && is_of_request ? MPI_ERR_IN_STATUS : error;
 }
 
 ALWAYS_INLINE void after(const struct call *call, struct kept *kept, int code)
@@ -209,7 +227,7 @@ ALWAYS_INLINE word measure(const struct invocation *invocation, void *real, stru
         perigee_core_enter(thread, node);
     if (is_lifecycle(kind))
         before_lifecycle(COPY_OF(&call));
-    word result = invoke(real, call.arguments, invocation->padded_count);
+    word result = make_call(invocation, real, &call, &kept);
     if (LIKELY(!call.is_traced && node && LOAD(thread->is_fast) && thread->current == node)) {
         call.ticks = node_leave(thread, node);
     } else {

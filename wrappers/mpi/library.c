@@ -60,7 +60,7 @@ static void search_local_scopes(void *argument)
     strings_free(&paths);
 }
 
-static void *find_loaded(const char *name)
+void *library_find(const char *name)
 {
     struct search search = {name, find_in(RTLD_NEXT, name)};
     if (!search.found)
@@ -72,7 +72,7 @@ static void *find_loaded(const char *name)
 static void *find_variable(const char *name)
 {
     void *variable = find_in(RTLD_DEFAULT, name);
-    return variable ? variable : find_loaded(name);
+    return variable ? variable : library_find(name);
 }
 
 /* That of MPI 5.0, whose handles are neither family's. The standard fixes the library's name. */
@@ -90,20 +90,20 @@ static bool is_our_family(void)
     return is_open_mpi;
 #else
     /* Stubs for serial builds have handles of their own. */
-    return !is_open_mpi && find_loaded("MPIR_Dup_fn");
+    return !is_open_mpi && library_find("MPIR_Dup_fn");
 #endif
 }
 
 void *library_next(const char *name)
 {
     static const char *const configured[] = {MPI_LIBRARY_FILES};
-    void *definition = find_loaded(name);
+    void *definition = library_find(name);
     /* When the wrappers give a program all its MPI symbols, the linker leaves out the library. */
     for (size_t i = 0; i < COUNT_OF(configured) && !definition; i++) {
-        if (find_loaded("PMPI_Init") && !is_our_family())
+        if (library_find("PMPI_Init") && !is_our_family())
             break;
         if (dlopen(configured[i], RTLD_LAZY | RTLD_GLOBAL))
-            definition = find_loaded(name);
+            definition = library_find(name);
     }
     return definition;
 }
@@ -183,25 +183,15 @@ bool library_holds(uintptr_t site)
     return *verdict;
 }
 
-/* "Open MPI v4.1.4, package: ...", "MPICH Version:\t4.0.2\n...". */
 static void read_name_and_version(void)
 {
     /* Room for either family's answer, since the call takes no size. */
     static char text[32 << 10];
     int length;
-    snprintf(mpi.name, sizeof mpi.name, "an MPI that does not name itself");
-    if (!mpi.Get_library_version || mpi.Get_library_version(text, &length) != MPI_SUCCESS)
-        return;
-    const char *version = text + strcspn(text, "0123456789\n");
-    size_t name_length = (size_t)(version - text);
-    const char *word = strstr(text, " Version");
-    if (word && word < version)
-        name_length = (size_t)(word - text);
-    else if (name_length >= 2 && text_starts_with(version - 2, " v"))
-        name_length -= 2;
-    snprintf(mpi.name, sizeof mpi.name, "%.*s", (int)name_length, text);
-    snprintf(mpi.version, sizeof mpi.version, "%.*s", (int)strcspn(version, ", \t\n"), version);
-    text_trim(mpi.name);
+    if (mpi.Get_library_version && mpi.Get_library_version(text, &length) == MPI_SUCCESS)
+        mpi.identity = identity_from(text);
+    if (!*mpi.identity.name)
+        snprintf(mpi.identity.name, sizeof mpi.identity.name, "an MPI that does not name itself");
 }
 
 static bool is_usable;
@@ -209,15 +199,18 @@ static bool is_usable;
 static void identify(void)
 {
     bool is_complete = true;
-#define X(name)                            \
-    mpi.name = find_loaded("PMPI_" #name); \
+#define X(name)                             \
+    mpi.name = library_find("PMPI_" #name); \
     is_complete = is_complete && mpi.name;
     MPI_SERVICES(X)
     MPI_CONVERSIONS(X)
 #undef X
+    mpi.Type_get_envelope_c = library_find("PMPI_Type_get_envelope_c");
     read_name_and_version();
     is_usable = is_complete && is_our_family();
 #ifdef OPEN_MPI
+    mpi.waitall_overlooks_errors = strverscmp(mpi.identity.version, "5.0.10") >= 0;
+    mpi.waitall_needs_care = mpi.waitall_overlooks_errors;
     mpi.world = (handle_t)find_variable("ompi_mpi_comm_world");
     mpi.no_comm = (handle_t)find_variable("ompi_mpi_comm_null");
     mpi.no_op = (handle_t)find_variable("ompi_mpi_op_no_op");
@@ -242,7 +235,7 @@ bool library_identify(char *complaint, size_t size)
         snprintf(complaint, size,
                  "MPI calls are not measured: this Perigee was built for " BUILT_FOR
                  ", but the program uses %s %s%s",
-                 mpi.name, mpi.version,
+                 mpi.identity.name, mpi.identity.version,
                  has_standard_abi() ? " through the standard ABI, which Perigee does not support"
                                     : "; build one with its MPICC");
     return is_usable;
@@ -250,11 +243,24 @@ bool library_identify(char *complaint, size_t size)
 
 #ifdef OPEN_MPI
 
+/* Its common blocks are spelt as the compiler that built it spells them. */
+static const void *common_block(const char *name)
+{
+    static const char *const endings[] = {"_", "", "__"};
+    const void *block = NULL;
+    for (size_t i = 0; i < COUNT_OF(endings) && !block; i++) {
+        char symbol[64];
+        snprintf(symbol, sizeof symbol, "mpi_fortran_%s%s", name, endings[i]);
+        block = find_variable(symbol);
+    }
+    return block;
+}
+
 static void find_fortran_constants(void)
 {
-    mpi.fortran_in_place[0] = find_variable("mpi_fortran_in_place_");
-    mpi.fortran_ignore[0] = find_variable("mpi_fortran_status_ignore_");
-    mpi.fortran_ignore[1] = find_variable("mpi_fortran_statuses_ignore_");
+    mpi.fortran_in_place[0] = common_block("in_place");
+    mpi.fortran_ignore[0] = common_block("status_ignore");
+    mpi.fortran_ignore[1] = common_block("statuses_ignore");
 }
 
 #else
@@ -268,7 +274,7 @@ static const void *pointed_at_by(const char *name)
 static void find_fortran_constants(void)
 {
     /* The binding would run this in its first call, which is too late for the wrapper. */
-    void (*initialize)(void) = find_loaded("mpirinitf_");
+    void (*initialize)(void) = library_find("mpirinitf_");
     if (initialize)
         initialize();
     mpi.fortran_in_place[0] = pointed_at_by("MPIR_F_MPI_IN_PLACE");
@@ -287,10 +293,29 @@ void library_find_fortran_constants(void)
     pthread_once(&once, find_fortran_constants);
 }
 
+static bool is_true(const char *question)
+{
+    int (*ask)(int *) = library_find(question);
+    int flag = 0;
+    return ask && ask(&flag) == MPI_SUCCESS && flag;
+}
+
 bool library_was_initialized(void)
 {
-    int (*initialized)(int *) =
-        library_is_loaded("libmpi*") ? find_loaded("PMPI_Initialized") : NULL;
-    int flag = 0;
-    return initialized && initialized(&flag) == MPI_SUCCESS && flag;
+    return library_is_loaded("libmpi*") && is_true("PMPI_Initialized");
+}
+
+bool library_is_running(void)
+{
+    return is_true("PMPI_Initialized") && !is_true("PMPI_Finalized");
+}
+
+int error_class_of(int code)
+{
+    /* Open MPI's own codes are classes, and it raises an error if asked about one that a handler or
+     * a callback made up. */
+    int error_class = code;
+    if (!IS_OPEN_MPI)
+        mpi.Error_class(code, &error_class);
+    return error_class;
 }

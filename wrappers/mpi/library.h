@@ -1,12 +1,17 @@
 /* The program's MPI library, found at the first call and never linked.
  *
  * Linking it would load it into every shell that inherits the preload, and ahead of another MPI.
- * So nothing here may name one of its functions or variables directly: all go through `mpi`. */
+ * So nothing here may name one of its functions or variables directly: all go through `mpi`.
+ *
+ * A call of Perigee's own that failed would run the program's error handler, which by default ends
+ * the job. So MPI is asked only about what a successful call has used, and only what cannot fail.
+ */
 #pragma once
 
 #define OMPI_OMIT_MPI1_COMPAT_DECLS 0
 #include <mpi.h>
 
+#include "mpi/version_text.h"
 #include "support/compiler.h"
 
 #include <string.h>
@@ -33,6 +38,9 @@
     X(Send)                  \
     X(Recv)                  \
     X(Bcast)                 \
+    X(Grequest_start)        \
+    X(Grequest_complete)     \
+    X(Request_get_status)    \
     X(Comm_group)            \
     X(Comm_remote_group)     \
     X(Group_rank)            \
@@ -47,17 +55,22 @@
     X(Dist_graph_neighbors)  \
     X(Dist_graph_neighbors_count)
 
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
+#define HAS_SESSIONS
+#endif
+
 #ifdef OPEN_MPI
 #define IS_OPEN_MPI true
-#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
+#ifdef HAS_SESSIONS
 #define SESSION_CONVERSION(X) X(Session_f2c)
 #else
 #define SESSION_CONVERSION(X)
 #endif
-#define MPI_CONVERSIONS(X)                                                      \
-    X(Comm_f2c)                                                                 \
-    X(Type_f2c) X(Op_f2c) X(Request_f2c) X(Message_f2c) X(Win_f2c) X(Group_f2c) \
-        SESSION_CONVERSION(X)
+// clang-format off
+#define MPI_CONVERSIONS(X)                                                                  \
+    X(Comm_f2c) X(Type_f2c) X(Op_f2c) X(Request_f2c) X(Message_f2c) X(Win_f2c) X(Group_f2c) \
+    SESSION_CONVERSION(X)
+// clang-format on
 #define FROM_FORTRAN(type, handle) ((uintptr_t)mpi.type##_f2c(handle))
 #define HANDLE_OF(word) (word)
 #else
@@ -75,14 +88,27 @@ extern struct mpi_library {
     MPI_SERVICES(X)
     MPI_CONVERSIONS(X)
 #undef X
+    /* NULL before MPI 4.0. The library may be newer than the header. */
+    int (*Type_get_envelope_c)(MPI_Datatype, MPI_Count *, MPI_Count *, MPI_Count *, MPI_Count *,
+                               int *);
     handle_t world, no_comm, no_op, no_info, byte;
     /* Fortran's constants are the addresses of variables. */
     const void *fortran_in_place[2], *fortran_ignore[4];
-    bool has_threads; /* MPI_THREAD_MULTIPLE */
-    char name[64], version[64];
+    bool has_threads;          /* MPI_THREAD_MULTIPLE */
+    bool may_have_stale_notes; /* a handle may come back before its note is cleared */
+    /* See waitall.h. The second is also set once there is a persistent request. */
+    bool waitall_overlooks_errors, waitall_needs_care;
+    struct mpi_identity identity;
 } mpi;
 
-/* The definition that a wrapper of this name stands in front of, or NULL. */
+static inline void library_expect_threads(void)
+{
+    mpi.has_threads = mpi.may_have_stale_notes = true;
+}
+
+/* The definition in a loaded library, other than the wrappers; or NULL. */
+void *library_find(const char *name);
+/* The same for a wrapper of this name, which loads MPI if the linker left it out. */
 void *library_next(const char *name);
 /* Whether `definition`, of a Fortran symbol, has the profiling twin that MPI's would. */
 bool library_defines(const void *definition, const char *name);
@@ -99,6 +125,9 @@ bool library_holds(uintptr_t site);
 void library_find_fortran_constants(void);
 /* Whether the program has started MPI, asked without loading anything. */
 bool library_was_initialized(void);
+/* Whether it has, and has not finalised it. */
+bool library_is_running(void);
+int error_class_of(int code);
 
 /* A status, in C or Fortran, which lay it out alike. MPI_Get_count would cost as much as the rest
  * of a wrapper, so this reads the fields that each family's mpi.h, and its ABI, fix. */
@@ -107,8 +136,6 @@ struct arrival {
     bool is_cancelled;
     uint64_t bytes;
 };
-
-_Static_assert(sizeof(MPI_Fint) == sizeof(int), "Fortran's INTEGER must be C's int");
 
 ALWAYS_INLINE struct arrival arrival_from(const void *place)
 {

@@ -2,7 +2,8 @@
 
 #include "measure/trace_calls.h"
 #include "mpi/clock_offset.h"
-#include "mpi/peers.h"
+#include "mpi/error_handlers.h"
+#include "mpi/instances.h"
 
 #include <stdio.h>
 
@@ -11,7 +12,7 @@ bool is_mpi_accounted_for;
 /* The world model and each session. MPI is over when the last of them ends. */
 static int open_instances;
 
-static void start_instance(MPI_Group world, int thread_level)
+static void describe_mpi(MPI_Group world, int thread_level)
 {
     static const char *const levels[] = {
         [MPI_THREAD_SINGLE] = "MPI_THREAD_SINGLE",
@@ -24,42 +25,41 @@ static void start_instance(MPI_Group world, int thread_level)
     mpi.Get_version(&major, &minor);
     snprintf(standard, sizeof standard, "%d.%d", major, minor);
     struct mpi_description description = {
-        .library = mpi.name,
-        .version = mpi.version,
+        .library = mpi.identity.name,
+        .version = mpi.identity.version,
         .standard = standard,
         .thread_level = (size_t)thread_level < COUNT_OF(levels) ? levels[thread_level] : NULL,
     };
     mpi.Group_rank(world, &description.rank);
     mpi.Group_size(world, &description.ranks);
-    peers_set_world(world);
     perigee_core_mpi_started(&description);
 }
 
-static void after_init(const struct call *call)
+static void after_init(const struct call *call, MPI_Group world)
 {
     if (perigee_core_trace_spans_nodes())
         measure_clock_offset(call->thread);
     int level = MPI_THREAD_MULTIPLE;
     mpi.Query_thread(&level);
     if (level == MPI_THREAD_MULTIPLE)
-        mpi.has_threads = true;
-    start_instance(peers_group(mpi.world), level);
+        library_expect_threads();
+    describe_mpi(world, level);
 }
 
-static void after_session_init(const struct call *call)
+static void after_start_of_instance(const struct call *call)
 {
-#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
-    int (*group_of)(MPI_Session, const char *, MPI_Group *) =
-        library_next("PMPI_Group_from_session_pset");
-    MPI_Session session = (MPI_Session)HANDLE_AT(Session, call, ARG_session, 0);
+    bool is_session = call->function->kind == KIND_SESSION_INIT;
+    bool is_first = __atomic_fetch_add(&open_instances, 1, __ATOMIC_RELAXED) == 0;
     /* Each session has a thread level of its own. */
-    mpi.has_threads = true;
+    if (is_session || !is_first)
+        library_expect_threads();
     MPI_Group world;
-    if (group_of && group_of(session, "mpi://WORLD", &world) == MPI_SUCCESS)
-        start_instance(world, -1);
-#else
-    (void)call;
-#endif
+    if (!instance_begun(call, &world) || !is_first)
+        return;
+    if (is_session)
+        describe_mpi(world, -1);
+    else
+        after_init(call, world);
 }
 
 void before_lifecycle(const struct call *call)
@@ -73,8 +73,9 @@ void before_lifecycle(const struct call *call)
         break;
     case KIND_FINALIZE:
     case KIND_SESSION_FINALIZE:
+        instance_ending(call);
         if (LOAD(open_instances) == 1) {
-            peers_drop_world();
+            warn_of_unfinished_completions();
             perigee_core_mpi_finalizing();
         }
         break;
@@ -93,12 +94,7 @@ void after_lifecycle(const struct call *call)
     switch (call->function->kind) {
     case KIND_INIT:
     case KIND_SESSION_INIT:
-        if (__atomic_fetch_add(&open_instances, 1, __ATOMIC_RELAXED))
-            mpi.has_threads = true;
-        else if (call->function->kind == KIND_INIT)
-            after_init(call);
-        else
-            after_session_init(call);
+        after_start_of_instance(call);
         break;
     case KIND_FINALIZE:
     case KIND_SESSION_FINALIZE:

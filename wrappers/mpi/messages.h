@@ -80,8 +80,8 @@ ALWAYS_INLINE void after_send(const struct call *call, handle_t comm, uint64_t t
         credit_send(call, peer, bytes, ticks);
 }
 
-/* MPICH leaves the status of MPI_Isendrecv unset, so what was asked for has to stand in. With
- * nobody to send to, it makes a plain receive. */
+/* MPICH leaves the status of MPI_Isendrecv unset. With nobody to send to, it makes a plain
+ * receive. */
 ALWAYS_INLINE bool status_will_be_unset(const struct call *call)
 {
     return !IS_OPEN_MPI && has(call, ARG_request) && sends_message(call);
@@ -94,7 +94,6 @@ ALWAYS_INLINE void note_blind_receive(const struct call *call, handle_t comm)
         return;
     int source = int_of(call, ARG_source);
     note->peer = source == MPI_ANY_SOURCE ? PEER_NONE : world_rank(call->thread, comm, source);
-    note->traffic = (struct traffic){.received = bytes_asked_for(call)};
     note_set_kind(note, NOTE_BLIND_RECEIVE, false);
 }
 

@@ -15,7 +15,7 @@ enum note_kind {
     NOTE_NONE,
     NOTE_RECEIVE,
     NOTE_IDLE_RECEIVE,  /* persistent, and not started */
-    NOTE_BLIND_RECEIVE, /* whose status will tell nothing, so the note has its bytes */
+    NOTE_BLIND_RECEIVE, /* whose status will tell nothing */
     NOTE_READ,
     NOTE_EMPTY_READ, /* on a file, whose split read asks for nothing */
     NOTE_SEND,       /* persistent */

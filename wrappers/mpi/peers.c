@@ -8,21 +8,21 @@ uint64_t communicator_epoch;
 
 static MPI_Group world_group;
 static bool has_world_group;
+static pthread_mutex_t world_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* From a handle to whether it is a live communicator that the program made. */
 static struct map communicators;
 static pthread_mutex_t communicators_lock = PTHREAD_MUTEX_INITIALIZER;
 
-void peers_set_world(MPI_Group world)
+void peers_set_world(const MPI_Group *world)
 {
-    world_group = world;
-    STORE_RELEASE(has_world_group, true);
-}
-
-void peers_drop_world(void)
-{
-    if (__atomic_exchange_n(&has_world_group, false, __ATOMIC_ACQUIRE))
+    pthread_mutex_lock(&world_lock);
+    if (has_world_group)
         mpi.Group_free(&world_group);
+    has_world_group = world != NULL;
+    if (world)
+        world_group = *world;
+    pthread_mutex_unlock(&world_lock);
 }
 
 static void set_liveness(handle_t comm, bool is_live)
@@ -66,9 +66,10 @@ int64_t world_rank_in(MPI_Group group, int rank)
 {
     int in_world = MPI_UNDEFINED, size = 0, has_world = 0;
     mpi.Group_size(group, &size);
-    if (rank >= size)
+    if (rank < 0 || rank >= size)
         return PEER_NONE;
-    if (LOAD_ACQUIRE(has_world_group)) {
+    pthread_mutex_lock(&world_lock);
+    if (has_world_group) {
         mpi.Group_translate_ranks(group, 1, &rank, world_group, &in_world);
     } else if (mpi.Initialized(&has_world) == MPI_SUCCESS && has_world) {
         /* In a callback of MPI_Finalize, or if another tool took MPI_Init. */
@@ -76,6 +77,7 @@ int64_t world_rank_in(MPI_Group group, int rank)
         mpi.Group_translate_ranks(group, 1, &rank, world, &in_world);
         mpi.Group_free(&world);
     }
+    pthread_mutex_unlock(&world_lock);
     return in_world < 0 ? PEER_OUTSIDE : in_world;
 }
 

@@ -7,9 +7,8 @@
 
 extern uint64_t communicator_epoch;
 
-/* Takes over the group. */
-void peers_set_world(MPI_Group world);
-void peers_drop_world(void);
+/* Takes over the group, if there is one, and frees the one before. */
+void peers_set_world(const MPI_Group *world);
 void communicator_created(handle_t comm);
 void communicator_freed(handle_t comm);
 

@@ -5,11 +5,17 @@ uint64_t type_cache[TYPE_CACHE_SIZE];
 static bool is_predefined(handle_t type)
 {
 #ifdef OPEN_MPI
-    int integers, addresses, types, combiner = MPI_UNDEFINED;
-    mpi.Type_get_envelope((MPI_Datatype)type, &integers, &addresses, &types, &combiner);
+    MPI_Datatype datatype = (MPI_Datatype)type;
+    int combiner = MPI_UNDEFINED, counts[3];
+    MPI_Count large[4];
+    /* The older call fails for a type that a large-count constructor made. */
+    if (mpi.Type_get_envelope_c)
+        mpi.Type_get_envelope_c(datatype, &large[0], &large[1], &large[2], &large[3], &combiner);
+    else
+        mpi.Type_get_envelope(datatype, &counts[0], &counts[1], &counts[2], &combiner);
     return combiner == MPI_COMBINER_NAMED;
 #else
-    /* The top two bits of a handle tell. The envelope of a large-count type would be an error. */
+    /* The top two bits of a handle tell. */
     return type >> 30 == HANDLE_OF(MPI_INT) >> 30;
 #endif
 }

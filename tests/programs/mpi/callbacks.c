@@ -97,6 +97,51 @@ static void truncation(void)
     MPI_Waitall(2, requests, statuses);
 }
 
+static void make_up_code(MPI_Comm *comm, int *code, ...)
+{
+    (void)comm;
+    handled++;
+    *code = 123456;
+}
+
+static void made_up_code(void)
+{
+    handle_errors_by(make_up_code);
+    MPI_Wait(NULL, MPI_STATUS_IGNORE);
+    printf("handled %d\n", handled);
+    handled = 0;
+    MPI_Recv(in, 1, MPI_INT, 99, 0, WORLD, MPI_STATUS_IGNORE);
+    printf("handled %d\n", handled);
+}
+
+// clang-format off
+#define TEN(X, tens)                                       \
+    X(tens##0) X(tens##1) X(tens##2) X(tens##3) X(tens##4) \
+    X(tens##5) X(tens##6) X(tens##7) X(tens##8) X(tens##9)
+#define HUNDRED(X) \
+    TEN(X, 0) TEN(X, 1) TEN(X, 2) TEN(X, 3) TEN(X, 4) TEN(X, 5) TEN(X, 6) TEN(X, 7) TEN(X, 8) TEN(X, 9)
+// clang-format on
+
+#define X(number)                                                \
+    static void forgive_##number(MPI_Comm *comm, int *code, ...) \
+    {                                                            \
+        (void)comm;                                              \
+        handled++;                                               \
+        *code = MPI_SUCCESS;                                     \
+    }
+HUNDRED(X)
+#undef X
+
+static void many_handlers(void)
+{
+#define X(number)                       \
+    handle_errors_by(forgive_##number); \
+    MPI_Send(out, 1, MPI_INT, 99, 0, WORLD);
+    HUNDRED(X)
+#undef X
+    printf("handled %d\n", handled);
+}
+
 /* ---- Callbacks that call MPI ---- */
 
 static MPI_Request pending;
@@ -174,4 +219,4 @@ static void leaps(void)
 }
 
 RUN_CASES(MPI_THREAD_SINGLE, CASE(errors), CASE(null_types), CASE(truncation), CASE(nested),
-          CASE(leaps))
+          CASE(leaps), CASE(made_up_code), CASE(many_handlers))
