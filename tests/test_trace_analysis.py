@@ -1,5 +1,5 @@
-"""What the report makes of a trace. Each late rank sleeps for LATE, so the waits are known."""
-import gzip
+"""What the report makes of a trace. Exact figures come from generated traces. In a real program a
+late rank sleeps, and the tests' own reader of traces tells for how long another one waited."""
 import json
 import re
 import shutil
@@ -8,28 +8,13 @@ from pathlib import Path
 import pytest
 
 from support import MPICH, OPEN_MPI, PERIGEE, Run, execute, link_flags, perigee, require
-from synthetic import table
-from trace_support import BLOCK, HEADER, Trace
-
-pytestmark = pytest.mark.alone
-LATE = 0.3
+from trace_support import BLOCK, HEADER, Study, Trace, hold_ups
+from trace_synthetic import traced_job
 
 
 def about(seconds):
-    return pytest.approx(seconds, abs=0.04)
-
-
-class Study:
-    def __init__(self, *options, run="run"):
-        self.report = Run(run).json(*options)
-        [section] = [each for each in self.report["sections"] if each["id"] == "trace"]
-        self.notes = " ".join(section["notes"])
-        self.tables = {table["title"]: table["rows"] for table in section["tables"]}
-        self.efficiency = self.report["efficiency"]
-        self.findings = {finding["kind"]: finding for finding in self.report["findings"]}
-
-    def rows(self, title):
-        return next((rows for name, rows in self.tables.items() if name.startswith(title)), [])
+    """Two readers convert ticks to seconds a little differently."""
+    return pytest.approx(seconds, abs=1e-3)
 
 
 @pytest.fixture
@@ -42,63 +27,121 @@ def traced(compiled):
     return run
 
 
-@pytest.mark.parametrize("case, ranks, unit_ms, serialisation, transfer", [
-    ("staircase", 4, 200, 1, 1), ("token", 4, 200, 0.25, 1), ("swapped", 2, 200, 0.75, 1),
-    ("exchange", 2, 400, 1, 0.8)])
-def test_the_worked_cases(compiled, case, ranks, unit_ms, serialisation, transfer):
-    OPEN_MPI.profile(ranks, "PERIGEE_TRACE=on", compiled("mpi/pop.c", compiler=OPEN_MPI.cc), case,
-                     unit_ms)
+# ---- The worked cases of the POP model, in which a unit of work is 100 ms ----
+
+def staircase(ranks):
+    for rank in ranks:
+        rank.collective("MPI_Barrier", 100 * (rank.rank + 1), 100 * len(ranks))
+
+
+def token(ranks):
+    for number, rank in enumerate(ranks):
+        if number > 0:
+            rank.receive(0, 100 * number, source=number - 1)
+        if rank is not ranks[-1]:
+            rank.send(100 * (number + 1), 100 * (number + 1), to=number + 1)
+        rank.collective("MPI_Barrier", 100 * (number + 1), 100 * len(ranks))
+
+
+def swapped(ranks):
+    for rank, first, second in zip(ranks, [200, 100], [300, 400]):
+        rank.collective("MPI_Barrier", first, 200)
+        rank.collective("MPI_Barrier", second, 400)
+
+
+def exchange(ranks):
+    for rank in ranks:
+        rank.collective("MPI_Allreduce", 200, 250)
+
+
+@pytest.mark.parametrize("case, count, serialisation, transfer", [
+    (staircase, 4, 1, 1), (token, 4, 0.25, 1), (swapped, 2, 0.75, 1), (exchange, 2, 1, 0.8)])
+def test_the_worked_cases(case, count, serialisation, transfer):
+    with traced_job(count) as ranks:
+        case(ranks)
     efficiency = Study().efficiency
     assert [efficiency["serialisation"], efficiency["transfer"]] == pytest.approx(
-        [serialisation, transfer], abs=0.02)
+        [serialisation, transfer])
 
 
-def test_a_chain_of_waits_is_blamed_on_the_rank_that_began_it(traced):
-    traced("chain", ranks=4)
+def test_a_scaling_study_of_traced_runs_splits_communication():
+    for count in 2, 4:
+        with traced_job(count, run=f"on{count}") as ranks:
+            token(ranks)
+    study = json.loads(perigee("scaling", "on2", "on4", "--format", "json").stdout)
+    factors = {row["key"]: row["values"] for row in study["efficiencies"]}
+    assert factors["serialisation"] + factors["transfer"] == pytest.approx([0.5, 0.25, 1, 1])
+
+
+def test_a_focus_has_efficiencies_of_its_own():
+    with traced_job(2) as ranks:
+        for rank, first, second in zip(ranks, [600, 500], [700, 800]):
+            with rank.region("step", 400, 800):
+                rank.collective("MPI_Barrier", first, 600)
+                rank.collective("MPI_Barrier", second, 800)
+    assert Study().efficiency["serialisation"] == pytest.approx(700 / 800)
+    assert Study("--focus", "step").efficiency["serialisation"] == pytest.approx(300 / 400)
+
+
+# ---- Waits and their causes ----
+
+def test_a_chain_of_waits_is_blamed_on_the_rank_that_began_it():
+    """Rank 2 is late; 3 waits for it, 0 for 3, and 1 for 0. Each message takes 1 ms."""
+    with traced_job(4) as ranks:
+        ranks[2].work("solve", 0, 300)
+        ranks[2].send(300, 301, to=3)
+        for step, number in enumerate([3, 0, 1], 1):
+            ranks[number].receive(0, 300 + step, source=(number - 1) % 4)
+            if number != 1:
+                ranks[number].send(300 + step, 301 + step, to=(number + 1) % 4)
     study = Study()
-    finding = study.findings["late_sender"]
+    assert study.findings["late_sender"]["ranks"] == "2"
+    assert {rank: caused for rank, caused, *_ in study.rows("Ranks")} == pytest.approx(
+        {"2": 0.9, "3": 0.002, "0": 0.001, "1": 0})
+    name, on_path, _, on_mean_rank = study.rows("The critical path")[0]
+    assert (name, on_path, on_mean_rank) == ("solve", 0.3, pytest.approx(0.3 / 4))
+    assert list(study.findings).index("late_sender") > 0  # after its cause
+
+
+def test_a_finding_names_the_place_of_the_late_call(traced):
+    traced("chain", ranks=4)
+    finding = Study().findings["late_sender"]
     assert finding["ranks"] == "2" and "rank 2" in finding["evidence"][0]
     assert re.fullmatch(r"MPI_Send in late_call\S* \(waits.c:\d+\)", finding["sites"][0])
     assert "'solve'" in finding["evidence"][-1]
-    assert {rank: caused for rank, caused, *_ in study.rows("Ranks")} == {
-        "2": pytest.approx(3 * LATE, abs=0.1), "0": about(0), "1": about(0), "3": about(0)}
-    name, on_path, _, on_mean_rank = study.rows("The critical path")[0]
-    assert (name, on_path, on_mean_rank) == ("solve", about(LATE), about(LATE / 4))
-    assert list(study.findings).index("late_sender") > 0  # after its cause
     assert max(map(len, Run().report("--view", "trace").splitlines())) <= 80
 
 
-def test_waits_for_a_rank_without_a_cpu_promise_no_gain_of_their_own(traced):
-    traced("non_blocking_collective")
-    assert "CPU" not in Study().findings["wait_at_collective"]["gain"]
-    for rank, path in enumerate(Run().profiles()):
-        [process] = Run().stored("process", rank)
-        window = (process["mpi_to"] - process["mpi_from"]) / process["ticks"] * process["ns"]
-        process["mpi_delay_us"] = round(0.95 * window / 1000)
-        version, _, _, rest = gzip.decompress(path.read_bytes()).decode().split("\n", 3)
-        path.write_bytes(gzip.compress(f"{version}\n{table('process', [process])}{rest}".encode()))
-    findings = Study().findings
+def test_waits_for_a_rank_without_a_cpu_promise_no_gain_of_their_own():
+    for run, delay_ms in ("alone", 0), ("crowded", 380):
+        with traced_job(2, run=run, mpi_delay_us=1000 * delay_ms) as ranks:
+            swapped(ranks)
+    assert "CPU" not in Study(run="alone").findings["wait_at_collective"]["gain"]
+    findings = Study(run="crowded").findings
     assert list(findings)[0] == "noise"
     assert "lack of a CPU" in findings["wait_at_collective"]["gain"]
 
 
 @pytest.mark.parametrize("case, waiting_in, mpi", [
     ("reversed_waits", "MPI_Wait", OPEN_MPI), ("wildcard_posted_first", "MPI_Wait", OPEN_MPI),
+    ("wildcard_completed_last", "MPI_Wait", OPEN_MPI),
     ("overtaken_by_tag", "MPI_Recv", OPEN_MPI), ("after_a_cancel", "MPI_Recv", OPEN_MPI),
     ("twin_communicators", "MPI_Recv", MPICH), ("persistent", "MPI_Wait", MPICH),
-    ("probe", "MPI_Probe", OPEN_MPI), ("spin", "MPI_Test", OPEN_MPI)])
+    ("probe", "MPI_Probe", OPEN_MPI)])
 def test_a_receive_is_matched_with_its_own_send(traced, case, waiting_in, mpi):
     traced(case, mpi=mpi)
     study = Study()
-    rank, late_for, waited_in, seconds = study.rows("Who was waited for")[0]
-    assert (rank, waited_in.split()[0], seconds) == ("1", waiting_in, about(LATE))
-    assert late_for.startswith("MPI_Send in late_call")
-    assert study.rows("Waiting for other")[0][1] == "late sender"
+    [hold_up] = hold_ups(late_rank=1, waiting_rank=0)
+    [(rank, _, waited_in, seconds)] = [row for row in study.rows("Who was waited for")
+                                       if row[1].startswith("MPI_Send in late_call")]
+    assert (rank, waited_in.split()[0], seconds) == ("1", waiting_in, about(hold_up.seconds))
+    assert study.findings["late_sender"]["sites"][1] == waited_in
     assert "2 messages sent and 2 received, all are matched" in study.notes
 
 
 @pytest.mark.parametrize("case, kind, late_for", [
     ("synchronous_send", "late_receiver", "MPI_Recv"),
+    ("synchronous_send_to_a_wildcard", "late_receiver", "MPI_Irecv"),
     ("late_root", "wait_at_collective", "MPI_Bcast"),
     ("late_leaf", "wait_at_collective", "MPI_Reduce"),
     ("non_blocking_collective", "wait_at_collective", "MPI_Iallreduce")])
@@ -107,12 +150,13 @@ def test_other_kinds_of_wait(traced, case, kind, late_for):
     study = Study()
     finding = study.findings[kind]
     assert (finding["ranks"], finding["sites"][0].split()[0]) == ("1", late_for)
-    assert study.rows("Waiting for other")[0][2] == about(LATE)
+    [hold_up] = hold_ups(late_rank=1, waiting_rank=0)
+    assert study.causes()[1, late_for, hold_up.waiting_call] / 1000 == about(hold_up.seconds)
 
 
 def test_a_late_rank_that_nobody_needs_causes_no_wait(traced):
     traced("nobody_waits")
-    assert sum(row[2] for row in Study().rows("Waiting for other")) == about(0)
+    assert {waited_in for _, _, waited_in in Study().causes()} <= {"MPI_Barrier"}
 
 
 def test_a_focus_and_a_traced_region_tell_the_same(traced):
@@ -120,24 +164,37 @@ def test_a_focus_and_a_traced_region_tell_the_same(traced):
         shutil.rmtree("run", ignore_errors=True)
         traced("in_a_region", options=options)
         study = Study("--focus", "step")
-        assert study.efficiency["serialisation"] == pytest.approx(0.5, abs=0.03)
+        assert study.efficiency["serialisation"] is not None
         assert {kind: seconds for _, kind, seconds, *_ in study.rows("Waiting for other")[:2]} == {
-            "late sender": about(LATE), "at a collective": about(LATE)}
+            "late sender": about(hold_ups(late_rank=1, waiting_rank=0)[0].seconds),
+            "at a collective": about(hold_ups(late_rank=0, waiting_rank=1)[0].seconds)}
     whole = Study()
-    assert whole.efficiency["serialisation"] is None and "It covers 6" in whole.notes
+    assert whole.efficiency["serialisation"] is None and re.search(r"It covers \d", whole.notes)
     assert "1 messages sent and 2 received, 1 are matched" in whole.notes
 
 
-def test_memory_does_not_grow_with_the_trace(traced):
-    def peak_kib(rounds):
+# ---- Long, empty and damaged traces ----
+
+def ping_pong(thousands):
+    """Each call of MPI_Recv waits."""
+    with traced_job(2) as (first, second):
+        with first.repeated(thousands), second.repeated(thousands):
+            first.send(0.001, 0.002, to=1)
+            second.receive(0, 0.002, source=0)
+            second.send(0.003, 0.004, to=0)
+            first.receive(0.002, 0.004, source=1)
+
+
+def test_memory_does_not_grow_with_the_trace():
+    def peak_kib(thousands):
         shutil.rmtree("run", ignore_errors=True)
-        traced("long_ping_pong", rounds)
+        ping_pong(thousands)
         result = execute("/usr/bin/time", "-f", "%M", PERIGEE, "report", "run", "--view", "trace")
         assert "all are matched" in " ".join(result.stdout.split())
         assert "The critical path, of" in result.stdout
         return int(result.stderr)
     require(Path("/usr/bin/time").exists(), "time")
-    assert peak_kib(100_000) + 2000 > peak_kib(600_000)
+    assert peak_kib(100) + 2000 > peak_kib(600)
     failed = perigee("report", "run", "--view", "trace", env={"TMPDIR": "/nowhere"}).stdout
     assert "not measured: cannot use a temporary file in /nowhere" in " ".join(failed.split())
 
@@ -155,8 +212,8 @@ def test_without_a_trace_the_report_says_what_would_record_one(compiled):
     assert study.efficiency["transfer"] is None and "run --trace" in study.notes
 
 
-def test_a_damaged_trace_is_named_and_the_profile_still_reads(traced):
-    traced("long_ping_pong", 20_000)
+def test_a_damaged_trace_is_named_and_the_profile_still_reads():
+    ping_pong(thousands=20)
     calls, path = Run().totals(), Trace(rank=1).path
     whole = path.read_bytes()
     middle = len(whole) // 2
@@ -174,6 +231,8 @@ def test_a_damaged_trace_is_named_and_the_profile_still_reads(traced):
 
 def test_the_trace_goes_where_its_run_goes(traced):
     traced("probe")
+    causes = Study().causes()
+    assert (1, "MPI_Send", "MPI_Probe") in causes
     perigee("anonymise", "run", "-o", "shared")
     perigee("db", "add", "run", "--db", "runs.db")
     perigee("db", "get", "1", "-o", "stored", "--db", "runs.db")
@@ -183,17 +242,7 @@ def test_the_trace_goes_where_its_run_goes(traced):
     shutil.copytree("run/terms", "part/terms")
     perigee("recover", "run", "--join", "part")
     for run in "shared", "stored", "run":
-        assert Study(run=run).rows("Who was waited for")[0][3] == about(LATE)
-
-
-def test_a_scaling_study_of_traced_runs_splits_communication(compiled):
-    for ranks in 2, 4:
-        OPEN_MPI.profile(ranks, "PERIGEE_TRACE=on", compiled("mpi/pop.c", compiler=OPEN_MPI.cc),
-                         "token", 100, output=f"on{ranks}")
-    study = json.loads(perigee("scaling", "on2", "on4", "--format", "json").stdout)
-    factors = {row["key"]: row["values"] for row in study["efficiencies"]}
-    assert factors["serialisation"] + factors["transfer"] == pytest.approx([0.5, 0.25, 1, 1],
-                                                                           abs=0.03)
+        assert Study(run=run).causes() == causes
 
 
 @pytest.mark.parametrize("flags", [["-DINNER=halo"], ["-DINNER=", "-g0"]])

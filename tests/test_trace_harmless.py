@@ -36,7 +36,7 @@ def test_a_hang_is_in_the_file_and_a_kill_loses_none_of_it(mpi, compiled):
         pid = int(job.stdout.readline())
         [path] = Path("run").rglob("*.trace")
         wait_until(lambda: [thread for thread in TraceFile(path).threads.values()
-                            if thread.is_in_call and len(thread.visits) == 5], seconds=10)
+                            if thread.is_in_call and len(thread.visits) == 5])
         os.kill(pid, signal.SIGKILL)
         job.communicate(timeout=60)
     finally:
@@ -133,8 +133,8 @@ def test_on_one_node_a_rank_may_lack_perigee(mpi, compiled):
 def on_two_hosts(mpi, compiled):
     """Runs a job whose second rank's clock is 1,000 s ahead, with or without Perigee on that."""
     ahead = ["unshare", "--time", "--monotonic", "1000"]
-    if os.geteuid() != 0 or execute(*NAMESPACES, *ahead, "true", status=None).returncode != 0:
-        pytest.skip("only root can make the namespaces")
+    require(os.geteuid() == 0 and execute(*NAMESPACES, *ahead, "true", status=None).returncode == 0,
+            "root, to make namespaces")
     require(shutil.which("ip"), "iproute2")
 
     def run(*settings, on_both):

@@ -5,14 +5,14 @@ import re
 import pytest
 
 from trace_export_support import Perfetto
-from trace_support import PEER_ANY, PEER_NONE, Study
+from trace_support import PEER_ANY, Study
 from trace_synthetic import operation, traced_job
 
 BRIEF = 0.001  # ms
 
 
-def send(rank, ms, to=0, tag=0, size=1, name="MPI_Send", end=None, **fields):
-    rank.call(name, ms, end or ms + BRIEF, operation("send", peer=to, tag=tag, sent=size, **fields))
+def send(rank, ms, end=None, **options):
+    rank.send(ms, end or ms + BRIEF, to=0, **options)
 
 
 def post(rank, ms, request, source=PEER_ANY, tag=PEER_ANY):
@@ -21,10 +21,6 @@ def post(rank, ms, request, source=PEER_ANY, tag=PEER_ANY):
 
 def receive(source=1, tag=0, size=1, **fields):
     return operation("receive", peer=source, tag=tag, received=size, **fields)
-
-
-def collective(rank, name, start, end):
-    rank.call(name, start, end, operation("collective", peer=PEER_NONE, sent=4, received=4))
 
 
 def random_receives(chance, receiver, messages):
@@ -183,8 +179,8 @@ def late_for_reductions(ranks, name_of_step, late_rank_of_step):
             start = 41 * step
             arrival = start + (40 if rank.rank == late_rank_of_step(step) else 10)
             with rank.region(name_of_step(step), start, start + 41):
-                collective(rank, "MPI_Allreduce", arrival, start + 41)
-        collective(rank, "MPI_Barrier", 820 + (90 if rank.rank == 0 else 0), 911)
+                rank.collective("MPI_Allreduce", arrival, start + 41)
+        rank.collective("MPI_Barrier", 820 + (90 if rank.rank == 0 else 0), 911)
 
 
 @pytest.mark.parametrize("name_of_step, place", [

@@ -146,8 +146,11 @@ def test_sends_that_nobody_awaits_crowd_out_no_receive(case):
     assert trace.rebuilt() == trace.recorded() and trace.rebuilt()[0, "MPI_Wait"] == (1, 0, 7)
 
 
-def test_idle_polls_are_folded(case):
-    [trace] = ranks = case("traced.c", 1, "polls")
+def test_idle_polls_are_folded(mpi, compiled):
+    # A poll that yields the CPU on a busy machine is long enough to be a run of its own.
+    case_runner("traced.c", mpi, compiled)(1, "polls",
+                                           env={**TRACED, "OMPI_MCA_mpi_yield_when_idle": 0})
+    [trace] = ranks = traces()
     assert_complete(ranks)
     folded = Counter()
     for poll in trace.threads[0].polls:

@@ -8,6 +8,7 @@ import pytest
 
 from support import OPEN_MPI, PERIGEE, Run, execute, link_flags, perigee, require
 from trace_support import Trace
+from trace_synthetic import operation, traced_job
 
 SLOW = "</script><b>slow"
 LEFT, DOWN, ESCAPE, SHIFT = "\ue012", "\ue015", "\ue00c", "\ue008"
@@ -180,7 +181,8 @@ def test_a_long_trace_is_merged_and_keeps_its_shares_and_long_events(browser, ri
                  for region in Run().json()["regions"]}
     totals = lanes.totals()
     assert length == pytest.approx(exclusive[SLOW], rel=0.01)
-    slack = totals["Perigee writing the trace"] + 1e-4
+    # The lanes have Perigee's own set-up work inside the regions, and the profile does not.
+    slack = sum(float(row["setup_s"]) for row in Run().table("threads")) + 1e-4
     for name in "round", "pack":
         assert totals[name] == pytest.approx(exclusive[name], abs=slack)
     assert sum(totals[label] for label in (
@@ -218,15 +220,22 @@ def test_a_run_without_a_trace_says_how_to_get_one(browser, script):
     assert "perigee run --trace" in browser.text()
 
 
-@pytest.mark.alone
-def test_a_loop_of_polls_for_a_late_sender_is_drawn_as_waiting(browser, compiled):
-    require(OPEN_MPI.preload.exists(), "a build for Open MPI")
-    program = compiled("mpi/waits.c", *link_flags(), compiler=OPEN_MPI.cc)
-    OPEN_MPI.profile(2, "PERIGEE_TRACE=on", program, "spin")
-    # A busy machine may break the loop up, so the study says how much of the 0.3 s was a wait.
-    [section] = [each for each in Run().json("--rank", "0")["sections"] if each["id"] == "trace"]
-    waited = sum(row[2] for table in section["tables"] for row in table["rows"]
-                 if table["title"].startswith("Waiting for") and row[0].startswith("MPI_Test"))
-    drawn = sum(length for activity, _, length in Lanes(browser).events(0, "MPI_Test")
-                if activity == "waiting")
-    assert drawn == pytest.approx(waited, abs=0.01)
+def test_a_loop_of_polls_for_a_late_sender_is_drawn_as_waiting(browser):
+    with traced_job(2) as (receiver, sender):
+        sender.send(300, 301, to=0)
+        receiver.call("MPI_Irecv", 1, 2, operation("post", peer=1, request=1))
+        for start in range(10, 300, 10):
+            receiver.polls("MPI_Test", start, start + 10, calls=10_000)
+        receiver.call("MPI_Test", 300, 301, operation("receive", peer=1, request=1))
+    assert Lanes(browser).events(0, "MPI_Test") == [["waiting", 0.01, 0.29],
+                                                    ["polling", 0.3, 0.001]]
+
+
+def test_iterations_share_a_colour_and_keep_their_numbers(browser):
+    with traced_job(1) as [rank]:
+        for step in range(5):
+            rank.work(f"step[{step}]", 10 * step, 10 * step + 10)
+        rank.work("output", 50, 70)
+    lanes = Lanes(browser)
+    assert lanes.totals()["step"] == 0.05
+    assert lanes.events(0, "step[3]") == [["first_region", 0.03, 0.01]]

@@ -176,4 +176,5 @@ def test_epochs_are_on_the_critical_path_and_in_the_ideal_network():
                       abs=1e-5))
     assert [study.efficiency["serialisation"], study.efficiency["transfer"]] == pytest.approx(
         [100 / 200, 200 / 250], abs=1e-4)
+    assert study.rows("Windows") == [["0", 0.1, 0.1], ["1", 0.1, 0.1]]
     assert "The mean rank waits 100" in study.findings["wait_for_window"]["text"]

@@ -1,13 +1,14 @@
 """Traced runs written from docs/formats.md and lib/format/trace.h, with times that a test chooses.
 
-All ranks read one clock, and times are given in milliseconds."""
+Times are given in milliseconds. All ranks read one clock, unless that is "monotonic"."""
 import zlib
 from contextlib import contextmanager
 from pathlib import Path
 
 from synthetic import Profile
 from trace_support import (BLOCK, BLOCK_DEFINITIONS, BLOCK_EVENTS, BLOCK_MARK, DEFINITIONS, ENDINGS,
-                           FIELDS, FIRST_OPERATION, HEADER, MARK, OPERATIONS, RECORDS, TAGS)
+                           FIELDS, FIRST_OPERATION, HEADER, MARK, OPERATIONS, PEER_NONE, RECORDS,
+                           TAGS)
 
 
 def packed(*numbers):
@@ -76,10 +77,13 @@ class Rank:
         node["ticks"] += ticks
         return node["number"]
 
+    def _end_block(self):
+        self.full_blocks.append(block(BLOCK_EVENTS, self.events))
+        self.events = bytearray()
+
     def _enter(self, tag, name, ms):
         if len(self.events) > 1 << 16:
-            self.full_blocks.append(block(BLOCK_EVENTS, self.events))
-            self.events = bytearray()
+            self._end_block()
         self.events += packed(self._step_to(ms) << 2 | TAGS.index(tag),
                               self._count(name, 1, -self.tick))
 
@@ -95,6 +99,20 @@ class Rank:
         yield
         self.stack.pop()
         self._leave(name, end)
+
+    @contextmanager
+    def repeated(self, thousands):
+        """What is recorded inside, which has no requests, happens so many thousand times."""
+        self._end_block()
+        start, before = self.tick, {path: dict(node) for path, node in self.nodes.items()}
+        yield
+        self.full_blocks += [block(BLOCK_EVENTS, self.events * 1000)] * thousands
+        self.events = bytearray()
+        more = 1000 * thousands - 1
+        self.tick += more * (self.tick - start)
+        for path, node in self.nodes.items():
+            for figure in "calls", "ticks":
+                node[figure] += more * (node[figure] - before.get(path, {}).get(figure, 0))
 
     def work(self, name, start, end):
         with self.region(name, start, end):
@@ -114,30 +132,41 @@ class Rank:
                 (FIRST_OPERATION + OPERATIONS.index(each["kind"])) << 2 | TAGS.index("other"),
                 sum(1 << bit for bit, value in enumerate(values) if value), *filter(None, values))
 
+    def send(self, start, end, to, name="MPI_Send", tag=0, size=1):
+        self.call(name, start, end, operation("send", peer=to, tag=tag, sent=size))
+
+    def receive(self, start, end, source):
+        self.call("MPI_Recv", start, end, operation("receive", peer=source, received=1))
+
+    def collective(self, name, start, end):
+        self.call(name, start, end, operation("collective", peer=PEER_NONE, sent=4, received=4))
+
     def polls(self, name, start, end, calls):
         """Polls that find nothing, with no time between them."""
         step, ticks = self._step_to(start), self._step_to(end)
         self._record("polls", step, ticks, 1, self._count(name, calls, ticks), calls, ticks)
 
-    def _profile(self, **process):
+    def _profile(self, address, **process):
         profile = Profile(self.tick / 1e9, self.rank, self.ranks, **process)
         rows = {(): 0}
         profile.tables["nodes"][0]["number"] = 0
+        profile.add("usage", dict(thread=0, known=1, delay_us=process.get("mpi_delay_us", 0)))
         for path, node in self.nodes.items():
             series, _, number = path[-1].rstrip("]").partition("[")
             if number:
                 profile.region(path[-1], kind="phase", series=series, first=number, last=number)
             rows[path] = profile.call(rows[path[:-1]], path[-1], node["ticks"] / 1e9,
-                                      calls=node["calls"], number=node["number"])
+                                      calls=node["calls"], number=node["number"],
+                                      address=address if path[-1].startswith("MPI_") else 0)
         return profile
 
-    def write(self, run="run", **process):
-        """`process` has further columns for the profile's table of that name."""
-        identity = self.rank << 32 | 1
+    def write(self, run="run", address=0, **process):
+        """`address` is that of all MPI calls, and `process` has columns of the profile's table."""
+        identity = self.rank << 32 | self.rank + 1
         self._record("off", 0)
-        self._profile(trace=identity, **process).write(run)
+        self._profile(address, trace=identity, **process).write(run)
         Path(run, "trace").mkdir(exist_ok=True)
-        Path(run, "trace", f"rank-{self.rank:06}-00000001.trace").write_bytes(
+        Path(run, "trace", f"rank-{self.rank:06}-{self.rank + 1:08x}.trace").write_bytes(
             HEADER.pack(b"PERIGEE TRACE\n", 1, HEADER.size, identity, 0, 0, 10**18)
             + block(BLOCK_DEFINITIONS, self.definitions) + b"".join(self.full_blocks)
             + block(BLOCK_EVENTS, self.events)
@@ -150,4 +179,4 @@ def traced_job(count, run="run", **process):
     ranks = [Rank(rank, count) for rank in range(count)]
     yield ranks
     for rank in ranks:
-        rank.write(run, clock="tsc", **process)
+        rank.write(run, **{"clock": "tsc", **process})

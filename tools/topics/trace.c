@@ -136,6 +136,12 @@ static void add_owned_cell(struct section_table *table, char *text)
     free(text);
 }
 
+static void add_rank_cell(struct section_table *table, const struct traced_run *traces,
+                          uint32_t process)
+{
+    add_owned_cell(table, text_format("%" PRId64, traces->processes.items[process].rank));
+}
+
 static void describe_sites(const struct trace_topic *topic, double whole_ns,
                            struct section *section)
 {
@@ -189,7 +195,7 @@ static void describe_blames(const struct trace_topic *topic, struct section *sec
     struct section_table *table = SECTION_TABLE(section, "cause", columns, "Who was waited for");
     for (size_t i = 0; keys.items && i < entries.count; i++) {
         const struct merged *key = &keys.items[entries.items[i].number];
-        add_owned_cell(table, text_format("%" PRId64, traces->processes.items[key->process].rank));
+        add_rank_cell(table, traces, key->process);
         add_owned_cell(table, traced_site_text(traces, key->late_site));
         add_owned_cell(table, traced_site_text(traces, key->site));
         ADD_NUMBERS(table, seconds_of(entries.items[i].ns));
@@ -214,8 +220,7 @@ static void describe_ranks(const struct trace_topic *topic, struct section *sect
                                                     {"for senders", UNIT_SECONDS},
                                                     {"for receivers", UNIT_SECONDS},
                                                     {"at collectives", UNIT_SECONDS},
-                                                    {"on the path", UNIT_SECONDS},
-                                                    {"for windows", UNIT_SECONDS}};
+                                                    {"on the path", UNIT_SECONDS}};
     const struct trace_study *study = &topic->study;
     entries_t entries = {0};
     for (uint32_t process = 0; process < topic->traces.processes.count; process++) {
@@ -228,14 +233,32 @@ static void describe_ranks(const struct trace_topic *topic, struct section *sect
     struct section_table *table =
         SECTION_TABLE(section, "rank", columns, "Ranks: the waiting that each caused, and its own");
     FOR_EACH (entry, entries) {
-        add_owned_cell(table,
-                       text_format("%" PRId64, topic->traces.processes.items[entry->number].rank));
+        add_rank_cell(table, &topic->traces, entry->number);
         const struct rank_waits *waits = &study->waits.processes[entry->number];
         ADD_NUMBERS(table, seconds_of(entry->ns), seconds_waited(waits, WAIT_FOR_SENDER),
                     seconds_waited(waits, WAIT_FOR_RECEIVER),
                     seconds_waited(waits, WAIT_AT_COLLECTIVE),
-                    study->why_no_path ? NAN : seconds_of(study->path.process_ns[entry->number]),
-                    seconds_waited(waits, WAIT_FOR_WINDOW));
+                    study->why_no_path ? NAN : seconds_of(study->path.process_ns[entry->number]));
+    }
+    ARRAY_FREE(entries);
+}
+
+/* The table of ranks has no room for another column. */
+static void describe_window_waits(const struct trace_topic *topic, struct section *section)
+{
+    static const struct section_column columns[] = {
+        {"rank", UNIT_TEXT}, {"caused", UNIT_SECONDS}, {"waited", UNIT_SECONDS}};
+    const struct rank_waits *waits = topic->study.waits.processes;
+    entries_t entries = {0};
+    for (uint32_t process = 0; process < topic->traces.processes.count; process++)
+        *ARRAY_ADD(entries) = (struct entry){waits[process].caused_ns[WAIT_FOR_WINDOW], process, 0};
+    keep_longest(section, &entries, "ranks");
+    struct section_table *table = SECTION_TABLE(
+        section, "rank", columns, "Windows: the waiting that each rank caused, and its own");
+    FOR_EACH (entry, entries) {
+        add_rank_cell(table, &topic->traces, entry->number);
+        ADD_NUMBERS(table, seconds_of(entry->ns),
+                    seconds_waited(&waits[entry->number], WAIT_FOR_WINDOW));
     }
     ARRAY_FREE(entries);
 }
@@ -346,6 +369,8 @@ static void describe(const void *state, const struct overview *overview, struct 
         describe_sites(topic, (double)GREATER(topic->study.traced_ns, 1), section);
         describe_blames(topic, section);
         describe_ranks(topic, section);
+        if (topic->study.waits.ns[WAIT_FOR_WINDOW])
+            describe_window_waits(topic, section);
         add_section_note(section, "Where a late rank was itself waiting, the blame passes on to "
                                   "the rank that it waited for.");
     } else {

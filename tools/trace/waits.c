@@ -1,7 +1,7 @@
 #include "trace/waits.h"
 
 enum {
-    REMEMBERED_WAITS = 16
+    REMEMBERED_WAITS = 32
 };
 
 /* A thread's latest, each with the call that was most to blame for it. */
@@ -60,35 +60,49 @@ static void blame(struct wait_sums *sums, enum wait_kind kind, uint32_t site,
     sums->processes[key.late_process].caused_ns[key.kind] += ns;
 }
 
-/* Returns the wait as the thread is to remember it. */
-static struct recent_wait share_blame(struct wait_sums *sums, const struct wait *wait,
-                                      uint32_t site, bool counts)
+static void remember(struct recent_waits *recent, struct recent_wait wait, int64_t from_ns,
+                     int64_t to_ns)
+{
+    wait.from_ns = from_ns;
+    wait.to_ns = to_ns;
+    if (from_ns < to_ns)
+        recent->waits[recent->count++ % REMEMBERED_WAITS] = wait;
+}
+
+/* The thread remembers its wait in two parts: up to the end of the late rank's own last wait, and
+ * from there on, for which the late rank alone is to blame. */
+static void share_blame(struct wait_sums *sums, const struct step *step, const struct wait *wait,
+                        bool counts)
 {
     const struct recent_waits *of_cause = &sums->recent[wait->cause->location];
-    const uint32_t process = sums->traces->locations.items[wait->cause->location].process;
-    const struct recent_wait own = {wait->from_ns, wait->to_ns, process, wait->cause->path};
-    struct recent_wait most = own;
-    int64_t own_ns = wait->to_ns - wait->from_ns, most_ns = 0;
+    const uint32_t site = sums->traces->paths.items[step->path].site;
+    const struct recent_wait own = {
+        .late_process = sums->traces->locations.items[wait->cause->location].process,
+        .late_path = wait->cause->path};
+    const struct recent_wait *most = &own;
+    int64_t own_ns = wait->to_ns - wait->from_ns, most_ns = 0, alone_from_ns = wait->from_ns;
     for (size_t age = 1; age <= LESSER(of_cause->count, REMEMBERED_WAITS); age++) {
         const struct recent_wait *earlier =
             &of_cause->waits[(of_cause->count - age) % REMEMBERED_WAITS];
         if (earlier->to_ns <= wait->from_ns)
             break;
-        int64_t ns = LESSER(earlier->to_ns, wait->to_ns) - GREATER(earlier->from_ns, wait->from_ns);
+        const int64_t to_ns = LESSER(earlier->to_ns, wait->to_ns),
+                      ns = to_ns - GREATER(earlier->from_ns, wait->from_ns);
         if (ns <= 0)
             continue;
         own_ns -= ns;
+        alone_from_ns = GREATER(alone_from_ns, to_ns);
         if (counts)
             blame(sums, wait->kind, site, earlier, ns);
-        if (ns > most_ns) {
-            most_ns = ns;
-            most.late_process = earlier->late_process;
-            most.late_path = earlier->late_path;
-        }
+        most = ns > most_ns ? earlier : most;
+        most_ns = GREATER(most_ns, ns);
     }
     if (counts && own_ns > 0)
         blame(sums, wait->kind, site, &own, own_ns);
-    return most_ns > own_ns ? most : own;
+    const int64_t own_before_ns = own_ns - (wait->to_ns - alone_from_ns);
+    struct recent_waits *recent = &sums->recent[step->location];
+    remember(recent, most_ns > own_before_ns ? *most : own, wait->from_ns, alone_from_ns);
+    remember(recent, own, alone_from_ns, wait->to_ns);
 }
 
 void wait_sums_add(struct wait_sums *sums, const struct step *step, const struct wait *wait,
@@ -96,9 +110,7 @@ void wait_sums_add(struct wait_sums *sums, const struct step *step, const struct
 {
     const struct traced_path *path = &sums->traces->paths.items[step->path];
     const struct location *location = &sums->traces->locations.items[step->location];
-    struct recent_wait remembered = share_blame(sums, wait, path->site, counts);
-    struct recent_waits *recent = &sums->recent[step->location];
-    recent->waits[recent->count++ % REMEMBERED_WAITS] = remembered;
+    share_blame(sums, step, wait, counts);
     if (!counts)
         return;
     int64_t ns = wait->to_ns - wait->from_ns;

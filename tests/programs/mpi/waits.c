@@ -74,6 +74,16 @@ static void wildcard_posted_first(void)
     MPI_Wait(&requests[1], MPI_STATUS_IGNORE);
 }
 
+static void wildcard_completed_last(void)
+{
+    if (sends_both(WORLD, 0, 0))
+        return;
+    MPI_Irecv(in, 2, MPI_BYTE, MPI_ANY_SOURCE, 0, WORLD, &requests[0]);
+    MPI_Irecv(in + 2, 2, MPI_BYTE, 1, 0, WORLD, &requests[1]);
+    MPI_Wait(&requests[1], MPI_STATUS_IGNORE);
+    MPI_Wait(&requests[0], MPI_STATUS_IGNORE);
+}
+
 static void overtaken_by_tag(void)
 {
     if (sends_both(WORLD, 0, 7))
@@ -131,16 +141,6 @@ static void probe(void)
     receive_from(1, 0, WORLD);
 }
 
-static void spin(void)
-{
-    if (sends_both(WORLD, 0, 0))
-        return;
-    receive_from(1, 0, WORLD);
-    MPI_Irecv(in, 2, MPI_BYTE, 1, 0, WORLD, &requests[0]);
-    for (int is_done = 0; !is_done;)
-        MPI_Test(&requests[0], &is_done, MPI_STATUS_IGNORE);
-}
-
 /* ---- Other kinds of wait ---- */
 
 static void late_if(bool is_late)
@@ -157,6 +157,19 @@ static void synchronous_send(void)
         receive_from(0, 0, WORLD);
     else
         MPI_Ssend(out, 2, MPI_BYTE, 1, 0, WORLD);
+}
+
+/* The send ends before the trace says whose message the wildcard took. */
+static void synchronous_send_to_a_wildcard(void)
+{
+    late_if(rank == 1);
+    if (rank == 1)
+        MPI_Irecv(in, 2, MPI_BYTE, MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, &requests[0]);
+    else
+        MPI_Ssend(out, 2, MPI_BYTE, 1, 0, WORLD);
+    MPI_Barrier(WORLD);
+    if (rank == 1)
+        MPI_Wait(&requests[0], MPI_STATUS_IGNORE);
 }
 
 static void late_root(void)
@@ -209,12 +222,6 @@ static void ping_pong(void)
     exchange(500, 1000);
 }
 
-/* More waits than the analysis keeps in memory. */
-static void long_ping_pong(void)
-{
-    exchange((int)strtol(variant, NULL, 10), 0);
-}
-
 /* Only the middle is in the region "step", and rank 0 takes an earlier message inside it. */
 static void in_a_region(void)
 {
@@ -237,7 +244,7 @@ static void in_a_region(void)
 }
 
 RUN_CASES(MPI_THREAD_SINGLE, CASE(chain), CASE(reversed_waits), CASE(wildcard_posted_first),
-          CASE(overtaken_by_tag), CASE(after_a_cancel), CASE(twin_communicators), CASE(persistent),
-          CASE(probe), CASE(spin), CASE(synchronous_send), CASE(late_root), CASE(late_leaf),
-          CASE(non_blocking_collective), CASE(nobody_waits), CASE(ping_pong), CASE(long_ping_pong),
-          CASE(in_a_region))
+          CASE(wildcard_completed_last), CASE(overtaken_by_tag), CASE(after_a_cancel),
+          CASE(twin_communicators), CASE(persistent), CASE(probe), CASE(synchronous_send),
+          CASE(synchronous_send_to_a_wildcard), CASE(late_root), CASE(late_leaf),
+          CASE(non_blocking_collective), CASE(nobody_waits), CASE(ping_pong), CASE(in_a_region))
