@@ -154,6 +154,12 @@ def test_other_kinds_of_wait(traced, case, kind, late_for):
     assert study.causes()[1, late_for, hold_up.waiting_call] / 1000 == about(hold_up.seconds)
 
 
+def test_a_real_loop_of_polls_ends_in_a_matched_receive(traced):
+    """A busy machine may break the loop up anywhere, so its wait is tested on generated traces."""
+    traced("spin")
+    assert Trace().threads[0].polls and "2 received, all are matched" in Study().notes
+
+
 def test_a_late_rank_that_nobody_needs_causes_no_wait(traced):
     traced("nobody_waits")
     assert {waited_in for _, _, waited_in in Study().causes()} <= {"MPI_Barrier"}

@@ -87,7 +87,7 @@ def test_windows_and_files_are_followed_in_fortran(mpi, compiled, binding):
             for each in trace.operations] == [
         *[("window", "collective")] * 2,
         *[("window", (step, 1))
-          for step in ("post", "start", "complete", "wait", "exclusive lock", "unlock")],
+          for step in ["post", "start", "complete", "wait"] * 2 + ["exclusive lock", "unlock"]],
         ("window", "collective"), *[("file", "collective")] * 3]
 
 

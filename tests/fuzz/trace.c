@@ -24,9 +24,18 @@ static uint64_t id_of(int64_t rank)
 
 static void write_profile(int64_t rank)
 {
-    static char *const names[] = {"",         "MPI_Init",   "solve",     "MPI_Barrier",
-                                  "MPI_Recv", "MPI_Wait",   "MPI_Bcast", "MPI_Reduce",
-                                  "MPI_Scan", "MPI_Gatherv"};
+    static char *const names[] = {"",
+                                  "MPI_Init",
+                                  "solve",
+                                  "MPI_Barrier",
+                                  "MPI_Recv",
+                                  "MPI_Wait",
+                                  "MPI_Bcast",
+                                  "MPI_Reduce",
+                                  "MPI_Scan",
+                                  "MPI_Gatherv",
+                                  "MPI_Neighbor_alltoall",
+                                  "MPI_Cancel"};
     struct profile profile = {.process = {.rank = rank,
                                           .ranks = RANKS,
                                           .standing = STANDING_MPI,

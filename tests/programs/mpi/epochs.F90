@@ -15,6 +15,7 @@ program epochs
   integer(MPI_ADDRESS_KIND) :: base
 #endif
   integer :: rank, error
+  logical :: is_over = .false.
   integer(MPI_ADDRESS_KIND) :: bytes = 64
 
   call MPI_Init(error)
@@ -27,6 +28,12 @@ program epochs
   call MPI_Win_start(other, 0, window, error)
   call MPI_Win_complete(window, error)
   call MPI_Win_wait(window, error)
+  call MPI_Win_post(other, 0, window, error)
+  call MPI_Win_start(other, 0, window, error)
+  call MPI_Win_complete(window, error)
+  do while (.not. is_over)
+    call MPI_Win_test(window, is_over, error)
+  end do
   call MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, window, error)
   call MPI_Win_unlock(1, window, error)
   call MPI_Win_free(window, error)

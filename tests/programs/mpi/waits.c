@@ -141,6 +141,16 @@ static void probe(void)
     receive_from(1, 0, WORLD);
 }
 
+static void spin(void)
+{
+    if (sends_both(WORLD, 0, 0))
+        return;
+    receive_from(1, 0, WORLD);
+    MPI_Irecv(in, 2, MPI_BYTE, 1, 0, WORLD, &requests[0]);
+    for (int is_done = 0; !is_done;)
+        MPI_Test(&requests[0], &is_done, MPI_STATUS_IGNORE);
+}
+
 /* ---- Other kinds of wait ---- */
 
 static void late_if(bool is_late)
@@ -245,6 +255,7 @@ static void in_a_region(void)
 
 RUN_CASES(MPI_THREAD_SINGLE, CASE(chain), CASE(reversed_waits), CASE(wildcard_posted_first),
           CASE(wildcard_completed_last), CASE(overtaken_by_tag), CASE(after_a_cancel),
-          CASE(twin_communicators), CASE(persistent), CASE(probe), CASE(synchronous_send),
-          CASE(synchronous_send_to_a_wildcard), CASE(late_root), CASE(late_leaf),
-          CASE(non_blocking_collective), CASE(nobody_waits), CASE(ping_pong), CASE(in_a_region))
+          CASE(twin_communicators), CASE(persistent), CASE(probe), CASE(spin),
+          CASE(synchronous_send), CASE(synchronous_send_to_a_wildcard), CASE(late_root),
+          CASE(late_leaf), CASE(non_blocking_collective), CASE(nobody_waits), CASE(ping_pong),
+          CASE(in_a_region))
