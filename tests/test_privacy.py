@@ -70,6 +70,7 @@ FORMS = {
     "--user=user1:X": "--user=user1:***", "--proxy-user user1:X": "--proxy-user user1:***",
     "https://user1:a@X@h/": "https://***@h/", "https://h/x?key=X&n=2": "https://h/x?key=***&n=2",
     "<password>X</password>": "<password>***</password>",
+    "ASIA0123456789ABCDEF": "***", "hf_XX": "***", "sk-XX": "***",
     "/usr/bin/mysql -pletters": "/usr/bin/mysql -p***"}
 
 
@@ -126,6 +127,7 @@ def test_secret_in_the_name_of_a_file_or_region(named, ending):  # noqa: F811
     "-pthread -pedantic-errors -pipe -pg -p4pg hosts -PROFILE -Dpass=2 -undefined -u main",
     "--lowpass butterworth --compass north --user user1 -u 1000:1000 PWD=/work/case",
     "/opt/gcc@12/bin:/home/u@site/bin hdf5/mpi@1.14 img:v1@sha256:ab12 ns::f@plt 12:30:00",
+    "ASIA_TOPOGRAPHY_2020_001.nc sk-table-carbon-hydrogen",
     "hf_energy_gradient_kernel I_MPI_PIN_DOMAIN=omp --pin-order compact --sig=1e-3",
     "--preconditioner ilu --precondition=jacobi -ksp_type gmres",
     "--pass 2 --sig 0.5 -var sig 1e-3 --max-token=64 --auth off --key=3",

@@ -162,20 +162,29 @@ static struct span secret_in_name(const struct search *search, struct span name)
 
 /* ---- Secrets that their shape gives away ---- */
 
+static bool has_prefix(struct span word, const char *const *prefixes)
+{
+    while (*prefixes && !text_starts_with(word.start, *prefixes))
+        prefixes++;
+    return *prefixes != NULL;
+}
+
 static bool is_known_token(struct span word)
 {
-    static const char *const prefixes[] = {"ghp_",   "gho_",  "ghs_",  "ghu_", "github_pat_",
-                                           "glpat-", "xoxb-", "xoxp-", "sk-",  "hf_",
-                                           "AKIA",   "ASIA",  "AIza",  "eyJ"};
-    /* Tokens are random, unlike hf_energy_gradient_kernel. */
-    if (word.length < 20 || (text_starts_with(word.start, "hf_") &&
-                             strspn(word.start, LOWER_CASE DIGITS "_-.") == word.length))
+    enum {
+        SHORTEST = 20
+    };
+    static const char *const unmistakable[] = {
+        "ghp_",  "gho_",     "ghs_",    "ghu_", "github_pat_", "glpat-", "xoxb-",
+        "xoxp-", "sk-proj-", "sk-ant-", "AIza", "eyJ",         NULL};
+    /* Names begin with these too, as ASIA_TOPOGRAPHY_2020 does, but are made of short words. */
+    static const char *const ordinary[] = {"sk-", "hf_", "AKIA", "ASIA", NULL};
+    if (word.length < SHORTEST)
         return false;
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (text_starts_with(word.start, prefixes[i]) &&
-            strspn(word.start, ALPHANUMERIC "_-") >= 16)
-            return true;
-    return false;
+    if (has_prefix(word, unmistakable))
+        return true;
+    return has_prefix(word, ordinary) &&
+           strspn(word.start + (is_among(word.start[2], "-_") ? 3 : 0), ALPHANUMERIC) >= SHORTEST;
 }
 
 static struct span before_last_at(struct span text)
@@ -193,14 +202,12 @@ bool is_postgresql_url(const char *text)
  * opened as a file has lost a slash. */
 static const char *authority_after(struct span scheme)
 {
-    static const char *const in_paths[] = {"http:/", "https:/", "ftp:/", "sftp:/",
-                                           "s3:/",   "root:/",  "dap4:/"};
+    static const char *const in_paths[] = {"http:/", "https:/", "ftp:/",  "sftp:/",
+                                           "s3:/",   "root:/",  "dap4:/", NULL};
     if (text_starts_with(end_of(scheme), "://"))
         return end_of(scheme) + strlen("://");
-    for (size_t i = 0; *end_of(scheme) == ':' && i < COUNT_OF(in_paths); i++)
-        if (text_starts_with(scheme.start, in_paths[i]))
-            return end_of(scheme) + strlen(":/");
-    return NULL;
+    return *end_of(scheme) == ':' && has_prefix(scheme, in_paths) ? end_of(scheme) + strlen(":/")
+                                                                  : NULL;
 }
 
 /* The "user:password" of a URL. */
