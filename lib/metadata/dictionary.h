@@ -28,8 +28,6 @@ enum job_status {
 
 extern const char *const job_status_names[];
 
-#define KEEP REVEALS_NOTHING
-
 /* In a pattern, "[]" stands for the index of a list and a final "*" for any name:
  * "run.library[].path", "custom.*". No pattern has more than one of them. */
 struct definition {

@@ -58,8 +58,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     terms_add_assignments(&record.terms, text, &error);
     struct scrubber scrubber = {0};
     scrubber_learn_record(&scrubber, &record);
-    free(scrub_as(&scrubber, REVEALS_PROSE, text));
-    free(scrub_as(&scrubber, REVEALS_PATH, text));
+    free(scrub(&scrubber, REVEALS_PROSE, text));
+    free(scrub(&scrubber, REVEALS_PATH, text));
     free(outline_command(&scrubber, REVEALS_FLAGS, text));
     mask_name(text);
     scrubber_free(&scrubber);

@@ -14,7 +14,7 @@ const char *alias_of(struct aliases *aliases, const struct scrubber *scrubber, c
     char **published = INDEXED_BY_TEXT(aliases->published, aliases->originals, key);
     if (*published)
         return *published;
-    char *alias = scrub_as(scrubber, reveals, text);
+    char *alias = scrub(scrubber, reveals, text);
     for (size_t number; (number = claim(aliases, kind, alias)) > 1;) {
         AUTO_FREE char *taken = alias;
         alias = text_format("%s~%zu", taken, number);

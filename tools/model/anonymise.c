@@ -49,7 +49,7 @@ static char *published(struct copy *copy, const char *kind, enum reveals reveals
         return text_copy(alias_of(&copy->paths, scrubber, kind, reveals, text));
     case REVEALS_PROSE:
     case REVEALS_SETTING:
-        return scrub_as(scrubber, reveals, text);
+        return scrub(scrubber, reveals, text);
     case REVEALS_COMMAND:
     case REVEALS_FLAGS:
         return outline_command(scrubber, reveals, text);

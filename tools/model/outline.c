@@ -30,14 +30,14 @@ static char *outline_value(const struct scrubber *scrubber, const char *name, co
         return text_copy(value);
     if (!text_equal(masked, value) || (!is_number && !is_file(scrubber, value)))
         return text_copy(REMOVED);
-    return scrub_as(scrubber, is_number ? REVEALS_NAME : REVEALS_PATH, value);
+    return scrub(scrubber, is_number ? REVEALS_NAME : REVEALS_PATH, value);
 }
 
 /* Its first `length` characters name the rest. */
 static char *outline_pair(const struct scrubber *scrubber, const char *word, size_t length)
 {
     AUTO_FREE char *name = text_copy_bytes(word, length);
-    AUTO_FREE char *safe_name = scrub_as(scrubber, REVEALS_NAME, name);
+    AUTO_FREE char *safe_name = scrub(scrubber, REVEALS_NAME, name);
     AUTO_FREE char *value = outline_value(scrubber, name, word + length);
     return text_format("%s%s", safe_name, value);
 }
@@ -50,7 +50,7 @@ static bool is_safe_flag(const char *word)
 
 static bool is_unchanged(const struct scrubber *scrubber, const char *text)
 {
-    AUTO_FREE char *scrubbed = scrub_as(scrubber, REVEALS_NAME, text);
+    AUTO_FREE char *scrubbed = scrub(scrubber, REVEALS_NAME, text);
     return text_equal(scrubbed, text);
 }
 
@@ -81,8 +81,8 @@ char *outline_command(const struct scrubber *scrubber, enum reveals reveals, con
         bool is_first = word == words.items;
         const char *previous = is_first || strchr(word[-1], '=') ? "" : word[-1];
         if (reveals == REVEALS_FLAGS ? is_safe_flag(*word) : is_first && !strchr(*word, '='))
-            *ARRAY_ADD(outline) = scrub_as(
-                scrubber, reveals == REVEALS_FLAGS ? REVEALS_NOTHING : REVEALS_PATH, *word);
+            *ARRAY_ADD(outline) =
+                scrub(scrubber, reveals == REVEALS_FLAGS ? REVEALS_NOTHING : REVEALS_PATH, *word);
         else
             *ARRAY_ADD(outline) = outline_word(scrubber, previous, *word);
     }

@@ -47,8 +47,8 @@ static bool is_public_setting(const struct scrubber *scrubber, const struct term
         return false;
     /* Scrubbed, two keys could become one, and a number would be none. */
     AUTO_FREE char *masked = mask_value(name, term->value);
-    AUTO_FREE char *safe_name = scrub_as(scrubber, REVEALS_NAME, name);
-    AUTO_FREE char *safe_value = scrub_as(scrubber, REVEALS_NAME, masked);
+    AUTO_FREE char *safe_name = scrub(scrubber, REVEALS_NAME, name);
+    AUTO_FREE char *safe_value = scrub(scrubber, REVEALS_NAME, masked);
     return text_equal(safe_name, name) && text_equal(safe_value, term->value);
 }
 

@@ -280,7 +280,7 @@ static bool is_mpi_function(const char *text)
            !text[5 + strspn(text + 5, LOWER_CASE "_")];
 }
 
-char *scrub_as(const struct scrubber *scrubber, enum reveals reveals, const char *text)
+char *scrub(const struct scrubber *scrubber, enum reveals reveals, const char *text)
 {
     if (is_mpi_function(text))
         return text_copy(text);

@@ -21,13 +21,5 @@ void scrubber_learn_record(struct scrubber *scrubber, const struct record *recor
 bool scrubber_knows_file(const struct scrubber *scrubber, const char *name);
 
 /* A path becomes its last part, and whatever else is private REMOVED. */
-char *scrub_as(const struct scrubber *scrubber, enum reveals reveals, const char *text);
+char *scrub(const struct scrubber *scrubber, enum reveals reveals, const char *text);
 void scrubber_free(struct scrubber *scrubber);
-
-static inline struct scrubber scrubber_for(const struct record *record)
-{
-    struct scrubber scrubber = {0};
-    scrubber_learn_record(&scrubber, record);
-    return scrubber;
-}
-#define scrub(scrubber, text) scrub_as(scrubber, REVEALS_NAME, text)
