@@ -235,6 +235,8 @@ const struct definition dictionary[] = {
          "its version"),
     TERM("data.settings.*",               TEXT,    SETTING,  NULL, NULL,
          "Perigee's settings, by the name of their option"),
+    TERM("data.unmatched[]",              TEXT,    ANYTHING, NULL, NULL,
+         "a pattern of the filter, or a group to skip, that matched no region"),
     TERM("data.metrics[]",                TEXT,    NOTHING,  "Metric Name", NULL,
          "time, and each counter that some thread counted"),
     TERM("data.counted_by",               TEXT,    NOTHING,  NULL, NULL,
