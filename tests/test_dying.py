@@ -56,6 +56,7 @@ def run_until_death(*command, **options):
     job = start(*command, "go", **options)
     try:
         wait_until(ranks_are_in_place)
+        time.sleep(0.5)  # for heartbeats, which give the open calls their length
         Path("go").touch()
         output = job.communicate(timeout=60)
     finally:
