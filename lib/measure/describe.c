@@ -3,6 +3,7 @@
 #include "measure/arena.h"
 #include "measure/warn.h"
 #include "metadata/collect.h"
+#include "metadata/misspelling.h"
 #include "support/settings.h"
 
 #include <string.h>
@@ -48,6 +49,13 @@ static void describe_node(void)
     store_batch(BATCH_NODE, IMAGE_NODE_TERMS, &terms);
 }
 
+static void warn_if_misspelt(const char *assignment)
+{
+    AUTO_FREE char *doubt = doubt_about_key(assignment);
+    if (doubt)
+        warn("%s", doubt);
+}
+
 void describe_start(const strings_t *arguments, const char *directory,
                     const struct placement *placement)
 {
@@ -58,6 +66,10 @@ void describe_start(const strings_t *arguments, const char *directory,
     collect_job(&terms, arguments, directory, placement->run);
     if (!terms_add_assignments(&terms, setting_text(SETTING_METADATA), &error))
         warn("PERIGEE_METADATA: %s", error.text);
+    strings_t assignments = assignments_in(setting_text(SETTING_METADATA));
+    FOR_EACH (assignment, assignments)
+        warn_if_misspelt(*assignment);
+    strings_free(&assignments);
     store_batch(BATCH_JOB, IMAGE_JOB_TERMS, &terms);
     describe_libraries_and_binding(false);
 
@@ -143,6 +155,7 @@ void describe_user_term(const char *key, const char *value, enum term_type type,
 {
     terms_t terms = {0};
     struct error error;
+    warn_if_misspelt(key);
     if (!terms_add_user(&terms, key, value, type, &error))
         warn("metadata is ignored: %s", error.text);
     else if (!store_user_term(terms.items, overwriting))

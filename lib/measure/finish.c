@@ -5,6 +5,7 @@
 #include "format/run_store.h"
 #include "measure/process.h"
 #include "measure/sampling.h"
+#include "measure/selection.h"
 #include "measure/trace.h"
 #include "measure/tree.h"
 #include "measure/usage.h"
@@ -110,6 +111,7 @@ static void write_profile(void *argument)
         terms_remove_if(&profile.job_terms, is_from_libraries, NULL);
         collect_libraries(&profile.job_terms, profile.process.mpi != MPI_STATE_UNUSED,
                           profile.threads.count > 1);
+        selection_list_unmatched(&profile.job_terms);
         is_stored = run_store(run, &profile, &has_rank, &error) ||
                     store_on_full_disk(run, &profile, &has_rank, &error);
     }

@@ -19,14 +19,6 @@
 
 /* ---- Settings ---- */
 
-static char *with_commas_escaped(const char *value)
-{
-    struct buffer escaped = {0};
-    for (; *value; value++)
-        buffer_printf(&escaped, *value == ',' || *value == '\\' ? "\\%c" : "%c", *value);
-    return buffer_take(&escaped);
-}
-
 static void add_to_list(enum setting setting, const char *item)
 {
     const char *old = setting_text(setting);
@@ -39,8 +31,8 @@ static bool apply_option(enum setting setting, const char *value, struct error *
 {
     if (setting == SETTING_METADATA) {
         terms_t trial = {0};
-        AUTO_FREE char *item = with_commas_escaped(value);
-        bool is_valid = terms_add_assignment(&trial, value, error);
+        AUTO_FREE char *item = assignments_from_option(value);
+        bool is_valid = terms_add_assignments(&trial, item, error);
         terms_free(&trial);
         add_to_list(setting, item);
         return is_valid;
