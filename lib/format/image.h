@@ -51,6 +51,7 @@ struct image_header {
     uint64_t peak_resident_kib;
     uint64_t trace_id;
     uint64_t children_cpu_us, earlier_children_cpu_us;
+    uint64_t cost_traced_call;
 };
 
 #define IMAGE_SHARED UINT32_MAX

@@ -58,6 +58,7 @@ void image_describe(const struct image_header *header, struct profile_process *p
         .cost_inside = header->cost_inside,
         .cost_outside = header->cost_outside,
         .cost_untimed = header->cost_untimed,
+        .cost_traced_call = header->cost_traced_call,
         .peak_resident_kib = header->peak_resident_kib,
         .children_cpu_us = header->children_cpu_us,
         .earlier_children_cpu_us = header->earlier_children_cpu_us,

@@ -119,6 +119,7 @@ struct profile_process {
      * A timed call adds the first to its own time, and the second to its caller's exclusive time.
      * An untimed one adds the third to its caller's. */
     uint64_t cost_inside, cost_outside, cost_untimed;
+    uint64_t cost_traced_call;  /* what tracing an MPI call adds to its caller's, besides */
     uint64_t mpi_delay_us;      /* the first thread's `delay_us` between `mpi_from` and `mpi_to` */
     uint64_t peak_resident_kib; /* 0 if it was not measured */
     uint64_t lacks;             /* of enum lack; 0 unless it was imported */

@@ -77,11 +77,14 @@ void cost_measure_once(struct thread_state *thread)
     table->buckets[0] = &node;
     struct thread stand_in = {.is_fast = true, .current = node.parent, .table = table};
     bool is_quick = chosen_clock != CLOCK_KIND_MONOTONIC && !node.counts;
+    struct trace *trace = thread->core.trace;
+    thread->core.trace = stand_in.trace = trace ? trace_for_trial(&is_quick) : NULL;
+    if (stand_in.trace) { /* as trace_prepare_node() leaves a node */
+        node.is_plain = false;
+        node.review_at = is_quick ? 0 : node.review_at;
+    }
     const struct trial trial = {thread, is_quick ? &stand_in : NULL, &node};
 
-    /* What a trace adds is not part of this cost. */
-    struct trace *trace = thread->core.trace;
-    thread->core.trace = NULL;
     counters_suspend(thread);
     struct cost timed = median_cost(&trial);
     node.is_untimed = true;
