@@ -83,6 +83,16 @@ def test_errno_signal_mask_and_floating_point_are_untouched(hostile, image):
     assert Run().totals() == MANY_REGIONS and Run().terms()["custom.ratio"] == "0.1"
 
 
+@pytest.mark.parametrize("static", [False, True], ids=["shared", "static"])
+@pytest.mark.parametrize("case", ["enters_a_user_namespace", "joins_a_mount_namespace"])
+def test_the_helper_thread_keeps_no_program_out_of_a_namespace(compiled, case, static):
+    unshare = ["unshare", "--map-root-user", "--mount"]
+    require(execute(*unshare, "true", status=None).returncode == 0, "user namespaces")
+    program = compiled("harm/hostile.c", *link_flags(static=static), "-lm")
+    execute(*unshare, program, case, env=SETTINGS)
+    assert Run().totals() == {"before": 1, "after": 1} and len(Run().profiles()) == 1
+
+
 def test_a_decimal_comma_changes_no_file(hostile):
     require(Path("/usr/share/i18n/locales/de_DE").exists(), "locales")
     execute("localedef", "-i", "de_DE", "-f", "ISO-8859-1", "./de_DE")

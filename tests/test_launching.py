@@ -244,7 +244,8 @@ def test_the_libraries_export_and_need_only_what_they_should():
         assert "perigee_begin" in listing
         prefixes = ("perigee_", "static_perigee_", "tau_", "ps_tool_", "kokkosp_", "__cyg_profile_",
                     "glibc_")
-        assert [name for name in names if not name.lower().startswith(prefixes)] == []
+        others = {name.split("@")[0] for name in names if not name.lower().startswith(prefixes)}
+        assert others == {"unshare", "setns"}
     needs = execute("ldd", lib / "libperigee-mpi.so").stdout
     assert {line.split(".so")[0].strip() for line in needs.splitlines() if "=>" in line} == {
         "libperigee", "libc", "libm", "libz"}

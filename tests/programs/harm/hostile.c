@@ -10,6 +10,7 @@
 #include <fenv.h>
 #include <locale.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -98,6 +99,21 @@ static void changes_directory(void)
 {
     CHECK(mkdir("elsewhere", 0777) == 0 && chdir("elsewhere") == 0);
     make_many_regions();
+}
+
+static void enters_a_user_namespace(void)
+{
+    call("before");
+    CHECK(unshare(CLONE_NEWUSER) == 0);
+    CHECK(unshare(-1) == -1 && errno == EINVAL);
+    call("after");
+}
+
+static void joins_a_mount_namespace(void)
+{
+    call("before");
+    CHECK(setns(open("/proc/self/ns/mnt", O_RDONLY), CLONE_NEWNS) == 0);
+    call("after");
 }
 
 /* ---- fork and exec ---- */
@@ -375,6 +391,8 @@ int main(int argc, char **argv)
                                              CASE(keeps_state),
                                              CASE(decimal_comma),
                                              CASE(changes_directory),
+                                             CASE(enters_a_user_namespace),
+                                             CASE(joins_a_mount_namespace),
                                              CASE(forks),
                                              CASE(forks_first),
                                              CASE(forks_among_threads),
