@@ -1,7 +1,7 @@
 #include "measure/trace_calls.h"
 
+#include "measure/trace_cost.h"
 #include "measure/trace_limits.h"
-#include "measure/trace_records.h"
 #include "support/settings.h"
 
 /* A run of polls ends at a longer gap, and at this length, so that it shows where the time went. */
@@ -31,6 +31,7 @@ void perigee_core_trace_enter_call(struct thread *thread, struct node *node, boo
         perigee_core_enter(thread, node);
         return;
     }
+    trace_cost_begin_call(thread);
     if (UNLIKELY(!trace->is_on || trace_has_limits() || !output_is_open()))
         trace_is_on_at(thread, thread->current, clock_ticks());
     if (!is_poll)
@@ -50,7 +51,7 @@ void perigee_core_trace_enter_call(struct thread *thread, struct node *node, boo
 uint64_t perigee_core_trace_leave_call(struct thread *thread, struct node *node)
 {
     thread->trace->is_leaving_call = thread->trace->call == node;
-    return perigee_core_leave(thread, node);
+    return thread->trace->sample.call_ticks = perigee_core_leave(thread, node);
 }
 
 static void fold_poll(struct trace *trace, uint32_t node, uint64_t ticks)
@@ -109,6 +110,8 @@ void perigee_core_trace_end_call(struct thread *thread)
     if (UNLIKELY(is_paused()))
         trace_is_on_at(thread, thread->current, clock_ticks());
     trace_settle(thread);
+    if (UNLIKELY(trace->sample.at))
+        trace_cost_end_sample(thread);
 }
 
 void perigee_core_trace_define(struct thread *thread, enum trace_definition kind, int64_t first,

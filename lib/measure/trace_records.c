@@ -1,5 +1,6 @@
 #include "measure/trace_records.h"
 
+#include "measure/trace_cost.h"
 #include "measure/trace_limits.h"
 
 #include <signal.h>
@@ -71,6 +72,7 @@ void trace_flush_if_full(struct thread *thread)
     setup_begin(&setup, state_of(thread));
     trace->flush_from = trace->flush_from ? trace->flush_from : setup.start;
     stream_empty(&trace->stream);
+    trace_cost_add_flush(EXCESS(clock_ticks(), setup.start));
     setup_end(&setup);
     trace->flush_to = clock_ticks();
 }

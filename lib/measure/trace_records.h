@@ -22,6 +22,11 @@ struct trace {
     size_t poll_count;
     struct trace_poll polls[TRACE_MOST_POLLS];
 
+    struct cost_sample {
+        uint64_t calls_since, from, call_ticks;
+        const uint8_t *at; /* NULL unless the call is being sampled */
+    } sample;
+
     uint64_t counters[IMAGE_MOST_COUNTERS];
     struct stream stream;
 };

@@ -5,11 +5,23 @@
 struct node_cost cost_of(const struct profile_process *process, const struct profile_node *node)
 {
     if (node->parent < 0)
-        return (struct node_cost){0, 0};
+        return (struct node_cost){0};
     double timed = (double)(node->calls - node->untimed), untimed = (double)node->untimed;
+    /* Only an MPI call has an address. */
+    double tracing = node->address ? timed * (double)process->cost_traced_call / 1000 : 0;
     return (struct node_cost){
         timed * (double)process->cost_inside / 1000,
-        (timed * (double)process->cost_outside + untimed * (double)process->cost_untimed) / 1000};
+        (timed * (double)process->cost_outside + untimed * (double)process->cost_untimed) / 1000 +
+            tracing,
+        tracing};
+}
+
+uint64_t ticks_tracing_calls(const struct profile *profile)
+{
+    double ticks = 0;
+    FOR_EACH (node, profile->nodes)
+        ticks += node->thread ? 0 : cost_of(&profile->process, node).tracing;
+    return (uint64_t)fmin(ticks, (double)profile->process.ticks);
 }
 
 static uint64_t reduced(uint64_t ticks, double cost)
@@ -83,4 +95,5 @@ void compensate(struct profile *profile)
             size->ticks = reduced(size->ticks, (double)size->ticks * regions[size->region].removed /
                                                    regions[size->region].before);
     shorten_mpi_window(&profile->process, times, times->whole - profile->nodes.items->ticks);
+    profile->process.cost_traced_call = 0; /* or useful time would lose it twice */
 }

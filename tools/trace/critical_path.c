@@ -110,11 +110,12 @@ static void visit(struct step *step, void *context)
         int64_t from_ns = GREATER(wait_of(step).to_ns, step->ns);
         spend(walk, step->location, &times_at(walk, step->path)->in,
               in_scope(walk->scope, step->location, step->path, from_ns, step->end_ns));
-        walker->position.ns = step->end_ns;
+        move_past_call(&walker->position, walk->traces, step);
         return;
     }
-    spend(walk, step->location, here,
-          move_past(&walker->position, walk->scope, walk->traces, step));
+    struct span_ns before = move_past(&walker->position, walk->scope, walk->traces, step);
+    take_recording(&walker->position, &before);
+    spend(walk, step->location, here, before);
     if (step->kind == STEP_CALL_BEGINS &&
         (step->event->operations.count || region_at(walk->traces, step->path)->is_lifecycle))
         settle_outside(walker, &times_at(walk, step->path)->before);

@@ -21,7 +21,7 @@ struct path_time {
 
 struct critical_path {
     struct spill waits, stretches; /* the latest stretch comes first */
-    int64_t ns;                    /* in scope, without Perigee's flushes */
+    int64_t ns;                    /* in scope, without Perigee's recording and flushes */
     struct site_times {
         struct path_time in, before;
     } * sites;

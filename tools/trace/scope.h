@@ -19,6 +19,7 @@ struct position {
     bool is_on;
     uint32_t path; /* the innermost region */
     int64_t ns;
+    int64_t recording_ns; /* of the time since then, this much went to recording an MPI call */
 };
 
 /* What of [from_ns, to_ns] is within the scope, for a thread that is at `path` meanwhile. */
@@ -29,6 +30,23 @@ ALWAYS_INLINE struct span_ns in_scope(const struct scope *scope, uint32_t locati
     from_ns = GREATER(from_ns, window->from);
     to_ns = LESSER(to_ns, window->to);
     return (struct span_ns){from_ns, scope->has_path[path] && to_ns > from_ns ? to_ns : from_ns};
+}
+
+ALWAYS_INLINE void move_past_call(struct position *position, const struct traced_run *traces,
+                                  const struct step *step)
+{
+    position->ns = step->end_ns;
+    position->recording_ns = process_at(traces, step->location)->recording_ns;
+}
+
+/* Takes the recording of the last call off the start of a span. Returns what was taken. */
+ALWAYS_INLINE struct span_ns take_recording(struct position *position, struct span_ns *span)
+{
+    const struct span_ns taken = {span->from,
+                                  LESSER(span->from + position->recording_ns, span->to)};
+    span->from = taken.to;
+    position->recording_ns = 0;
+    return taken;
 }
 
 /* Moves past any step but a call's end. Returns the time in scope that the thread spent, in the

@@ -37,7 +37,7 @@ static void end_call(struct student *student, const struct step *step)
     const struct span_ns span =
         in_scope(&student->scope, step->location, step->path, step->ns, step->end_ns);
     spend(student, step->location, span, 0);
-    account->position.ns = step->end_ns;
+    move_past_call(&account->position, student->traces, step);
     if (!step->event->operations.count || !student->scope.has_path[step->path])
         return;
     bool lacks_sender = false;
@@ -57,12 +57,15 @@ static void end_call(struct student *student, const struct step *step)
     critical_path_note(&student->study->path, step, &wait);
 }
 
-static double share_between_polls(const struct trace_event *event)
+static double share_between_polls(const struct student *student, const struct step *step)
 {
-    uint64_t ticks = 0;
-    for (size_t i = 0; i < event->poll_count; i++)
-        ticks += event->polls[i].ticks;
-    return ticks ? 1 - (double)ticks / (double)(event->end - event->tick) : 1;
+    const struct traced_process *process = process_at(student->traces, step->location);
+    double ns = 0;
+    for (const struct trace_poll *poll = step->event->polls;
+         poll < step->event->polls + step->event->poll_count; poll++)
+        ns += (double)poll->ticks * process->ns_per_tick +
+              (double)poll->calls * (double)process->recording_ns;
+    return ns < (double)(step->end_ns - step->ns) ? 1 - ns / (double)(step->end_ns - step->ns) : 0;
 }
 
 static void visit(struct step *step, void *context)
@@ -73,8 +76,10 @@ static void visit(struct step *step, void *context)
         end_call(student, step);
         return;
     }
-    spend(student, step->location,
-          move_past(&account->position, &student->scope, student->traces, step), 1);
+    struct span_ns before = move_past(&account->position, &student->scope, student->traces, step);
+    if (account->position.recording_ns)
+        spend(student, step->location, take_recording(&account->position, &before), 0);
+    spend(student, step->location, before, 1);
     step->mark = account->ideal_ns;
     if (UNLIKELY(step->kind == STEP_ON && !account->was_on)) {
         /* The critical path cannot be followed back any further. */
@@ -87,7 +92,7 @@ static void visit(struct step *step, void *context)
     const struct span_ns span =
         in_scope(&student->scope, step->location, account->position.path, step->ns, step->end_ns);
     spend(student, step->location, span,
-          step->kind == STEP_POLLS ? share_between_polls(step->event) : 0);
+          step->kind == STEP_POLLS ? share_between_polls(student, step) : 0);
     if (step->kind == STEP_FLUSH && student->traces->locations.items[step->location].thread == 0)
         student->study->flush_ns += span.to - span.from;
 }

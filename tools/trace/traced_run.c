@@ -2,9 +2,11 @@
 
 #include "model/paths.h"
 #include "support/rank_set.h"
+#include "support/system.h"
 #include "trace/clocks.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 struct loader {
@@ -185,6 +187,8 @@ static void add_process(const struct profile *profile, const struct member *memb
         .mpi_to = described->mpi_to ? LESSER(described->mpi_to, ticks) : ticks,
         .ticks = ticks,
         .ns_per_tick = 1e9 * profile_seconds(described, 1),
+        .recording_ns =
+            (int64_t)fmin(1e6 * profile_seconds(described, described->cost_traced_call), NS_PER_MS),
     };
     *ARRAY_ADD(loader->clock_kinds) = described->clock;
     for (size_t c = 0; c < IMAGE_MOST_COUNTERS; c++)

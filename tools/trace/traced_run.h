@@ -48,6 +48,7 @@ struct traced_process {
     uint64_t mpi_from, mpi_to; /* as in its profile; else its start and its last known moment */
     uint64_t ticks;
     double origin_ns, ns_per_tick;
+    int64_t recording_ns; /* what tracing an MPI call costs, after its end */
     struct {
         bool are_read;
         size_t first, count;
