@@ -24,6 +24,10 @@ def rows(title, text):
     return [line.strip().split("  ")[0] for line in table.splitlines()]
 
 
+def region_rows(text):
+    return [name for name in rows("Flat profile", text) if name != "(in no region)"]
+
+
 def write_crowded(hosts, terms=None):
     """Sampled teams of two, with a serial section, uneven work and a long barrier."""
     for rank, host in enumerate(hosts):
@@ -66,7 +70,7 @@ def test_a_crowded_report_fits_and_loses_nothing_unsaid(arguments):
     hot = rows("Hot functions", text)
     assert hot == [f"(in lib{number}.so)" for number in range(len(hot))]
     assert f"not shown: {8 - len(hot)} functions" in text
-    assert f"not shown: {11 - len(rows('Flat profile', text))} regions" in text
+    assert f"not shown: {11 - len(region_rows(text))} regions" in text
 
 
 def test_the_flat_profile_is_the_last_to_go():
@@ -80,7 +84,7 @@ def test_the_flat_profile_is_the_last_to_go():
 def test_rows_that_were_asked_for_are_not_cut_to_fit():
     write_crowded("abab")
     text = Run().report("--top", "5")
-    assert len(rows("Hot functions", text)) == len(rows("Flat profile", text)) == 5
+    assert len(rows("Hot functions", text)) == len(region_rows(text)) == 5
 
 
 @pytest.mark.parametrize("top, shown, note", [

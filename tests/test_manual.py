@@ -98,7 +98,7 @@ def test_each_kind_of_finding_is_described():
     sources = "".join(path.read_text() for folder in ("audit", "topics")
                       for path in (ROOT / "tools" / folder).glob("*.c"))
     # A kind stands before its title, in a call or in a table.
-    kinds = set(re.findall(r'(?:raise_finding\(\s*audit,|{(?:\s*ROLE_\w+,)?)\s*"([a-z_]+)",\s*'
+    kinds = set(re.findall(r'(?:raise_\w+\(\s*audit,|{(?:\s*ROLE_\w+,)?)\s*"([a-z_]+)",\s*'
                            r'(?:"[A-Z][a-z]|\w+\.count \?)', sources))
     described = {name for page in MARKDOWN for name in code_spans(page)}
     assert {"load_imbalance", "polling", "small_writes", "slow_node"} <= kinds <= described

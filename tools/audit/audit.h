@@ -51,7 +51,6 @@ struct audit {
     ARRAY(struct finding) findings; /* by cost; those without one come last */
     strings_t notes;                /* on what is too small, or too unsure, to be a finding */
     struct ledger ledger;
-    double busiest_waits[ROLE_COUNT]; /* of that rank's time in MPI, what a trace has explained */
 };
 
 struct audit audit_of(const struct overview *overview);

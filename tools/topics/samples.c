@@ -193,8 +193,10 @@ static void describe(const void *state, const struct overview *overview, struct 
 {
     const struct samples *samples = state;
     if (!samples->sampled_threads) {
-        add_section_note(section,
-                         "Not measured: perigee run --sample would show the hot functions.");
+        add_section_note(section, "%s",
+                         was_run_with(overview->run, "sample")
+                             ? "Not measured: no thread could be sampled."
+                             : "Not measured: perigee run --sample would show the hot functions.");
     } else if (samples->all <= 0) {
         add_section_note(section, "No sample was taken: there was too little CPU time.");
     } else {
