@@ -21,5 +21,6 @@ struct job {
 
 /* Adds the terms that only perigee run knows. */
 void job_describe(const struct job *job, terms_t *terms);
-/* Recovers the job's runs, says where they are, and stores them if that was asked for. */
-void job_finish(void *job);
+/* Recovers the job's runs, says where they are, and stores them if that was asked for. The
+ * context is the job. */
+void job_finish(void *context);

@@ -2,6 +2,10 @@
  * PLAIN_RENAME, it cannot rename without replacing either. */
 #include <errno.h>
 
+#ifndef REFUSAL
+#define REFUSAL EPERM
+#endif
+
 int link(const char *from, const char *to)
 {
     (void)from, (void)to;

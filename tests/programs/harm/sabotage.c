@@ -5,6 +5,10 @@
 #include <signal.h>
 #include <string.h>
 
+#ifndef SIGNAL
+#define SIGNAL SIGSEGV
+#endif
+
 int FUNCTION(void)
 {
     if (strcmp(program_invocation_short_name, "perigee") == 0) {
