@@ -93,7 +93,7 @@ static void take_from_rank(struct ledger *ledger, const struct claim *claim, siz
         if (claim->is_named[row->cells.items[i].region])
             named += account->in_region[i];
     const double from_named = fmin(claimed, named);
-    for (size_t i = 0; i < row->cells.count && named > 0; i++)
+    for (size_t i = 0; i < row->cells.count && claim->is_named && named > 0; i++)
         if (claim->is_named[row->cells.items[i].region])
             account->in_region[i] *= 1 - from_named / named;
     account->work -= from_named;
