@@ -35,7 +35,8 @@ void overhead_add(struct overhead *overhead, struct summary *summary, const stru
         if (region->role == ROLE_POLLING || !node->ticks)
             continue;
         const double part = (double)EXCESS(node->ticks, node->outside) / (double)node->ticks;
-        const double in_mpi = region->is_mpi ? cost.own * tick : 0;
+        /* What tracing a call costs is left out of useful time. */
+        const double in_mpi = region->is_mpi ? fmin((cost.own + cost.tracing) * tick, own) : 0;
         on_all_threads += part * (own - in_mpi);
         in_window->in_work += node->thread ? 0 : part * (own - in_mpi);
         in_window->in_mpi += node->thread ? 0 : part * in_mpi;
