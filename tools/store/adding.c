@@ -241,10 +241,9 @@ bool add_run(struct sql *sql, struct run *run, const struct adding_options *opti
         is_added = digest_of(run, NULL, &parcel.digest, error);
     }
     is_added = is_added && deliver(sql, &parcel, addition, error);
-    if (is_added && addition->effect == RUN_ADDED && parcel.files.left_out.count &&
-        !options->is_record_only) {
+    if (is_added && parcel.files.left_out.count && !options->is_record_only) {
         AUTO_FREE char *names = first_names(&parcel.files.left_out);
-        say("not stored, since they are not the run's own: %s; db add --include PATH stores one",
+        say("left out, since they are not the run's own: %s; db add --include PATH stores one",
             names);
     }
     digest_free(&parcel.digest);
