@@ -4,75 +4,22 @@
     /** It outlasts a visit to a run. */
     let query = '';
 
-    /** With K, M or G for a power of 1024.
-     * @param {string} text */
-    function numberIn(text) {
-        const power = 'KMG'.indexOf(text.slice(-1)) + 1;
-        return text ? Number(power ? text.slice(0, -1) : text) * 1024 ** power : NaN;
-    }
-
-    /** Numbers compare as numbers, a time as far as it is given, and anything else as text.
-     * @param {string} value @param {string} wanted */
-    function order(value, wanted) {
-        const isTime = /^\d{4}-\d\d-\d\dT[\d:.]+Z$/.test(value) && wanted.length >= 4;
-        const text = isTime ? value.slice(0, wanted.length) : value;
-        const difference = isTime ? NaN : numberIn(value) - numberIn(wanted);
-        return Number.isNaN(difference) ? Number(text > wanted) - Number(text < wanted) : difference;
-    }
-
-    /** @param {string} text @param {string} part */
-    const contains = (text, part) => text.toLowerCase().includes(part.toLowerCase());
-
-    /** @type {Record<string, (value: string, wanted: string) => boolean>} */
-    const OPERATORS = {
-        '<=': (a, b) => order(a, b) <= 0,
-        '>=': (a, b) => order(a, b) >= 0, '=': (a, b) => order(a, b) === 0,
-        '<': (a, b) => order(a, b) < 0, '>': (a, b) => order(a, b) > 0, '~': contains,
-    };
-    const CONDITION = new RegExp(`^([^-].*?)(!=|${Object.keys(OPERATORS).join('|')})(.*)$`, 's');
-
-    /** "run.library[].path" stands for every item of its list.
-     * @param {string} key */
-    function patternOf(key) {
-        return key.replace(/\[\d+]/, '[]');
-    }
-
-    /** @param {string} word A condition, or text to find. @returns {(run: StoredRun) => boolean} */
-    function testFor(word) {
-        const [, wantedKey, operator, wanted] = word.match(CONDITION) ?? [];
-        const isMet = site.terms.map(([key, value]) => !operator ? contains(value, word) :
-            [key, patternOf(key), key.replace(/^custom\./, '')].includes(wantedKey) &&
-                OPERATORS[operator === '!=' ? '=' : operator](value, wanted));
-        if (operator === '!=')
-            return run => !run.terms.some(number => isMet[number]);
-        return run => run.terms.some(number => isMet[number]) || (!operator &&
-            contains(`db:${run.id} ${run.name ?? ''} ${seriesName(site.series[run.series])}`, word));
-    }
-
-    /** Quotes keep blanks, and within double ones a backslash keeps the next character. */
-    function foundRuns() {
-        const quoted = /"((?:\\.|[^"\\])*)"?|'([^']*)'?/gs;
-        const words = query.match(new RegExp(`(?:${quoted.source}|\\S)+`, 'gs')) ?? [];
-        const tests = words.map(word => testFor(word.replace(quoted,
-            (_, double, single) => single ?? double.replace(/\\(.)/gs, '$1'))));
-        return site.runs.filter(run => tests.every(test => test(run)));
-    }
-
     /** @param {string} key @param {string} value */
     function searchLink(key, value) {
         const condition = `${key}=${value}`;
         return h('a', {href: '#runs', title: 'Find the runs that have this', click() {
-            query = /[\s"']/.test(condition) ? `"${condition.replace(/["\\]/g, '\\$&')}"` : condition;
+            const needsQuotes = !value || /[\s"']/.test(condition);
+            query = needsQuotes ? `"${condition.replace(/["\\]/g, '\\$&')}"` : condition;
         }}, value);
     }
 
     function searchCard() {
         const results = h('div', 'results');
         function show() {
-            const found = foundRuns();
+            const {runs, problem} = searchRuns(query);
             fill(results, h('p', {class: 'tally', role: 'status'},
-                `${count(found.length)} of ${plural(site.runs.length, 'run')}`),
-            found.length > 0 && runsTable(found, true));
+                problem ?? `${count(runs.length)} of ${plural(site.runs.length, 'run')}`),
+            runs.length > 0 && runsTable(runs, true));
         }
         const box = h('input', {type: 'search', class: 'query', value: query, spellcheck: 'false',
             'aria-label': 'Search the records', placeholder: 'Words, or conditions on any term', input() {
