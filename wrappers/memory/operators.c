@@ -3,8 +3,8 @@
 #include "memory/operators.h"
 
 #include "memory/accounts.h"
-#include "memory/symbols.h"
 #include "support/files.h"
+#include "support/symbols.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -145,7 +145,7 @@ static void note_replacement(const struct module *module, void *is_found)
 
 void operators_review(void)
 {
-    if (!LOAD_ACQUIRE(stands_in) || !modules_have_grown())
+    if (!LOAD_ACQUIRE(stands_in) || !modules_added())
         return;
     bool is_replaced = false;
     modules_visit(note_replacement, &is_replaced);
