@@ -1,5 +1,6 @@
 #include "model/paths.h"
 
+#include "model/compensation.h"
 #include "model/window.h"
 #include "support/index.h"
 
@@ -174,7 +175,7 @@ struct rank_time rank_time_of(const struct profile *profile)
         .paused = profile_seconds(process, process->paused),
         .in_mpi = profile_seconds(process, in_mpi),
         .window = profile_seconds(process, window),
-        .useful = profile_seconds(process, EXCESS(window, in_mpi)),
+        .useful = profile_seconds(process, EXCESS(window, in_mpi + ticks_tracing_calls(profile))),
         .is_mpi_window = is_mpi_window,
     };
 }
