@@ -34,6 +34,7 @@ static const struct column process_columns[] = {
     OPTIONAL_COLUMN(profile_process, cost_inside, UNSIGNED, REVEALS_NOTHING),
     OPTIONAL_COLUMN(profile_process, cost_outside, UNSIGNED, REVEALS_NOTHING),
     OPTIONAL_COLUMN(profile_process, cost_untimed, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_process, cost_traced_call, UNSIGNED, REVEALS_NOTHING),
     OPTIONAL_COLUMN(profile_process, mpi_delay_us, UNSIGNED, REVEALS_NOTHING),
     OPTIONAL_COLUMN(profile_process, peak_resident_kib, UNSIGNED, REVEALS_NOTHING),
     OPTIONAL_COLUMN(profile_process, lacks, UNSIGNED, REVEALS_NOTHING),
