@@ -249,6 +249,8 @@ const struct definition dictionary[] = {
          "whom to ask for them; set by the user"),
     TERM("data.trial_id",                 TEXT,    IDENTITY, NULL, NULL,
          "their identifier there; set by the user"),
+    TERM("data.lagging_ranks",            INTEGER, NOTHING,  NULL, NULL,
+         "how many ranks' later calls were not saved, if any"),
     TERM("data.note",                     TEXT,    PROSE,    NULL, NULL,
          "what the record lacks, and how to complete it"),
 
