@@ -74,7 +74,7 @@ enum role {
     ARG_origin_count, ARG_origin_datatype, ARG_result_count, ARG_result_datatype, ARG_target_rank,
     ARG_status, ARG_statuses, ARG_request, ARG_requests, ARG_message,
     ARG_flag, ARG_index, ARG_indices, ARG_outcount,
-    ARG_win, ARG_group, ARG_lock_type, ARG_assert,
+    ARG_win, ARG_group, ARG_lock_type,
     ARG_fh, ARG_newcomm, ARG_old_comm, ARG_session, ARG_level, ARG_errorcode, ARG_handler_fn,
     ROLE_COUNT,
 };

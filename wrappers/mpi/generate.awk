@@ -9,7 +9,7 @@ BEGIN {
           "tag sendtag recvtag " \
           "origin_count origin_datatype result_count result_datatype target_rank " \
           "status statuses request requests message flag index indices outcount " \
-          "win group lock_type assert " \
+          "win group lock_type " \
           "fh newcomm old_comm session level errorcode handler_fn", names)
     for (i in names)
         is_role[names[i]] = 1
