@@ -14,6 +14,7 @@ struct waitall {
     int count;
     MPI_Request *requests;
     MPI_Status *statuses;
+    bool has_reads, is_nested;
     MPI_Request *copies; /* a probe, and then the requests */
 };
 
@@ -22,24 +23,25 @@ static THREAD_LOCAL const struct waitall *under_way;
 /* Where a request holds its status; 0 until a probe has shown it. */
 static uintptr_t status_offset;
 
-static enum note_kind note_kind_of(MPI_Request request, bool *is_persistent)
+/* The kind of the request's note, and whether it is persistent. */
+ALWAYS_INLINE uint64_t note_state(handle_t request)
 {
-    const struct note *note = map_find(&notes, (handle_t)request, 0);
-    *is_persistent = note && LOAD(note->state) & NOTE_PERSISTENT;
-    return note ? kind_of(note) : NOTE_NONE;
+    const struct note *note = map_find(&notes, request, 0);
+    return note ? LOAD(note->state) % NOTE_SERIAL_STEP : NOTE_NONE;
 }
 
 /* MPI_Request_get_status leaves out the error, but only it makes ROMIO fill in a read's status. */
-static MPI_Status status_of(MPI_Request request, bool is_read)
+ALWAYS_INLINE void take_status(const struct waitall *call, int i)
 {
-    MPI_Status status = {.MPI_SOURCE = MPI_PROC_NULL};
-    uintptr_t offset = LOAD(status_offset);
-    int is_complete;
+    const handle_t request = (handle_t)call->requests[i];
+    const uintptr_t offset = LOAD(status_offset);
     if (offset)
-        memcpy(&status, (const void *)((uintptr_t)request + offset), sizeof status);
-    if (!offset || is_read)
-        mpi.Request_get_status(request, &is_complete, &status);
-    return status;
+        memcpy(&call->statuses[i], (const void *)(request + offset), sizeof(MPI_Status));
+    else
+        call->statuses[i].MPI_ERROR = MPI_SUCCESS;
+    int is_complete;
+    if (!offset || (call->has_reads && note_state(request) == NOTE_READ))
+        mpi.Request_get_status(call->requests[i], &is_complete, &call->statuses[i]);
 }
 
 /* ---- The probe: a generalized request ahead of the others. MPI queries it when the wait is over,
@@ -51,10 +53,8 @@ static int take_statuses(void *context, MPI_Status *own)
     uintptr_t offset = (uintptr_t)own - (uintptr_t)call->copies[0];
     if (offset < LARGEST_STATUS_OFFSET)
         STORE(status_offset, offset);
-    for (int i = 0; i < call->count; i++) {
-        bool is_persistent, is_read = note_kind_of(call->requests[i], &is_persistent) == NOTE_READ;
-        call->statuses[i] = status_of(call->requests[i], is_read);
-    }
+    for (int i = 0; i < call->count; i++)
+        take_status(call, i);
     own->MPI_ERROR = MPI_SUCCESS;
     return MPI_SUCCESS;
 }
@@ -71,12 +71,18 @@ static int cancel_probe(void *context, int is_complete)
     return release_probe(context);
 }
 
+static void return_handles(const struct waitall *call)
+{
+    under_way = NULL;
+    for (int i = 0; i < call->count; i++)
+        call->requests[i] = call->copies[i + 1];
+}
+
 void waitall_return_handles(void)
 {
-    const struct waitall *call = under_way;
-    under_way = NULL;
-    for (int i = 0; call && i < call->count; i++)
-        call->requests[i] = call->copies[i + 1];
+    /* A callback of this call may have made the one that failed. */
+    if (under_way && (under_way->is_nested || !is_in_nested_call))
+        return_handles(under_way);
 }
 DEFINE_EXCEPTION_HOOK(waitall_return_handles)
 
@@ -89,6 +95,7 @@ static NEVER_INLINE int wait_behind_probe(waitall_t *real, struct waitall call)
     if (call.count >= MOST_ON_STACK && !many)
         return real(call.count, call.requests, call.statuses);
     call.copies = many ? many : few;
+    call.is_nested = is_in_nested_call;
     memcpy(call.copies + 1, call.requests, (size_t)call.count * sizeof *few);
     mpi.Grequest_start(take_statuses, release_probe, cancel_probe, &call, call.copies);
     mpi.Grequest_complete(call.copies[0]);
@@ -96,7 +103,8 @@ static NEVER_INLINE int wait_behind_probe(waitall_t *real, struct waitall call)
     const struct waitall *outer = under_way;
     under_way = &call;
     int code = real(call.count + 1, call.copies, MPI_STATUSES_IGNORE);
-    waitall_return_handles();
+    if (under_way)
+        return_handles(&call);
     under_way = outer;
     free(many);
     return code;
@@ -108,13 +116,13 @@ static NEVER_INLINE int wait_behind_probe(waitall_t *real, struct waitall call)
 static void take_persistent_statuses(const struct waitall *call, const struct awaited *before)
 {
     for (int i = 0; i < call->count; i++) {
-        bool is_persistent;
-        note_kind_of((MPI_Request)before[i].handle, &is_persistent);
-        if ((handle_t)call->requests[i] == before[i].handle)
-            call->statuses[i] = status_of(call->requests[i], false);
-        else
-            call->statuses[i] = (MPI_Status){.MPI_SOURCE = MPI_PROC_NULL,
-                                             .MPI_ERROR = is_persistent ? MPI_ERR_OTHER : 0};
+        if ((handle_t)call->requests[i] == before[i].handle) {
+            take_status(call, i);
+            continue;
+        }
+        bool has_failed = note_state(before[i].handle) & NOTE_PERSISTENT;
+        call->statuses[i] = (MPI_Status){.MPI_SOURCE = MPI_PROC_NULL,
+                                         .MPI_ERROR = has_failed ? MPI_ERR_OTHER : MPI_SUCCESS};
     }
 }
 
@@ -130,8 +138,7 @@ static bool is_inactive(MPI_Request persistent)
 static void mark_pending(const struct waitall *call, const struct awaited *before)
 {
     for (int i = 0; i < call->count; i++) {
-        bool is_persistent;
-        note_kind_of(call->requests[i], &is_persistent);
+        bool is_persistent = note_state(before[i].handle) & NOTE_PERSISTENT;
         if (call->statuses[i].MPI_ERROR == MPI_SUCCESS &&
             (handle_t)call->requests[i] == before[i].handle &&
             !(is_persistent && is_inactive(call->requests[i])))
@@ -142,18 +149,21 @@ static void mark_pending(const struct waitall *call, const struct awaited *befor
 int waitall_carefully(waitall_t *real, int count, MPI_Request *requests, MPI_Status *statuses,
                       const struct completion *completion)
 {
-    bool has_persistent = false, has_fleeting_status = false, is_valid = true;
-    for (int i = 0; i < completion->count; i++) {
-        bool is_persistent, is_noted = note_kind_of(requests[i], &is_persistent) != NOTE_NONE;
-        has_persistent |= is_persistent;
-        has_fleeting_status |= is_noted && !is_persistent;
-        is_valid &= requests[i] != 0;
+    if (!are_lent(statuses, completion))
+        return real(count, requests, statuses);
+    struct waitall call = {.count = count, .requests = requests, .statuses = statuses};
+    bool has_persistent = false, has_fleeting_status = false;
+    for (int i = 0; i < count; i++) {
+        if (!requests[i]) /* which MPI will refuse */
+            return real(count, requests, statuses);
+        const uint64_t state = note_state((handle_t)requests[i]);
+        has_persistent |= (state & NOTE_PERSISTENT) != 0;
+        has_fleeting_status |= state != NOTE_NONE && !(state & NOTE_PERSISTENT);
+        call.has_reads |= state == NOTE_READ;
     }
-    if (!is_valid || !are_lent(statuses, completion) ||
-        !(has_persistent || mpi.waitall_overlooks_errors))
+    if (!has_persistent && !mpi.waitall_overlooks_errors)
         return real(count, requests, statuses);
 
-    const struct waitall call = {count, requests, statuses, NULL};
     int code;
     if (has_fleeting_status || !LOAD(status_offset)) {
         /* If MPI refuses the call, the probe is not queried. */
