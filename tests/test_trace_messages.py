@@ -4,13 +4,9 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from mpi_support import case_runner, needs_mpi_4, profiled
+from mpi_support import case_runner, only, profiled
 from support import MPICH, OPEN_MPI, ROOT, messages, perigee, require
 from trace_support import PEER_ANY, TRACED, channels, traces
-
-
-def only(mpi):
-    return pytest.mark.parametrize("mpi", [mpi], indirect=True, ids=[mpi.name])
 
 
 @pytest.fixture
@@ -73,11 +69,19 @@ def test_the_empty_reads_of_romio(mpi, compiled):
 
 
 @only(MPICH)
-@pytest.mark.parametrize("words", ["messages.c 2 partitioned", "messages.c 2 isendrecv",
+@pytest.mark.parametrize("words", ["messages.c 2 partitioned",
                                    "collectives.c 3 every_collective persistent"])
-def test_the_calls_of_mpi_4(mpi, case, words):
-    needs_mpi_4(mpi)
+def test_the_calls_of_mpi_4(case, words):
     assert_complete(case(*words.split()))
+
+
+@only(MPICH)
+def test_a_receive_without_a_status_is_matched_and_has_no_bytes(mpi, compiled):
+    mpi.profile(2, compiled("mpi/messages.c", compiler=mpi.cc), "isendrecv", env=TRACED)
+    ranks = traces()
+    assert all(trace.rebuilt() == trace.recorded() for trace in ranks)
+    assert sorted(channels(ranks, "send").values()) == [[40, 12], [40, 12, 8]]
+    assert sorted(channels(ranks, "receive").values()) == [[0, 0], [0, 0, 8]]
 
 
 @pytest.mark.parametrize("binding", ["MPIF_H", "USE_MPI_F08"])

@@ -53,7 +53,7 @@ static void end_request(const struct traced *traced, struct traced_request *requ
 {
     struct trace_operation begun = request->begun;
     if (request->has_no_status)
-        arrival = (struct arrival){.source = begun.peer, .tag = begun.tag, .bytes = begun.received};
+        arrival = (struct arrival){.source = begun.peer, .tag = begun.tag};
     if (request->reads_file)
         record(traced,
                (struct trace_operation){.kind = OPERATION_TRANSFER, .received = arrival.bytes});
@@ -88,9 +88,8 @@ static void drop_request(struct traced_request *request)
 /* Also false if the statuses cannot be read: Open MPI's Fortran bindings copy none back. */
 static bool has_failed_with(const struct traced *traced, int error_class)
 {
-    int found = MPI_ERR_OTHER;
-    mpi.Error_class(traced->error, &found);
-    return found == error_class && !(IS_OPEN_MPI && is_fortran(traced->call));
+    return error_class_of(traced->error) == error_class &&
+           !(IS_OPEN_MPI && is_fortran(traced->call));
 }
 
 static bool was_truncated(const struct traced *traced)
@@ -190,10 +189,8 @@ static void receive_message(const struct traced *traced)
         return;
     }
     struct traced_request *request = begin_request(traced, request_at(call, 0), post);
-    if (request) {
+    if (request)
         request->has_no_status = true;
-        request->begun.received = bytes_asked_for(call);
-    }
 }
 
 static void after_truncation(const struct traced *traced)
