@@ -21,6 +21,11 @@ const char *bad_status_of(const struct digest *run)
     return text_equal(status, job_status_names[JOB_COMPLETED]) ? NULL : status;
 }
 
+bool lacks_calls(const struct digest *run)
+{
+    return terms_value(&run->record.terms, "data.lagging_ranks") != NULL;
+}
+
 bool is_waiting(const struct digest_region *region)
 {
     return region->is_mpi || text_equal(region->group, WAIT_GROUP);

@@ -15,6 +15,8 @@ enum timing timing_of(const struct digest *run);
 double judged_time(const struct digest *run);
 /* Such as "failed"; NULL if the run completed, or does not say. */
 const char *bad_status_of(const struct digest *run);
+/* Whether some ranks made calls that were not saved, as on a full disk. */
+bool lacks_calls(const struct digest *run);
 
 /* An MPI call, or a wait of OpenMP. */
 bool is_waiting(const struct digest_region *region);
