@@ -40,6 +40,11 @@ struct fate fate_of(const struct profile_process *process, enum liveness livenes
     return fate;
 }
 
+bool has_lost_calls(const struct profile_process *process, enum liveness liveness)
+{
+    return process->lags == LAG_SINCE_COPY ? liveness == PROCESS_GONE : process->lags != LAG_NONE;
+}
+
 char *signal_text(int64_t number)
 {
 #define NAMED(name) [name] = " (" #name ")"

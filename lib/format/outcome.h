@@ -16,6 +16,8 @@ struct fate {
 typedef ARRAY(struct fate) fates_t;
 
 struct fate fate_of(const struct profile_process *process, enum liveness liveness);
+/* Whether it made calls that were not saved, and that no later copy will bring. */
+bool has_lost_calls(const struct profile_process *process, enum liveness liveness);
 /* What follows "rank 3 ": "exited with status 1 without calling MPI_Finalize". */
 char *fate_text(const struct fate *fate);
 /* "signal 11 (SIGSEGV)". */

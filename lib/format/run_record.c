@@ -40,7 +40,7 @@ struct assembly {
     fates_t fates;
     struct run_inputs inputs;
     strings_t warnings, metrics;
-    int64_t ranks, start_ns, end_ns, most_threads, all_threads;
+    int64_t ranks, lagging_ranks, start_ns, end_ns, most_threads, all_threads;
 };
 
 struct assembly *assembly_start(const char *run)
@@ -138,6 +138,7 @@ void assembly_add(struct assembly *assembly, const struct profile *profile, bool
     if (!is_extra) {
         add_rank(assembly, profile, host);
         *ARRAY_ADD(assembly->fates) = fate_of(process, liveness);
+        assembly->lagging_ranks += has_lost_calls(process, liveness);
     }
 }
 
@@ -289,6 +290,8 @@ static void add_run_terms(const struct assembly *assembly, struct record *record
     terms_add(&terms, "run.name", location ? base_name(location) : NULL);
     terms_add(&terms, "data.location", location);
     terms_add_list(&terms, "data.metrics[]", &assembly->metrics);
+    if (assembly->lagging_ranks)
+        terms_add_integer(&terms, "data.lagging_ranks", assembly->lagging_ranks);
     add_size(assembly, record, &terms);
     add_ending(assembly, &terms);
     FOR_EACH (term, terms)

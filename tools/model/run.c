@@ -189,13 +189,6 @@ static void adopt_assembled_record(struct run *run, struct record assembled)
     run->record = assembled;
 }
 
-/* A process that still runs has lost nothing by the age of its copy. */
-static bool is_lagging(const struct profile_process *process, const struct member *member)
-{
-    return process->lags == LAG_SINCE_COPY ? member->state.liveness == PROCESS_GONE
-                                           : process->lags != LAG_NONE;
-}
-
 void run_visit(struct run *run, process_visitor *visit, void *context)
 {
     bool is_first = !run->was_visited;
@@ -216,7 +209,8 @@ void run_visit(struct run *run, process_visitor *visit, void *context)
             if (visit)
                 visit(profile, member, context);
             run->ranks_read += !member->is_extra;
-            run->ranks_lagging += !member->is_extra && is_lagging(&profile->process, member);
+            run->ranks_lagging +=
+                !member->is_extra && has_lost_calls(&profile->process, member->state.liveness);
             if (!member->is_extra)
                 run->ranks = GREATER(run->ranks, profile->process.ranks);
         }
