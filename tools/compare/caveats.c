@@ -27,6 +27,8 @@ static void check_run(struct comparison *comparison, const struct digest *run)
         add_caveat(comparison, run->name, true,
                    text_format("has profiles of only %" PRId64 " of its %" PRId64 " ranks",
                                run->ranks_read, run->ranks));
+    } else if (lacks_calls(run)) {
+        add_caveat(comparison, run->name, true, text_copy("is partial: some calls were not saved"));
     }
     if (run->ranks_read && first->ranks_read && timing_of(run) != timing_of(first) &&
         !comparison->request->focus)

@@ -15,7 +15,8 @@ const char *why_left_out(const struct digest *digest)
 {
     if (bad_status_of(digest))
         return bad_status_of(digest);
-    return digest->ranks_read && digest->ranks_read < digest->ranks ? "partial" : NULL;
+    const bool lacks_ranks = digest->ranks_read && digest->ranks_read < digest->ranks;
+    return lacks_ranks || lacks_calls(digest) ? "partial" : NULL;
 }
 
 char *revision_name(const struct digest *digest)

@@ -49,6 +49,8 @@ static char *why_left_out(const struct study_runs *runs, const struct digest *di
     if (digest->ranks_read < digest->ranks)
         return text_format("only %lld of its %s could be read", (long long)digest->ranks_read,
                            plural_text(digest->ranks, "rank").text);
+    if (lacks_calls(digest))
+        return text_copy("it is partial: some calls were not saved");
     if (!(judged_time(digest) > 0))
         return text_copy("no time was measured in it");
     FOR_EACH (earlier, runs->used) {
