@@ -1,4 +1,4 @@
-# What compiler instrumentation needs outside libperigee.
+# What compiler instrumentation and other hooks need outside libperigee.
 
 # A program that was linked without Perigee asks for the hooks in the version of glibc's empty ones.
 $(OBJ)/hooks.ld: wrappers/instrument/flags.mk $(BUILD)/config.mk
@@ -7,6 +7,7 @@ $(OBJ)/hooks.ld: wrappers/instrument/flags.mk $(BUILD)/config.mk
 
 $(LIB)/libperigee.so.1: $(OBJ)/hooks.ld
 $(LIB)/libperigee-mpi.so.1 $(LIB)/libperigee-io.so.1: $(OBJ)/wrappers/instrument/jumps.o
+$(LIB)/libperigee-mpi.so.1: $(OBJ)/wrappers/instrument/announcement.o
 # The recorder is named again, since a library counts as needed only by what comes before it.
 $(patsubst %,$(LIB)/libperigee-%.so.1,mpi $(INTERPOSERS)) $(LIB)/libperigee-openmp.so: \
 	$(OBJ)/wrappers/instrument/relay.o $(LIB)/libperigee.so

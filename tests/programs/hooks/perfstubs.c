@@ -71,6 +71,7 @@ static void print_answers(void)
 
 int main(void)
 {
+    printf("Found ps_tool_initialize(), registering tool\n"); /* as older releases do */
     PLAIN(initialize)();
     PLAIN(register_thread)();
     measure();
