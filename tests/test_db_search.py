@@ -16,7 +16,7 @@ def add_runs(database):
     """db:1 to db:4, which are named a to d."""
     for day, (name, ranks, atoms, version, model) in enumerate([
             ("a", 1, "999999", "1.1", "AMD EPYC 7763"), ("b", 2, "2M", "1.10", "Intel 100%"),
-            ("c", 3, 1048576, "2", "Émile"), ("d", 2, "1.5k", "beta", "\U0001f600")]):
+            ("c", 3, 1000000, "2", "Émile"), ("d", 2, "1.5k", "beta", "\U0001f600")]):
         for rank in range(ranks):
             Profile(day + 1.5, rank, ranks, start_ns=10**18 + day * DAY_NS, host=f"n{day + rank}",
                     terms={"application.name": "app", "application.version": version,
@@ -33,7 +33,7 @@ def test_a_unit_makes_a_number_of_any_term(database):
     add_runs(database)
     for condition, expected in {
             "atoms>=1M": "bc", "atoms>1M": "b", "atoms<1m": "ad", "atoms=1M": "c",
-            "atoms!=2M": "acd", "atoms=2048K": "b", "atoms<=1.5K": "d", "atoms>1e6": "bc",
+            "atoms!=2M": "acd", "atoms=2000K": "b", "atoms<=1.5K": "d", "atoms>=1e6": "bc",
             "atoms>= 2000": "abc", "system.memory>=1T": "bcd",
             "run.environment.OMP_STACKSIZE<16M": "abcd"}.items():
         assert "".join(database.names(condition)) == expected, condition
@@ -51,7 +51,7 @@ VALUES = {
     "run.job_completion_status": ["completed", "done"],
     "run.experiment": ["default", "Other"],
     "system.cpu.model": ["AMD EPYC 7763", "epyc", "%", "_", "é", "Émile", "\uff21", ""],
-    "atoms": ["1M", "1048576", "1536", "1.048576e6", "1,000", "0x10", "INF", " 2M"],
+    "atoms": ["1M", "1000000", "1500", "1.0e6", "1,000", "0x10", "INF", " 2M"],
     "version": ["1.1", "1.10", "beta"],
     "custom.cells": ["200", "2e2"],
     "run.environment.OMP_STACKSIZE": ["4096K"],

@@ -14,12 +14,13 @@ static int power_of_unit(const char *text)
     return unit ? (int)(unit - units) + 1 : 0;
 }
 
-double quantity_in(const char *text)
+double quantity_in(const char *key, const char *text)
 {
+    const double base = text_starts_with(key, "custom.") ? 1000 : 1024;
     const int power = power_of_unit(text);
     AUTO_FREE char *digits = text_copy_bytes(text, strlen(text) - (power > 0));
     double number;
-    number = parse_number(digits, &number) ? ldexp(number, 10 * power) : NAN;
+    number = parse_number(digits, &number) ? number * pow(base, power) : NAN;
     return isfinite(number) ? number : NAN;
 }
 
@@ -57,7 +58,7 @@ static bool read_value(struct condition *condition, struct error *error)
 {
     char *value = condition->value;
     AUTO_FREE char *trimmed = text_trim(text_copy(value));
-    condition->number = quantity_in(trimmed);
+    condition->number = quantity_in(condition->key, trimmed);
     condition->has_unit = !isnan(condition->number) && power_of_unit(trimmed);
     if (text_equal(condition->comparison, "~"))
         return true;

@@ -23,5 +23,6 @@ struct condition {
 bool read_condition(const char *text, struct condition *condition, struct error *error);
 void condition_free(struct condition *condition);
 
-/* A finite number with an optional K, M, G or T for a power of 1024; else NAN. */
-double quantity_in(const char *text);
+/* A finite number with an optional K, M, G or T; else NAN. These are powers of 1000 for a user's
+ * own term, such as a count of atoms, and of 1024 for the others, which are mostly bytes. */
+double quantity_in(const char *key, const char *text);

@@ -180,7 +180,7 @@ static void find_matching_quantities(struct sql *sql, struct condition *conditio
         sql_query(sql, "SELECT DISTINCT value FROM terms WHERE key = ? AND " HAS_UNIT,
                   VALUES(TEXT_VALUE(condition->key)));
     for (const struct buffer *row = NULL; next_row(&rows, &row);) {
-        const double quantity = quantity_in(cell_text(row));
+        const double quantity = quantity_in(condition->key, cell_text(row));
         if (!isnan(quantity) &&
             strchr(condition->comparison, "<=>"[1 + ORDER_OF(quantity, condition->number)]))
             strings_add(&condition->matching_quantities, cell_text(row));
@@ -195,7 +195,7 @@ static bool has_only_numbers(struct sql *sql, const char *key)
                   VALUES(TEXT_VALUE(key)));
     bool are_numbers = true;
     for (const struct buffer *row = NULL; next_row(&rows, &row);)
-        are_numbers &= !isnan(quantity_in(cell_text(row)));
+        are_numbers &= !isnan(quantity_in(key, cell_text(row)));
     sql_rows_free(&rows);
     return are_numbers;
 }

@@ -14,11 +14,12 @@ const searchRuns = (() => {
     const CHOICES = {boolean: ['true', 'false'],
         status: ['running', 'completed', 'failed', 'aborted', 'killed']};
 
-    /** A finite number with an optional K, M, G or T for a power of 1024; else NaN.
-     * @param {string} text */
-    function quantityIn(text) {
+    /** A finite number with an optional K, M, G or T; else NaN.
+     * @param {TermKey} term @param {string} text */
+    function quantityIn(term, text) {
+        const base = term.key.startsWith('custom.') ? 1000 : 1024;
         const [, digits, unit = ''] = text.match(NUMBER) ?? [];
-        const quantity = Number(digits) * 1024 ** (unit ? 'KMGT'.indexOf(unit.toUpperCase()) + 1 : 0);
+        const quantity = Number(digits) * base ** (unit ? 'KMGT'.indexOf(unit.toUpperCase()) + 1 : 0);
         return Number.isFinite(quantity) ? quantity : NaN;
     }
 
@@ -65,16 +66,17 @@ const searchRuns = (() => {
     /** @param {TermKey} term @param {string} sign @param {string} wanted
      * @returns {(value: string, type: string) => number} Below 0 for a lesser value; NaN if unordered. */
     function orderFor(term, sign, wanted) {
-        const trimmed = wanted.replace(/^[ \t-\r]+|[ \t-\r]+$/g, ''), number = quantityIn(trimmed);
+        const trimmed = wanted.replace(/^[ \t-\r]+|[ \t-\r]+$/g, ''), number = quantityIn(term, trimmed);
         const isQuantity = !Number.isNaN(number), choices = CHOICES[term.type];
         const isNumeric = ['integer', 'number'].includes(term.type);
         if (isNumeric && !isQuantity)
             throw new SyntaxError(`${term.key} is a number`);
         if (isNumeric || (term.isOpen && isQuantity && (sign !== '=' || /[kmgt]$/i.test(trimmed))))
-            return value => quantityIn(value) - number;
+            return value => quantityIn(term, value) - number;
         // As text, version 1.10 is not 1.1.
         if (term.isOpen && isQuantity)
-            return (value, type) => type === 'text' && value !== wanted ? NaN : quantityIn(value) - number;
+            return (value, type) =>
+                type === 'text' && value !== wanted ? NaN : quantityIn(term, value) - number;
         if (term.type === 'time') {
             const start = wanted.replace(/Z$/, '');
             if (start.length < 4 || !TIME_FORM.startsWith(start.replace(/\d/g, '0')))
@@ -84,7 +86,7 @@ const searchRuns = (() => {
         if (choices && !choices.includes(wanted))
             throw new SyntaxError(`${term.key} is one of ${choices.join(', ')}`);
         const quantities = site.search.terms.flatMap(([key, , , value]) =>
-            key === term.key ? [quantityIn(value)] : []);
+            key === term.key ? [quantityIn(term, value)] : []);
         if (term.isOpen && sign !== '=' && quantities.length && !quantities.includes(NaN))
             throw new SyntaxError(`${term.key} is a number in every run`);
         return value => orderOfText(value, wanted);
