@@ -1,6 +1,6 @@
 #include "analysis/mpi_roles.h"
 
-#include "support/text.h"
+#include "model/paths.h"
 
 #include <string.h>
 
@@ -12,7 +12,6 @@ static const struct {
     enum mpi_role role;
     const char *parts[16];
 } rules[] = {
-    {ROLE_LIFECYCLE, {"MPI_Init", "MPI_Finalize", "MPI_Session_init", "MPI_Session_finalize"}},
     {ROLE_FILE, {"MPI_File_"}},
     {ROLE_POLLING,
      {"MPI_Test", "MPI_Iprobe", "MPI_Improbe", "MPI_Request_get_status", "MPI_Win_test",
@@ -28,6 +27,8 @@ static const struct {
 
 enum mpi_role role_of(const char *function)
 {
+    if (is_lifecycle_function(function))
+        return ROLE_LIFECYCLE;
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         for (const char *const *part = rules[i].parts; *part; part++)
             if (strcasestr(function, *part))

@@ -122,11 +122,15 @@ void paths_free(struct call_paths *paths)
     free(paths->path_of);
 }
 
+bool is_lifecycle_function(const char *name)
+{
+    return text_is_one_of(name, "MPI_Init MPI_Init_thread MPI_Finalize MPI_Session_init "
+                                "MPI_Session_finalize");
+}
+
 bool starts_or_ends_mpi(const struct profile_region *region)
 {
-    return region->kind == REGION_KIND_MPI &&
-           text_is_one_of(region->name, "MPI_Init MPI_Init_thread MPI_Finalize MPI_Session_init "
-                                        "MPI_Session_finalize");
+    return region->kind == REGION_KIND_MPI && is_lifecycle_function(region->name);
 }
 
 struct thread_time *thread_times(const struct profile *profile)

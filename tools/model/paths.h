@@ -46,6 +46,7 @@ static inline struct path_count *counts_of(const struct call_paths *paths,
     return &paths->counts[(size_t)(path - paths->paths.items) * paths->counter_count];
 }
 
+bool is_lifecycle_function(const char *name);
 bool starts_or_ends_mpi(const struct profile_region *region);
 
 /* In ticks. Each is a part of the one before. */
