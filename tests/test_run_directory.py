@@ -62,7 +62,17 @@ def test_calls_that_found_no_room_make_the_run_partial(lasting, image, case):
         text = " ".join(Run().report().split())
         assert "PARTIAL: these figures lack the later calls of 1 rank" in text
         assert "healthy" not in text
+        assert Run().terms()["data.lagging_ranks"] == "1"
         perigee("recover", "run")
+    perigee("metadata", "run", "--check")
+
+
+def test_a_partial_run_that_completed_is_not_compared_as_whole(lasting):
+    on_small_disk("100k", lasting, "grows", 30000, env={"PERIGEE_OUTPUT": "disk/run"})
+    assert Run().json()["status"] == "completed"
+    execute(lasting, "grows", 1, env={"PERIGEE_OUTPUT": "whole"})
+    comparison = perigee("compare", "whole", "--to", "run").stdout
+    assert "some calls were not saved" in " ".join(comparison.split())
 
 
 # ---- A directory that is taken away ----
