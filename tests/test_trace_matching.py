@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from trace_export_support import Perfetto
+from trace_export_support import Otf2, Perfetto
 from trace_support import PEER_ANY, Study
 from trace_synthetic import operation, traced_job
 
@@ -136,6 +136,15 @@ def test_a_send_waits_for_the_receive_after_a_matched_probe():
                       operation("post", peer=1, request=1))
         receiver.call("MPI_Mrecv", 300, 302, receive(request=1))
     assert Study().causes() == {(0, "MPI_Mrecv", "MPI_Ssend"): 290}
+
+
+def test_a_receive_whose_size_mpi_did_not_tell_has_that_of_its_send():
+    with traced_job(2) as (receiver, sender):
+        send(sender, 1, size=40)
+        post(receiver, 2, request=1, source=1, tag=0)
+        receiver.call("MPI_Wait", 3, 4, receive(request=1, size=0))
+    assert Perfetto().named("MPI_Wait")[0].arguments["receives"] == [dict(peer=1, tag=0, bytes=40)]
+    assert "Length: 40" in Otf2().of("MPI_IRECV")[0].text
 
 
 def test_wildcards_need_a_temporary_file_only_when_they_are_many():

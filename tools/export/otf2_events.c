@@ -159,7 +159,7 @@ static void end_operation(const struct pen *pen, const struct trace_operation *o
     OTF2_CommRef communicator = communicator_of(pen, operation);
     if (operation->kind == OPERATION_RECEIVE && link->begun)
         otf2.OTF2_EvtWriter_MpiIrecv(pen->events, NULL, pen->time, peer, communicator, tag,
-                                     operation->received, operation->request);
+                                     link->bytes, operation->request);
     else if (operation->kind == OPERATION_RECEIVE)
         otf2.OTF2_EvtWriter_MpiRecv(pen->events, NULL, pen->time, peer, communicator, tag,
                                     operation->received);

@@ -289,14 +289,13 @@ static void add_messages(struct buffer *out, const struct step *step, enum opera
             list = proto_open(out, SLICE_ARGUMENT);
             proto_number(out, ARGUMENT_NAME, kind == OPERATION_SEND ? WORD_SENDS : WORD_RECEIVES);
         }
-        int64_t peer = step->links[operation - step->event->operations.items].peer;
+        const struct link *link = &step->links[operation - step->event->operations.items];
         size_t element = proto_open(out, ARGUMENT_ELEMENT);
-        if (peer >= 0)
-            add_value(out, ARGUMENT_MEMBER, WORD_PEER, ARGUMENT_NUMBER, (uint64_t)peer);
+        if (link->peer >= 0)
+            add_value(out, ARGUMENT_MEMBER, WORD_PEER, ARGUMENT_NUMBER, (uint64_t)link->peer);
         if (operation->tag >= 0)
             add_value(out, ARGUMENT_MEMBER, WORD_TAG, ARGUMENT_NUMBER, (uint64_t)operation->tag);
-        add_value(out, ARGUMENT_MEMBER, WORD_BYTES, ARGUMENT_NUMBER,
-                  kind == OPERATION_SEND ? operation->sent : operation->received);
+        add_value(out, ARGUMENT_MEMBER, WORD_BYTES, ARGUMENT_NUMBER, link->bytes);
         proto_close(out, element);
     }
     if (list)
@@ -367,7 +366,6 @@ static void write_step(struct step *step, void *context)
     case STEP_CALL_BEGINS:
         open_visit(writer, step->location, step->ns, step->path);
         add_messages(out, step, OPERATION_SEND);
-        add_messages(out, step, OPERATION_RECEIVE);
         add_other_traffic(out, step);
         add_flows(out, step, OPERATION_SEND, SLICE_FLOW);
         close_event(writer);
@@ -376,6 +374,7 @@ static void write_step(struct step *step, void *context)
         /* An arrow must end later than it begins, and a receive may begin before its send. */
         open_event(writer, step->location, step->end_ns, TYPE_END, thread_track(step->location));
         add_flows(out, step, OPERATION_RECEIVE, SLICE_LAST_OF_FLOW);
+        add_messages(out, step, OPERATION_RECEIVE);
         add_wait(writer, step);
         close_event(writer);
         break;

@@ -43,12 +43,13 @@ void channels_free(struct keyed_table *channels)
 
 /* ---- Messages ---- */
 
-struct message *channel_send(struct channel *channel, uint64_t omitted, uint64_t serial,
-                             struct moment sent)
+struct message *channel_send(struct channel *channel, const struct trace_operation *send,
+                             uint64_t serial, struct moment sent)
 {
-    channel->sends += omitted + 1;
+    channel->sends += send->omitted + 1;
     struct message *message = reallocate(NULL, 1, sizeof *message);
-    *message = (struct message){channel, NULL, channel->sends, serial, sent, .holders = 2};
+    *message =
+        (struct message){channel, NULL, channel->sends, serial, send->sent, sent, .holders = 2};
     *(channel->first_message ? &channel->last_message->next : &channel->first_message) = message;
     return channel->last_message = message;
 }

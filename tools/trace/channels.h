@@ -10,7 +10,7 @@ typedef ARRAY(uint32_t) waiters_t;
 struct message {
     struct channel *channel;
     struct message *next;
-    uint64_t turn, serial;
+    uint64_t turn, serial, bytes;
     struct moment sent, posted;
     bool is_posted;
     int holders; /* its channel, until it is received; its sender, until the send completes */
@@ -40,8 +40,8 @@ struct channel *channel_open(struct keyed_table *channels, uint32_t communicator
 void channel_close(struct keyed_table *channels, struct channel *channel);
 void channels_free(struct keyed_table *channels);
 
-struct message *channel_send(struct channel *channel, uint64_t omitted, uint64_t serial,
-                             struct moment sent);
+struct message *channel_send(struct channel *channel, const struct trace_operation *send,
+                             uint64_t serial, struct moment sent);
 /* Where its receive was posted; NULL if that has not happened, or is not known yet. */
 const struct moment *message_posting(const struct message *message);
 void message_release(struct keyed_table *channels, struct message *message);

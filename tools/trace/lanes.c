@@ -254,7 +254,7 @@ static void add_arrows(struct painter *painter, uint32_t lane, const struct step
                                .to_lane = lane,
                                .from_ns = LESSER(link->other.ns, step->end_ns),
                                .to_ns = step->end_ns,
-                               .bytes = operation->received,
+                               .bytes = link->bytes,
                                .call_ns = call_ns};
         if (lanes->arrows.count / 2 >= MOST_ARROWS)
             thin_arrows(painter);

@@ -48,6 +48,7 @@ static void conclude(struct matcher *matcher, struct pending *pending, int64_t f
         link->is_optional = !found;
         link->other = found ? found->sent : *posted;
         link->message = found && post ? found->serial : link->message;
+        link->bytes = found && !link->bytes ? found->bytes : link->bytes;
         matcher->totals->matches += found && post;
     }
     if (pending->probed)
@@ -79,6 +80,7 @@ void call_prepare(struct matcher *matcher, struct open_call *call)
         const struct trace_operation *operation = &call->event->operations.items[i];
         call->links[i] = (struct link){
             .peer = peer_in_world(process_of(matcher, call), operation),
+            .bytes = operation->kind == OPERATION_SEND ? operation->sent : operation->received,
             .message = operation->kind == OPERATION_SEND ? ++matcher->totals->sends : 0};
         call->pending[i] = (struct pending){0};
     }
@@ -159,8 +161,7 @@ static void set_going(struct matcher *matcher, const struct open_call *call, siz
         struct channel *channel = channel_for(matcher, call, operation);
         if (!channel)
             return;
-        pending->message =
-            channel_send(channel, operation->omitted, call->links[i].message, call->begin);
+        pending->message = channel_send(channel, operation, call->links[i].message, call->begin);
         matcher->wake(&channel->waiters, matcher->context);
     } else if (operation->kind == OPERATION_COLLECTIVE) {
         join_collective(matcher, call, operation, pending);

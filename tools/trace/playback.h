@@ -40,6 +40,7 @@ enum link_kind {
 struct link {
     int64_t peer;     /* in the world; negative if there is none */
     uint64_t message; /* the same number in its send and its receive; else 0 */
+    uint64_t bytes;   /* of a message; where MPI told its receiver none, at the end those sent */
     /* Only at the call's end: */
     enum link_kind kind;
     bool is_certain;  /* that the call could not end before `other` */
