@@ -1,7 +1,7 @@
 """What the MPI tests share."""
 import pytest
 
-from support import Run, execute, messages, require
+from support import Run, execute, messages
 
 LIFECYCLE = {"MPI_Init", "MPI_Init_thread", "MPI_Finalize"}
 
@@ -14,10 +14,6 @@ def exported(library):
 def only(mpi):
     """Marks a test that runs on one MPI. Of Debian's two, only MPICH has the calls of MPI 4.0."""
     return pytest.mark.parametrize("mpi", [mpi], indirect=True, ids=[mpi.name])
-
-
-def needs_mpi_4(mpi):
-    require("MPI_Psend_init" in exported(mpi.preload), "the calls of MPI 4.0")
 
 
 def other_library(mpi, compiled):

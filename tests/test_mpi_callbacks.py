@@ -96,8 +96,8 @@ def test_a_failed_wait_in_fortran_is_counted_or_said_to_be_unmeasured(mpi, compi
 
 @pytest.mark.parametrize("trace", ["off", "on"])
 def test_a_code_that_a_handler_makes_up_raises_no_second_error(as_if_bare, trace):
-    run = as_if_bare(1, "made_up_code", env={"PERIGEE_TRACE": trace})
-    assert run.result.stdout == "handled 1\nhandled 1\n"
+    run = as_if_bare(2, "made_up_code", env={"PERIGEE_TRACE": trace})
+    assert run.result.stdout == "handled 1\n"
 
 
 def test_the_errors_of_many_handler_functions_are_noticed(as_if_bare):

@@ -60,9 +60,7 @@ def as_mpi_library(library):
     return link
 
 
-EIGHT_BYTE_INTEGERS = ["-DINTEGER=long", "-DSTATUS_SIZE=6"]
-LONGER_STATUS = ["-DINTEGER=int", "-DSTATUS_SIZE=10"]
-LAYOUTS = pytest.mark.parametrize("layout", [EIGHT_BYTE_INTEGERS, LONGER_STATUS],
+LAYOUTS = pytest.mark.parametrize("layout", [[], ["-DINTEGER=int", "-DSTATUS_SIZE=10"]],
                                   ids=["8-byte integers", "longer status"])
 
 

@@ -64,12 +64,6 @@ ALWAYS_INLINE uint64_t bytes_to_send(const struct call *call)
     return has(call, ARG_partitions) ? bytes * (uint64_t)int_of(call, ARG_partitions) : bytes;
 }
 
-ALWAYS_INLINE uint64_t bytes_asked_for(const struct call *call)
-{
-    return bytes_in(count_of(call, either(call, ARG_recvcount, ARG_count)),
-                    type_of(call, either(call, ARG_recvtype, ARG_datatype)));
-}
-
 ALWAYS_INLINE void after_send(const struct call *call, handle_t comm, uint64_t ticks)
 {
     uint64_t bytes = bytes_to_send(call);

@@ -104,13 +104,17 @@ static void make_up_code(MPI_Comm *comm, int *code, ...)
     *code = 123456;
 }
 
+/* Rank 1's message does not fit. */
 static void made_up_code(void)
 {
+    MPI_Request request;
     handle_errors_by(make_up_code);
-    MPI_Wait(NULL, MPI_STATUS_IGNORE);
-    printf("handled %d\n", handled);
-    handled = 0;
-    MPI_Recv(in, 1, MPI_INT, 99, 0, WORLD, MPI_STATUS_IGNORE);
+    if (rank == 1) {
+        MPI_Send(out, 8, MPI_BYTE, 0, 0, WORLD);
+        return;
+    }
+    MPI_Irecv(in, 4, MPI_BYTE, 1, 0, WORLD, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
     printf("handled %d\n", handled);
 }
 

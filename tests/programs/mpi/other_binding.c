@@ -5,6 +5,11 @@
 #include <mpi.h>
 #include <stdio.h>
 
+#ifndef INTEGER
+#define INTEGER long
+#define STATUS_SIZE 6
+#endif
+
 #ifdef PUBLIC
 #define IN_C(name) MPI_##name
 #else

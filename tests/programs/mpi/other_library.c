@@ -10,9 +10,10 @@
 
 int PMPI_Get_library_version(char *text, int *length)
 {
-    if (!getenv("VERSION_TEXT"))
+    const char *given = getenv("VERSION_TEXT");
+    if (!given)
         return NEXT(PMPI_Get_library_version)(text, length);
-    *length = (int)strlen(strcpy(text, getenv("VERSION_TEXT")));
+    *length = (int)strlen(strcpy(text, given));
     return MPI_SUCCESS;
 }
 
