@@ -67,7 +67,7 @@ def test_openmp(compiled, compiler):
 
 
 def test_a_wait_that_tasks_interrupt_is_one_call(compiled):
-    perigee("run", "--trace", "-o", "run", "--", compiled("openmp/constructs.c", "-fopenmp"),
+    perigee("run", "--trace", "-o", "run", "--", compiled("openmp/timed.c", "-fopenmp"),
             "tasks", env={"OMP_NUM_THREADS": 3, "OMP_WAIT_POLICY": "passive"})
     assert any(not visit.is_new for thread in complete_trace().threads.values()
                for visit in thread.visits)

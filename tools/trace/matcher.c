@@ -146,9 +146,10 @@ static void join_collective(struct matcher *matcher, const struct open_call *cal
         exchange_begin(&matcher->signals, &pending->exchange, call->begin);
         return;
     }
-    pending->attendance =
+    const struct attendance attendance =
         meeting_arrive(&matcher->meetings, matcher->traces, operation, turn, call->begin);
-    struct meeting *meeting = pending->attendance.meeting;
+    struct meeting *meeting = attendance.meeting;
+    pending->attendance = attendance;
     if (meeting->has_root || meeting->arrived >= meeting->expected)
         matcher->wake(&meeting->waiters, matcher->context);
 }

@@ -14,5 +14,6 @@ struct receive_outcome {
     int32_t peer, tag; /* of the message, as in its OPERATION_RECEIVE */
 };
 
-struct receive_outcome receive_outcome_of(struct traced_run *traces, uint32_t process,
+/* `number` is that of the process. */
+struct receive_outcome receive_outcome_of(struct traced_run *traces, uint32_t number,
                                           uint64_t request);
