@@ -71,7 +71,8 @@ FORMS = {
     "https://user1:a@X@h/": "https://***@h/", "https://h/x?key=X&n=2": "https://h/x?key=***&n=2",
     "<password>X</password>": "<password>***</password>",
     "ASIA0123456789ABCDEF": "***", "hf_XX": "***", "sk-XX": "***",
-    "/usr/bin/mysql -pletters": "/usr/bin/mysql -p***"}
+    "--pswd X": "--pswd ***", "/usr/bin/mysql -pletters": "/usr/bin/mysql -p***",
+    "sshpass -p 48151623": "sshpass -p ***"}
 
 
 def test_each_form_of_password_is_masked(record):  # noqa: F811
@@ -86,6 +87,16 @@ def test_secret_with_blanks_or_lines_is_masked_whole(record):  # noqa: F811
     record("-p", f"a {SECRET}", f"--password=a&b {SECRET}", f"Uid=u;Pwd={{a {SECRET}}}", key,
            f"password = {SECRET}")
     assert_nowhere(SECRET, "run")
+
+
+def test_password_is_masked_however_its_pair_is_laid_out(record):  # noqa: F811
+    forms = ['{"password" : "X", "n" : 2}', r'{\"token\":\"X\",\"n\":2}', "password   = X n = 2",
+             "password\t=\tX n", "password := X n", "{password => 'X', n => 2}",
+             "login --password\tX -n", "Authorization:X", "db.password", "X", "password.txt", "n"]
+    typed = [form.replace("X", SECRET) for form in forms]
+    run = record(*typed, f"Authorization:Bearer {SECRET}", rf'{{"secret": "a\"{SECRET}"}}')
+    assert shlex.split(run.terms()["run.command"].replace(r"\x09", "\t"))[1:] == [
+        *(form.replace("X", "***") for form in forms), "Authorization:***", '{"secret": "***"}']
 
 
 def test_script_on_the_command_line_does_not_name_the_run():

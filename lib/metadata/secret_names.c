@@ -57,7 +57,7 @@ static bool is_ambiguous(const struct name_words *words, const char *last, bool 
            text_is_one_of(last, "pin license licence privkey sshkey authkey appkey masterkey "
                                 "licensekey sessionkey") ||
            has_word(words, "pass pw auth authorization jwt cookie signature sig bearer cred creds "
-                           "psk otp");
+                           "psk otp psw pswd passw");
 }
 
 enum suspicion suspicion_of(const char *name, size_t length)

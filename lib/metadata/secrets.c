@@ -5,7 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define MASK "***"
 #define BLANKS " \t\n"
 
 /* A part of a text. One of no length stands for none. */
@@ -118,26 +117,51 @@ static struct span attached_secret(struct span name)
     return secret_in((struct span){word.start, 2}, (struct span){word.start + 2, word.length - 2});
 }
 
+/* What follows a name and its closing quote, or the last character of a sign such as " := ". */
+static const char *joint_after(struct span name)
+{
+    const char *after = end_of(name) + strspn(end_of(name), "\\\"'");
+    const char *sign = after + strspn(after, " \t");
+    if (text_starts_with(sign, ":=") || text_starts_with(sign, "=>"))
+        return sign + 1;
+    return *sign == '=' || (*sign == ':' && after > end_of(name)) ? sign : after;
+}
+
+/* What the quote or brace at `opening` encloses. In JSON within JSON, both quotes are escaped. */
+static struct span enclosed(const char *opening, bool is_escaped)
+{
+    const char closing = (char)(*opening == '{' ? '}' : *opening), *end = opening + 1;
+    while (*end && *end != closing)
+        end += 1 + (!is_escaped && *end == '\\' && end[1]);
+    end -= is_escaped && end[-1] == '\\';
+    return (struct span){opening + 1, (size_t)(end - opening - 1)};
+}
+
+/* `ends` are those of a value that has no quotes. */
+static struct span value_after(const char *joint, const char *ends)
+{
+    const char *start = joint + 1 + strspn(joint + 1, " \t");
+    const bool is_escaped = *start == '\\' && is_among(start[1], "\"'");
+    if (is_escaped || is_among(*start, "\"'{"))
+        return enclosed(start + is_escaped, is_escaped);
+    const bool is_header = text_starts_with(joint, ": ") || text_starts_with(start, "Bearer ") ||
+                           text_starts_with(start, "Basic ");
+    return span_until(start, is_header ? "\"'\n" : ends, SIZE_MAX);
+}
+
 /* As in name=SECRET, "name": "SECRET", <name>SECRET< and --name SECRET. */
 static struct span paired_secret(const struct search *search, struct span name)
 {
-    const char *joint = end_of(name) + strspn(end_of(name), "\"'");
-    joint += *joint == ' ' && joint[1] == '=';
+    const char *joint = joint_after(name);
     bool is_element = *joint == '>' && name.start > search->text && name.start[-1] == '<';
-    bool is_pair = *joint == '=' || (*joint == ':' && joint[1] != ':') || is_element;
+    bool is_pair = *joint == '=' || (*joint == ':' && joint[1] != ':') || is_element ||
+                   text_starts_with(joint - 1, "=>");
     bool takes_next_word =
         (name.start[0] == '-' && name.start[1] != 'D') || text_starts_with(name.start, "Bearer ");
-    if ((!is_pair && !(takes_next_word && *joint == ' ')) ||
+    if ((!is_pair && !(takes_next_word && is_among(*joint, " \t"))) ||
         suspicion_of(name.start, name.length) == INNOCENT)
         return (struct span){0};
-
-    const char *start = joint + 1 + strspn(joint + 1, " ");
-    const char closing[] = {(char)(*start == '{' ? '}' : is_among(*start, "\"'") ? *start : 0), 0};
-    const char *ends = *closing                        ? closing
-                       : is_element                    ? "<"
-                       : text_starts_with(joint, ": ") ? "\"'\n"
-                                                       : BLANKS "&";
-    const struct span value = span_until(start + (*closing != 0), ends, SIZE_MAX);
+    const struct span value = value_after(joint, is_element ? "<" : BLANKS "&");
     return is_pair ? secret_in(name, value) : secret_after(name, value);
 }
 
@@ -263,8 +287,9 @@ static struct span secret_at(struct search *search, struct span word)
 {
     static const char key_header[] = "PRIVATE KEY-----";
     search->in_client |= !search->is_name && is_password_client(word.start);
-    if (search->in_client && text_starts_with(word.start, "-p") && !is_among(word.start[2], BLANKS))
-        return span_until(word.start + 2, BLANKS, SIZE_MAX);
+    if (search->in_client && text_starts_with(word.start, "-p"))
+        return is_among(word.start[2], BLANKS) ? value_after(word.start + 2, BLANKS)
+                                               : span_until(word.start + 2, BLANKS, SIZE_MAX);
     const char *authority = authority_after(word);
     if (authority) {
         search->at = authority + strspn(authority, NAME_CHARACTERS);
@@ -361,7 +386,10 @@ static const char *name_before(char *const *arguments, size_t at)
     /* A program, a macro, a file, and the variable that mpirun -x passes on take no value. */
     bool stands_alone = (at == 1 && word[0] != '-') || text_starts_with(word, "-D") ||
                         (at > 1 && text_is_one_of(arguments[at - 2], "-x -D -U"));
-    const char *characters = word[0] == '-' ? NAME_CHARACTERS : ALPHANUMERIC "_-";
+    /* db.password is a key, and password.txt is a file. */
+    const char *dot = strrchr(word, '.');
+    bool may_have_dots = word[0] == '-' || (dot && suspicion_of(dot, strlen(dot)) == TELLING);
+    const char *characters = may_have_dots ? NAME_CHARACTERS : ALPHANUMERIC "_-";
     return stands_alone || word[strspn(word, characters)] ? "" : word;
 }
 
@@ -380,9 +408,12 @@ char *mask_command(char *const *arguments, size_t count)
     bool in_client = false;
     for (size_t i = 0; i < count; i++) {
         const char *argument = arguments[i];
-        *ARRAY_ADD(masked) = in_client && text_starts_with(argument, "-p")
-                                 ? mask_end(argument, whole(argument + 2))
-                                 : mask_argument(name_before(arguments, i), argument);
+        if (in_client && text_starts_with(argument, "-p"))
+            *ARRAY_ADD(masked) = mask_end(argument, whole(argument + 2));
+        else if (in_client && text_equal(arguments[i - 1], "-p"))
+            *ARRAY_ADD(masked) = mask_end(argument, whole(argument));
+        else
+            *ARRAY_ADD(masked) = mask_argument(name_before(arguments, i), argument);
         in_client |= is_password_client(base_name(argument));
     }
     char *command = command_text(&masked);

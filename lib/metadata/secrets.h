@@ -3,6 +3,8 @@
 
 #include "metadata/command_words.h"
 
+#define MASK "***"
+
 /* Free text: passwords in URLs, name=value pairs with a telling name, and well-known tokens. */
 char *mask_text(const char *text);
 /* The name of a file or a region, by stricter rules, since names that are masked alike become one.
