@@ -1,7 +1,11 @@
 #include "audit/judging.h"
 
 #include "format/openmp_waits.h"
+#include "metadata/secret_names.h"
 #include "metadata/secrets.h"
+#include "model/scrubber.h"
+
+#include <string.h>
 
 enum timing timing_of(const struct digest *run)
 {
@@ -80,4 +84,27 @@ char *input_of(const struct digest *run, enum input_clue clue)
         return files_of(terms);
     const char *experiment = terms_value(terms, "run.experiment");
     return experiment ? text_format("experiment %s", experiment) : NULL;
+}
+
+/* What follows --password, or is masked inside a URL, was no choice of problem. */
+static bool may_hide_a_setting(const char *previous, const char *word)
+{
+    const char *mask = strstr(word, MASK);
+    if (!mask)
+        return strstr(word, REMOVED) != NULL;
+    const enum suspicion suspicion = mask == word
+                                         ? suspicion_of(previous, strlen(previous))
+                                         : suspicion_of(word, strspn(word, NAME_CHARACTERS));
+    return suspicion == ONE_LETTER || suspicion == AMBIGUOUS;
+}
+
+bool hides_input(const struct digest *run)
+{
+    const char *command = terms_value(&run->record.terms, "run.command");
+    strings_t words = command_words(command ? command : "");
+    bool hides = false;
+    for (size_t i = 1; i < words.count; i++)
+        hides |= may_hide_a_setting(words.items[i - 1], words.items[i]);
+    strings_free(&words);
+    return hides;
 }

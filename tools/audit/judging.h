@@ -37,3 +37,9 @@ enum input_clue {
 
 /* Runs of one problem have the same text, which can be shown. NULL if the record does not say. */
 char *input_of(const struct digest *run, enum input_clue clue);
+/* Whether its command lacks a word that may tell its problem from another's: "-p water" is masked,
+ * and an anonymised copy drops most words. Even a hash of them would give a weak password away. */
+bool hides_input(const struct digest *run);
+
+/* Runs that agree as well as this can be averaged, whatever their seeds or output files. */
+#define ALIKE_WITHIN 0.1

@@ -91,11 +91,25 @@ static bool check_trait(struct comparison *comparison, char *(*trait_of)(const s
     return warns;
 }
 
+static void check_hidden_arguments(struct comparison *comparison)
+{
+    const struct digest *last =
+        &comparison->request->runs.items[comparison->request->runs.count - 1];
+    if (hides_input(last))
+        *ARRAY_ADD(comparison->caveats) =
+            (struct caveat){last->name,
+                            text_copy("may have had another input than the first run, since some "
+                                      "of its arguments are masked or removed"),
+                            .detail = arguments_of(last)};
+}
+
 static void check_likeness(struct comparison *comparison)
 {
     if (check_trait(comparison, program_of, false, "is of a different program than the first run"))
         return;
-    check_trait(comparison, arguments_of, true, "was given other arguments than the first run");
+    if (!check_trait(comparison, arguments_of, true,
+                     "was given other arguments than the first run"))
+        check_hidden_arguments(comparison);
     check_trait(comparison, files_of, true, "read other input files than the first run");
 }
 

@@ -130,6 +130,31 @@ static void add_to_series(struct history *history, const placings_t *all)
     ARRAY_FREE(inputs);
 }
 
+static bool may_mix_inputs(const struct revision *revision)
+{
+    double least = INFINITY, most = 0;
+    FOR_EACH (run, revision->runs) {
+        if (!hides_input(&(*run)->digest))
+            continue;
+        least = fmin(least, judged_time(&(*run)->digest));
+        most = fmax(most, judged_time(&(*run)->digest));
+    }
+    return most > least * (1 + ALIKE_WITHIN);
+}
+
+static void warn_of_hidden_inputs(const struct series *series)
+{
+    FOR_EACH (revision, series->revisions) {
+        if (!may_mix_inputs(revision))
+            continue;
+        say("runs of %s count as repeats, but differ in time, and some of their arguments are "
+            "masked or removed; if their inputs differ, give each input its own --experiment with "
+            "perigee db add",
+            series->first->stored->application);
+        return;
+    }
+}
+
 void form_series(struct history *history)
 {
     placings_t all = {0};
@@ -140,6 +165,8 @@ void form_series(struct history *history)
     for (enum input_clue clue = 0; clue < CLUE_COUNT; clue++)
         tell_inputs_apart(&all, clue);
     add_to_series(history, &all);
+    FOR_EACH (series, history->series)
+        warn_of_hidden_inputs(series);
     FOR_EACH (one, all) {
         free(one->benchmark);
         free(one->key);

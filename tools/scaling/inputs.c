@@ -4,9 +4,6 @@
 
 #include <string.h>
 
-/* Runs that agree as well as this can be averaged, whatever their seeds or output files. */
-#define ALIKE_WITHIN 0.1
-
 static bool are_one_size(const struct study_run *a, const struct study_run *b)
 {
     return a->workers == b->workers && a->digest.ranks == b->digest.ranks;
@@ -101,6 +98,22 @@ static bool settle_clash(struct study_runs *runs, const strings_t *inputs, struc
     return true;
 }
 
+/* Times alone cannot tell another input from a noisy repeat, so no run is left out. */
+static void warn_of_hidden_inputs(struct study_runs *runs)
+{
+    strings_t inputs = {0}; /* each that is hidden may be unlike all others */
+    FOR_EACH (run, runs->used)
+        strings_add(&inputs, hides_input(&run->digest) ? run->digest.name : "");
+    const struct clash clash = worst_clash(runs, &inputs);
+    if (clash.ratio > 1 + ALIKE_WITHIN)
+        *ARRAY_ADD(runs->warnings) = text_format(
+            "%s and %s count as repeats, but one took %.2f times as long, and some of their "
+            "arguments are masked or removed. If their inputs differ, these figures mean nothing: "
+            "name the runs of one study, or give each input its own run.experiment.",
+            clash.names[0], clash.names[1], clash.ratio);
+    strings_free(&inputs);
+}
+
 bool keep_one_input(struct study_runs *runs, struct error *error)
 {
     bool is_settled = true;
@@ -114,6 +127,8 @@ bool keep_one_input(struct study_runs *runs, struct error *error)
         is_settled = !clash.ratio || settle_clash(runs, &inputs, clash, error);
         strings_free(&inputs);
     }
+    if (is_settled)
+        warn_of_hidden_inputs(runs);
     return is_settled;
 }
 
