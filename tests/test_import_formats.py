@@ -318,6 +318,12 @@ def test_mpip_without_detail_has_each_ranks_time_in_mpi():
     assert run.terms()["custom.mpip.top_sites.MPI_Allreduce_s"] == "2.5"
 
 
+def test_calls_that_mpip_does_not_list_are_not_taken_for_bookkeeping():
+    run = imported(mpip_without(b"@--- Callsite Time", b"@--- End"))
+    report = perigee("report", run.path).stdout
+    assert "Time in MPI: 2.00 s" in report and "bookkeeping" not in report
+
+
 def test_mpip_with_a_threshold_keeps_the_time_of_the_rows_that_it_left_out():
     run = imported(mpip_without(b"Allreduce            2    1", b"Allreduce            2    *"))
     assert mpi_seconds(run) == [3, 2] and tree(run, 1)["MPI (unlisted calls)"][1] == 0.5

@@ -12,6 +12,7 @@ static const struct {
     enum mpi_role role;
     const char *parts[16];
 } rules[] = {
+    {ROLE_UNNAMED, {"MPI ("}},
     {ROLE_FILE, {"MPI_File_"}},
     {ROLE_POLLING,
      {"MPI_Test", "MPI_Iprobe", "MPI_Improbe", "MPI_Request_get_status", "MPI_Win_test",

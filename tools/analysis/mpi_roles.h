@@ -14,6 +14,7 @@ enum mpi_role {
     ROLE_POINT_TO_POINT, /* with the waits, and one-sided calls */
     ROLE_SMALL_MESSAGES, /* point-to-point calls that are small, and too brief to be waiting */
     ROLE_FILE,
+    ROLE_UNNAMED, /* time that an import has for no particular function */
     ROLE_COUNT,
 };
 

@@ -25,6 +25,8 @@ static const struct role_finding {
      "Write less often, and in large collective calls; on Lustre, stripe the file more widely."},
     {ROLE_OTHER, "other_mpi", "Time in MPI's bookkeeping", "in calls that move no data",
      "Create types, communicators and windows once, outside the main loop."},
+    {ROLE_UNNAMED, "other_mpi", "Time in MPI", "in calls that the imported data does not name",
+     "Measure again with every call listed, to learn which they are."},
 };
 
 static enum mpi_role role_of_site(const struct site_sum *site)
