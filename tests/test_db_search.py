@@ -38,6 +38,9 @@ def test_a_unit_makes_a_number_of_any_term(database):
             "run.environment.OMP_STACKSIZE<16M": "abcd"}.items():
         assert "".join(database.names(condition)) == expected, condition
     assert "is a number" in database.db("search", "atoms>1,000", status=1).stderr
+    for condition in "atoms=>1M", "version<>2", "application.name==app", "version=~beta":
+        assert "the signs are" in database.db("search", condition, status=2).stderr
+    assert database.names("version != <none>") == list("abcd")
     assert "one rank from" in database.db("search", "resource.rank[1].pid=2", status=2).stderr
 
 
@@ -52,7 +55,7 @@ VALUES = {
     "run.experiment": ["default", "Other"],
     "system.cpu.model": ["AMD EPYC 7763", "epyc", "%", "_", "é", "Émile", "\uff21", ""],
     "atoms": ["1M", "1000000", "1500", "1.0e6", "1,000", "0x10", "INF", " 2M"],
-    "version": ["1.1", "1.10", "beta"],
+    "version": ["1.1", "1.10", "beta", "=2", ">2"],
     "custom.cells": ["200", "2e2"],
     "run.environment.OMP_STACKSIZE": ["4096K"],
     "run.modules[]": ["mpi-b"], "run.modules[0]": ["mpi-b"], "run.modules[1]": ["mpi-b"],
@@ -64,7 +67,7 @@ SIGNS = "=", "!=", "<", "<=", ">", ">=", "~"
 CONDITIONS = [f"{key}{sign}{value}" for key, values in VALUES.items()
               for sign, value in itertools.product(SIGNS, values)]
 WITH_BLANKS = ["run.processes >= 2", "cells = 200", "atoms  >  1M", "run.processes>= 2",
-               "application.version =1.1"]
+               "application.version =1.1", "version != <none>"]
 
 TYPE_EACH = """
     const box = document.querySelector('.query');

@@ -97,6 +97,11 @@ bool read_condition(const char *text, struct condition *condition, struct error 
     condition->comparison = condition->is_negated ? "=" : sign;
     /* "key = value" has its blanks on both sides; in "key= value" the blank is the value's. */
     const char *value = text + length + strlen(sign);
+    if (*sign != '~' && *value && strchr("=<>~", *value))
+        return fail(error,
+                    "'%.200s': the signs are = != < <= > >= and ~; if the value begins with '%c', "
+                    "put a blank on each side of the sign",
+                    text, *value);
     condition->value = text_copy(value + (text[length - 1] == ' ' ? strspn(value, " ") : 0));
     AUTO_FREE char *key = text_trim(text_copy_bytes(text, length));
     return (read_key(key, condition, error) && read_value(condition, error)) ||

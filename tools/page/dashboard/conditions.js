@@ -119,6 +119,8 @@ const searchRuns = (() => {
         const [, name, sign, rest] = word.match(CONDITION) ?? [];
         if (!sign)
             return textTest(word);
+        if (sign !== '~' && /^[=<>~]/.test(rest))
+            throw new SyntaxError('the signs are = != < <= > >= and ~');
         const term = termFor(name.trim());
         // "key = value" has its blanks on both sides; in "key= value" the blank is the value's.
         const wanted = name.endsWith(' ') ? rest.replace(/^ +/, '') : rest;
