@@ -25,6 +25,7 @@ def test_a_file_of_terms_reads_as_a_shell_would_have_it():
         r'folder="C:\runs\"': "C:\\runs\\", "owner=user1's # not a quote": "user1's",
         'remark="x" # the "best"': "x", 'ended="x"; # as in a script': "x",
         "export\xa0pasted=\xa0'x'\xa0# so": "x", "too=y\xa0\xa0#\xa0so": "y",
+        'declare -x listed="by bash"': "by bash",
         "exported=1": "1", "command=make A=1; make B=2": "make A=1; make B=2"}
     Path("case.env").write_text("\ufeff# a title\r\n\r\n" + "\r\n".join(lines))
     perigee("metadata", make_run("run"), "--merge=case.env")
@@ -110,6 +111,7 @@ def test_tau_sampling_needs_no_call_from_the_program(compiled):
 
 @pytest.mark.parametrize("typed, terms", [
     ("a=1,b=2", {"a": "1", "b": "2"}), ("a=1,2, b = 3,4", {"a": "1,2", "b": "3,4"}),
+    ('a="x,b=2",c=3', {"a": '"x,b=2"', "c": "3"}), ("a='x,b=2", {"a": "'x", "b": "2"}),
     (r"a=x\,b=2", {"a": "x,b=2"}), (r"a=cc -Wl,-R=c:\\d", {"a": r"cc -Wl,-R=c:\\d"})])
 def test_a_comma_in_the_metadata_option_parts_terms_but_not_values(typed, terms):
     assert messages(perigee("run", "-o", "run", "--metadata", typed, "--", "true")) == []

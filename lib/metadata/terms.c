@@ -187,10 +187,16 @@ bool starts_another_assignment(const char *text)
 char *assignments_from_option(const char *typed)
 {
     struct buffer list = {0};
+    const char *quoted_until = typed;
     for (const char *at = typed; *at; at++) {
+        const bool opens_quote =
+            at >= quoted_until && *at == '=' && (at[1] == '"' || at[1] == '\'');
+        const char *closing = opens_quote ? strchr(at + 2, at[1]) : NULL;
+        quoted_until = closing ? closing : quoted_until;
         const bool is_escaped = text_starts_with(at, "\\,");
         at += is_escaped;
-        if (is_escaped || *at == '\\' || (*at == ',' && !starts_another_assignment(at)))
+        if (is_escaped || *at == '\\' ||
+            (*at == ',' && (at < quoted_until || !starts_another_assignment(at))))
             buffer_add_char(&list, '\\');
         buffer_add_char(&list, *at);
     }

@@ -70,6 +70,18 @@ static bool read_value(struct assignment_reader *reader, char *text, bool is_exp
            fail(error, "it may set several keys; give each a line, or put the value in quotes");
 }
 
+/* The length of what a shell puts before a variable to pass it on, as `export -p` does; or 0. */
+static size_t export_length(const char *key)
+{
+    static const char *const commands[] = {"export", "declare -x", "typeset -x"};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        const size_t length = strlen(commands[i]);
+        if (text_starts_with(key, commands[i]) && blanks_at(key + length))
+            return length + blanks_at(key + length);
+    }
+    return 0;
+}
+
 static bool read_assignment(struct assignment_reader *reader, char *line, struct error *error)
 {
     char *value = line, *key = text_trim(strsep(&value, "="));
@@ -77,9 +89,8 @@ static bool read_assignment(struct assignment_reader *reader, char *line, struct
     reader->value = value;
     if (!value)
         return fail(error, "it is not of the form key=value");
-    const size_t length = strlen("export");
-    const bool is_exported = text_starts_with(key, "export") && blanks_at(key + length);
-    key += is_exported ? length + blanks_at(key + length) : 0;
+    const bool is_exported = export_length(key) > 0;
+    key += export_length(key);
     char *closing = is_quote(*key) ? closing_quote(key) : NULL;
     reader->key = closing ? between_quotes(key, closing) : key;
     return read_value(reader, value, is_exported, error);
