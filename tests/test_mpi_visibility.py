@@ -43,6 +43,14 @@ def test_a_program_built_for_gprof_finds_none_and_keeps_its_profile(compiled, mp
     assert Path("gmon.out").stat().st_size > 0
 
 
+def test_a_library_may_bind_its_call_of_the_profiling_hook_late(compiled):
+    # GNU ld would merge the two slots.
+    library = compiled("mpi/old_start.c", "-shared", "-fPIC", "-fuse-ld=gold", "-Wl,-z,lazy")
+    program = compiled("mpi/optional.c", "-pg", "-rdynamic")
+    preload = {"LD_PRELOAD": f"{library}:{OPEN_MPI.preload}"}
+    assert execute(program, env=preload).stdout == "serial\n"
+
+
 def test_a_library_that_needs_mpi_and_has_none_cannot_be_loaded(compiled):
     Path("needy.c").write_text("int MPI_Finalize(void); int end(void) { return MPI_Finalize(); }")
     execute("gcc", "-shared", "-fPIC", "needy.c", "-o", "needy.so")

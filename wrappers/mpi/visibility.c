@@ -70,15 +70,20 @@ static void restore_for(const struct module *module, void *old_count)
         set_binding(&table, STB_GLOBAL);
 }
 
-/* The hook's resolver. New modules are the last in the loader's list. */
-static void *restore_for_new_modules(void)
+static void do_nothing(void)
+{
+}
+
+/* The hook's resolver. New modules are the last in the loader's list. It must give a function,
+ * since a library may have tested the hook before it was indirect, and bind its call only now. */
+static __typeof__(do_nothing) *restore_for_new_modules(void)
 {
     size_t added = modules_added(), count = 0;
     if (added) {
         modules_visit(count_module, &count);
         modules_visit(restore_for, &(size_t){EXCESS(count, added)});
     }
-    return NULL;
+    return do_nothing;
 }
 
 struct survey {
