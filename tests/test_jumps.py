@@ -25,3 +25,9 @@ def test_out_of_an_mpi_call(compiled, flags):
     program = compiled("harm/jumps.c", "-DWITH_MPI", *flags, compiler=OPEN_MPI.cc)
     result = perigee("run", "-o", "run", "--", *OPEN_MPI.launch(1), program)
     assert_ends_at_the_jump(result, "MPI_Send")
+
+
+def test_a_jump_within_the_stack_for_signals_ends_no_call(compiled):
+    program = compiled("harm/inner_jump.c", compiler=OPEN_MPI.cc)
+    perigee("run", "-o", "run", "--", *OPEN_MPI.launch(1), program)
+    assert float(Run().paths(thread=1)["MPI_Send"]["inclusive_s"]) >= 0.099

@@ -34,21 +34,34 @@ static bool is_on(const stack_t *stack, uintptr_t address)
     return address - (uintptr_t)stack->ss_sp < stack->ss_size;
 }
 
+/* The stack for signals counts as below the thread's own, wherever it lies. */
+static bool is_below(uintptr_t place, uintptr_t stack, const stack_t *signals)
+{
+    bool is_handler = is_on(signals, place);
+    return is_handler == is_on(signals, stack) ? place < stack : is_handler;
+}
+
+static stack_t stack_for_signals(void)
+{
+    stack_t signals = {0};
+    sigaltstack(NULL, &signals);
+    return signals;
+}
+
+bool lies_below(uintptr_t place, uintptr_t stack)
+{
+    const stack_t signals = stack_for_signals();
+    return is_below(place, stack, &signals);
+}
+
 void frames_unwind(struct thread_state *thread, uintptr_t stack)
 {
     struct thread *core = &thread->core;
     if (core->frame == core->frames)
         return;
-    /* The stack for signals counts as below the thread's own, wherever it lies. */
-    stack_t signals = {0};
-    sigaltstack(NULL, &signals);
-    while (core->frame > core->frames) {
-        uintptr_t place = core->frame->entry.stack;
-        bool is_handler = is_on(&signals, place);
-        if (is_handler == is_on(&signals, stack) ? place >= stack : !is_handler)
-            return;
+    const stack_t signals = stack_for_signals();
+    while (core->frame > core->frames && is_below(core->frame->entry.stack, stack, &signals))
         pop(thread);
-    }
 }
 
 /* The stack pointer of a function's caller is no lower than this. The function keeps its return

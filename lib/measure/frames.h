@@ -78,5 +78,7 @@ ALWAYS_INLINE bool has_room_for_frame(const struct thread *thread)
 /* The general path. */
 void frames_enter(struct thread_state *thread, struct hook hook);
 void frames_leave(struct thread_state *thread, struct hook hook);
+/* Whether `place` is deeper in the calling thread's calls than this stack pointer. */
+bool lies_below(uintptr_t place, uintptr_t stack);
 /* Ends the calls that lie below this stack pointer, where the thread is about to go on. */
 void frames_unwind(struct thread_state *thread, uintptr_t stack);

@@ -14,7 +14,7 @@ bool perigee_core_has_calls_to_leave(void)
 static void leave_call(struct thread_state *thread, uintptr_t frame, uintptr_t stack,
                        void (*abandon)(struct thread *))
 {
-    if (!frame || frame > stack)
+    if (!frame || lies_below(stack, frame))
         return;
     frames_unwind(thread, frame);
     abandon(&thread->core);
