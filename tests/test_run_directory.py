@@ -7,7 +7,7 @@ import pytest
 
 from db_support import File
 from scripting import on_own_file_system
-from support import OPEN_MPI, PERIGEE, Run, execute, link_flags, perigee, start, stop
+from support import OPEN_MPI, PERIGEE, Run, execute, link_flags, perigee, require, start, stop
 
 WRAPPER = [PERIGEE, "run", "--"]
 WAYS = {"outside": [*WRAPPER, *OPEN_MPI.launch(2)], "inside": [*OPEN_MPI.launch(2), *WRAPPER],
@@ -161,6 +161,16 @@ def test_a_run_goes_along_with_its_working_directory(waiting_job, lasting):
     Path("renamed/go").touch()
     assert "the profile is in run;" in finish(job) and not Path("project").exists()
     assert_whole(Run("renamed/run"), {"before": 1, "region 0": 1})
+
+
+def test_a_program_that_changes_its_root_has_not_lost_its_directory(lasting):
+    unshare = ["unshare", "--map-root-user"]
+    require(execute(*unshare, "true", status=None).returncode == 0, "user namespaces")
+    Path("jail").mkdir()
+    result = execute(*unshare, *WRAPPER, lasting, "changes_its_root",
+                     env={"PERIGEE_OUTPUT": "run", "PERIGEE_IMAGE": "mapped"})
+    assert "was deleted" not in result.stderr
+    assert_whole(Run(), {"before": 1, "after": 1})
 
 
 def test_a_run_that_nobody_could_write_again_is_reported():

@@ -50,13 +50,17 @@ static struct arena {
     bool is_published, is_removed;
     dev_t device;
     ino_t inode;
-    int trouble; /* an errno, or -1 once it has been told */
+    struct stat root; /* from which the paths lead */
+    int trouble;      /* an errno, or -1 once it has been told */
     bool is_copying;
 } arena;
 
+/* After chroot or setns, the file is where it was, and only out of sight. */
 static bool means_gone(int cause)
 {
-    return cause == ENOENT || cause == ENOTDIR || cause == ESTALE;
+    struct stat root;
+    return (cause == ENOENT || cause == ENOTDIR || cause == ESTALE) && stat("/", &root) == 0 &&
+           root.st_dev == arena.root.st_dev && root.st_ino == arena.root.st_ino;
 }
 
 /* A file that has gone is no trouble: it is written again. */
@@ -184,6 +188,7 @@ bool arena_open(const char *path, bool wants_mapping, uint64_t size_limit)
     arena = (struct arena){.lock = PTHREAD_MUTEX_INITIALIZER,
                            .shared_lock = PTHREAD_MUTEX_INITIALIZER,
                            .shared.thread = IMAGE_SHARED};
+    stat("/", &arena.root);
     if (path)
         set_path(path);
     char *mapping = path && wants_mapping ? create_file() : NULL;

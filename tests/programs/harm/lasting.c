@@ -48,6 +48,15 @@ static void waits_before_any_call(void)
     make_regions();
 }
 
+/* For long enough that the helper looks for the image. */
+static void changes_its_root(void)
+{
+    call("before");
+    CHECK(chroot("jail") == 0);
+    usleep(600000);
+    call("after");
+}
+
 static void grows(void)
 {
     make_regions();
@@ -125,6 +134,7 @@ int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {CASE(waits),
                                              CASE(waits_before_any_call),
+                                             CASE(changes_its_root),
                                              CASE(grows),
                                              CASE(grows_and_is_killed),
                                              CASE(grows_waits_and_fails),
