@@ -6,7 +6,7 @@
 
     /** @param {string} key @param {string} value */
     function searchLink(key, value) {
-        const condition = `${key}=${value}`;
+        const condition = /^[=<>~]/.test(value) ? `${key} = ${value}` : `${key}=${value}`;
         return h('a', {href: '#runs', title: 'Find the runs that have this', click() {
             const needsQuotes = !value || /[\s"']/.test(condition);
             query = needsQuotes ? `"${condition.replace(/["\\]/g, '\\$&')}"` : condition;
