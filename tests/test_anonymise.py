@@ -135,6 +135,11 @@ def test_job_named_after_a_function_does_not_hide_it():
     assert set(copy.totals()) == {"MPI_Allreduce", "[removed] test"}
 
 
+@pytest.mark.parametrize("job, name", [("barrier", "OpenMP end barrier"), ("wait", "OpenMP wait")])
+def test_job_named_after_a_wait_does_not_turn_it_into_work(job, name):
+    assert set(copy_of([name], {"scheduler.job_name": job}).totals()) == {name}
+
+
 def test_command_line_keeps_options_numbers_and_files():
     words = {"/canary/ocean": "ocean", "canary": "[removed]", "-n": "-n", "64": "64",
              "--dt=1e-3": "--dt=1e-3", "--case=canary": "--case=[removed]", "nx=8": "nx=8",

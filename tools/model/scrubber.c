@@ -1,5 +1,6 @@
 #include "model/scrubber.h"
 
+#include "format/openmp_waits.h"
 #include "metadata/secret_names.h"
 #include "metadata/secrets.h"
 #include "model/addresses.h"
@@ -274,15 +275,20 @@ static char *with_gaps_named(const char *text)
 }
 
 /* The analyses know these by name, whatever a job was called. */
-static bool is_mpi_function(const char *text)
+static bool is_mpi_function_or_wait(const char *text)
 {
+    for (enum wait wait = WAIT_NONE + 1; wait < WAIT_COUNT; wait++)
+        if (text_equal(text, wait_name(wait)))
+            return true;
+    if (text_equal(text, WAIT_GROUP))
+        return true;
     return text_starts_with(text, "MPI_") && is_among(text[4], UPPER_CASE) &&
            !text[5 + strspn(text + 5, LOWER_CASE "_")];
 }
 
 char *scrub(const struct scrubber *scrubber, enum reveals reveals, const char *text)
 {
-    if (is_mpi_function(text))
+    if (is_mpi_function_or_wait(text))
         return text_copy(text);
     /* An import was never masked, and an earlier release masked less. */
     AUTO_FREE char *masked = reveals == REVEALS_PROSE ? mask_text(text) : text_copy(text);
