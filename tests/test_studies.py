@@ -101,6 +101,12 @@ def test_pauses_and_teams_keep_to_the_window(build, expected):
     assert result["sizes"][1]["elapsed_s"]["mean"] == 4
 
 
+def test_the_efficiency_of_threads_keeps_to_the_same_window():
+    """The worker is busy for 2 s of the 4, though a profile of 1.0.0 says only that it had 8."""
+    team_before_mpi(Profile).write()
+    assert Run().json()["efficiency"]["parallel"] == approx((4 + 2) / (2 * 4))
+
+
 def test_ranks_that_finish_early_leave_no_gap_in_the_shares():
     write("one", 1)
     for rank, seconds in enumerate([5, 1]):

@@ -62,11 +62,14 @@ static bool may_hold_pauses(const struct call_path *path)
 }
 
 /* A pause's time is in whichever region was open, and a profile does not say which. It is taken
- * from the outermost one that is long enough; failing that, from the outermost ones in turn. */
+ * from the outermost one that is long enough and is not OpenMP's; failing that, from the outermost
+ * ones in turn. */
 static void take_off_pauses(struct call_paths *paths, uint64_t paused)
 {
     FOR_EACH (path, paths->paths) {
-        if (may_hold_pauses(path) && path->in_window >= paused) {
+        const enum region_kind kind = path->region->kind;
+        if (may_hold_pauses(path) && path->in_window >= paused && kind != REGION_KIND_OPENMP &&
+            kind != REGION_KIND_OPENMP_WAIT) {
             path->in_window -= paused;
             return;
         }

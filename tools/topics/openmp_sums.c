@@ -11,7 +11,7 @@ enum {
 /* What is known of a node of the whole profile. */
 struct place {
     int64_t outermost, innermost; /* parallel regions around it or at it, as rows; or NOWHERE */
-    bool is_in_mpi;
+    bool is_in_mpi, is_outside_window;
     double calls, exclusive; /* as far as they are selected, and in the window */
 };
 
@@ -37,8 +37,8 @@ static struct place *places_of(const struct profile *profile)
         const struct profile_node *node = &profile->nodes.items[i];
         enum region_kind kind = profile->regions.items[node->region].kind;
         struct place *place = &places[i];
-        *place =
-            node->parent < 0 ? (struct place){NOWHERE, NOWHERE, false, 0, 0} : places[node->parent];
+        *place = node->parent < 0 ? (struct place){.outermost = NOWHERE, .innermost = NOWHERE}
+                                  : places[node->parent];
         place->is_in_mpi |= kind == REGION_KIND_MPI;
         if (kind == REGION_KIND_OPENMP && !place->is_in_mpi) {
             place->innermost = (int64_t)node->region;
@@ -83,17 +83,30 @@ static bool select_time(const struct topic_rank *rank, struct place *places)
             part = parts[places[i].outermost];
         is_estimated |= part > 0 && part < 0.999;
         const struct profile_node *measured = row >= 0 ? &view->nodes.items[row] : node;
-        const uint64_t ticks =
-            EXCESS(measured->ticks, rank->selection->focus ? 0 : measured->outside);
-        const double time = part * profile_seconds(&whole->process, ticks);
-        /* Only time is recorded at the window's edges, so calls follow it. */
-        places[i].calls = part * (double)measured->calls *
-                          (ticks < measured->ticks ? (double)ticks / (double)measured->ticks : 1);
+        const double time = part * profile_seconds(&whole->process, measured->ticks);
+        places[i].calls = part * (double)measured->calls;
         places[i].exclusive = time;
         if (node->parent >= 0 && (row < 0 || rank->view_nodes[node->parent] >= 0))
             places[node->parent].exclusive -= time;
     }
     return is_estimated;
+}
+
+/* Only time is recorded at the window's edges, so calls follow it. */
+static void keep_to_window(const struct topic_rank *rank, struct place *places)
+{
+    const struct call_paths *paths = &rank->paths->paths;
+    for (size_t i = 0; i < rank->whole->nodes.count; i++) {
+        if (rank->view_nodes[i] < 0)
+            continue;
+        const struct call_path *path = &paths->paths.items[paths->path_of[rank->view_nodes[i]]];
+        if (path->in_window == path->exclusive)
+            continue;
+        const double part = (double)path->in_window / (double)path->exclusive;
+        places[i].exclusive *= part;
+        places[i].calls = ceil(part * places[i].calls);
+        places[i].is_outside_window = !path->in_window;
+    }
 }
 
 /* A thread may linger a little after its successor has started. */
@@ -113,9 +126,8 @@ static size_t *assign_lanes(const struct profile *profile, const struct place *p
     for (size_t i = 0; i < profile->nodes.count; i++) {
         const struct profile_node *node = &profile->nodes.items[i];
         length = node->parent < 0 ? node->ticks : length;
-        const bool is_outside = node->outside && node->outside >= node->ticks;
         if (node->thread == 0 || places[i].innermost == NOWHERE || lane_of[node->thread] ||
-            (is_outside && !(places[i].exclusive > 0)))
+            places[i].is_outside_window)
             continue;
         const uint64_t start = profile->threads.items[node->thread].start;
         size_t lane = 1;
@@ -268,6 +280,7 @@ void openmp_add(void *state, const struct topic_rank *rank)
     AUTO_FREE struct place *places = places_of(rank->whole);
     lanes_t lanes = {0};
     openmp->is_estimated |= select_time(rank, places);
+    keep_to_window(rank, places);
     add_regions(openmp, rank->whole, places, &lanes);
     add_threads(openmp, rank, &lanes);
     ARRAY_FREE(lanes);
