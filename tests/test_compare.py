@@ -170,12 +170,12 @@ def test_a_small_region_among_many_fails_only_if_the_program_may_have_changed(ne
 
 @pytest.mark.parametrize("times, terms, failing", [
     (scaled(FOUR, 1.09), BUILD, set()),
-    (scaled(FOUR, 1.09), {"executable.build_id": "bb"}, {"whole"}),
-    (scaled(FOUR, 1.09), {**BUILD, "run.environment.OMP_PROC_BIND": "false"}, {"whole"}),
-    (scaled(FOUR, 1.3), BUILD, {"whole"}),
+    (scaled(FOUR, 1.09), {"executable.build_id": "bb"}, {"whole", *FOUR}),
+    (scaled(FOUR, 1.09), {**BUILD, "run.environment.OMP_PROC_BIND": "false"}, {"whole", *FOUR}),
+    (scaled(FOUR, 1.3), BUILD, {"whole", *FOUR}),
     (scaled({**FOUR, "solve": 4.8}, 1.09), BUILD, {"whole", "solve"}),
     ({**FOUR, "assemble": 2.3, "solve": 4.6}, BUILD, {"whole", "assemble", "solve"}),
-    ({**scaled(FOUR, 1.12), "read": 1}, BUILD, {"whole"}),
+    ({**scaled(FOUR, 1.12), "read": 1}, BUILD, {"whole", *FOUR} - {"read"}),
 ], ids=["drift", "new code", "new setting", "too much", "one besides", "two regions", "three"])
 def test_drift_is_told_from_a_regression(times, terms, failing):
     result = compare(repeats("a", FOUR, terms=BUILD), repeats("b", times, terms=terms), *GATE,

@@ -121,7 +121,8 @@ static double drift_of(const struct comparison *comparison, const struct machine
         return 0;
     /* A regression may slow most regions, but hardly three in four. */
     const double lower_quartile = shifts->items[(shifts->count - 1) / 4];
-    if (change->part == PART_WHOLE)
+    /* What has made the whole run fail is not the machine's doing in its regions either. */
+    if (change->part == PART_WHOLE || comparison->whole.fails)
         return comparison->program == PROGRAM_CHANGED
                    ? 0
                    : fmin(fmax(lower_quartile, 0), log1p(MOST_DRIFT));
