@@ -117,3 +117,16 @@ def test_a_rank_that_lacks_a_cpu_while_another_works_as_long_costs_nothing():
     (finding,) = audit_of(program)["findings"]
     assert (finding["kind"], finding["ranks"], finding["cost_s"]) == ("noise", "1", None)
     assert replace(program, on_cpu={}).elapsed() == program.elapsed()
+
+
+def test_time_in_mpi_that_a_lack_of_cpus_may_explain_is_no_finding():
+    """Ranks that yield lose their CPU while they wait: here for 3 s of each step's 4."""
+    program = Program(solve=0.25, transfer=3, on_cpu={0: 0.25, 1: 0.25})
+    assert costs_in(audit_of(program)) == pytest.approx({"noise": 3 * STEPS})
+
+
+def test_a_serial_section_is_told_as_it_was_measured():
+    findings = audit_of(Program(serial=4, on_cpu={0: 0.8}))["findings"]
+    (serial,) = [finding for finding in findings if finding["kind"] == "serial_section"]
+    measured = f"{STEPS * 4 / 0.8:.1f} s"
+    assert measured in serial["text"] and measured in serial["evidence"][0]

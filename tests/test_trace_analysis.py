@@ -122,6 +122,13 @@ def test_waits_for_a_rank_without_a_cpu_promise_no_gain_of_their_own():
     assert "lack of a CPU" in findings["wait_at_collective"]["gain"]
 
 
+def test_a_slight_lack_of_cpus_is_not_blamed_for_the_waits_of_uneven_work():
+    with traced_job(4, mpi_delay_us=20_000) as ranks:
+        for rank in ranks:
+            rank.collective("MPI_Barrier", 100 * (rank.rank + 1), 420)
+    assert "uneven work" in Study().findings["wait_at_collective"]["gain"]
+
+
 @pytest.mark.parametrize("case, waiting_in, mpi", [
     ("reversed_waits", "MPI_Wait", OPEN_MPI), ("wildcard_posted_first", "MPI_Wait", OPEN_MPI),
     ("wildcard_completed_last", "MPI_Wait", OPEN_MPI),

@@ -89,8 +89,16 @@ static const struct rank_row *most_unexplained(const struct audit *audit)
 static const char *remainder_clause(const struct audit *audit, const struct rank_row *row)
 {
     return audit->ledger.ranks[row_number(audit, row)].work < 0.99 * row->time.useful
-               ? " That leaves out what other findings explain."
+               ? " That leaves out what other losses explain."
                : "";
+}
+
+static double measured_in(const struct rank_row *row, size_t region)
+{
+    FOR_EACH (cell, row->cells)
+        if (cell->region == region)
+            return cell->on_first_thread;
+    return 0;
 }
 
 void check_serial_sections(struct audit *audit)
@@ -98,7 +106,6 @@ void check_serial_sections(struct audit *audit)
     if (!compares_ranks(audit))
         return;
     const struct rank_row *busiest = most_unexplained(audit);
-    const char *remainder = remainder_clause(audit, busiest);
     const size_t count = audit->overview->summary.flat.count + 1, row = row_number(audit, busiest);
     AUTO_FREE struct excess *all = excess_by_region(audit, busiest);
     AUTO_FREE bool *is_named = allocate(count, sizeof *is_named);
@@ -107,10 +114,9 @@ void check_serial_sections(struct audit *audit)
         if (is_serial(&all[i])) {
             is_named[all[i].region] = true;
             claimed[row] += all[i].on_busiest;
+            measured[row] += measured_in(busiest, all[i].region);
         }
     }
-    FOR_EACH (cell, busiest->cells)
-        measured[row] += is_named[cell->region] ? cell->on_first_thread : 0;
     /* Ranks with jobs of their own each have such regions, and then taking one away gains nothing.
      */
     struct finding *finding = raise_for_imbalance(audit, "serial_section", "Serial section",
@@ -118,16 +124,15 @@ void check_serial_sections(struct audit *audit)
     if (!finding)
         return;
     bound_gain(finding, most_gain_without(audit, measured));
-    const double serial = claimed[row];
     for (size_t i = 0; i < count && finding->regions.count < MOST_EVIDENCE; i++) {
-        if (!is_serial(&all[i]) || all[i].on_busiest < 0.05 * serial)
+        if (!is_serial(&all[i]) || all[i].on_busiest < 0.05 * claimed[row])
             continue;
         strings_add(&finding->regions, name_of(audit, &all[i]));
         add_evidence(finding, "'%s' takes %s on that rank alone.", name_of(audit, &all[i]),
-                     seconds_text(all[i].on_busiest).text);
+                     seconds_text(measured_in(busiest, all[i].region)).text);
     }
-    finding->text = text_format("Rank %" PRId64 " works on its own for %s while the others wait.%s",
-                                busiest->rank, seconds_text(serial).text, remainder);
+    finding->text = text_format("Rank %" PRId64 " works on its own for %s while the others wait.",
+                                busiest->rank, seconds_text(measured[row]).text);
     finding->advice = text_copy("Share that work among the ranks, do it less often, or overlap it "
                                 "with theirs. Its share grows with every rank added.");
     rank_set_add(&finding->ranks, (uint32_t)busiest->rank);

@@ -50,7 +50,6 @@ static size_t count_of_cpus(const char *list)
 static double take_delays(struct audit *audit, const double *delays, double cost)
 {
     const double before = ledger_work(&audit->ledger, NULL).max;
-    const struct rank_row *busiest = busiest_rank(audit);
     double lateness = 0;
     FOR_EACH (row, audit->overview->ranks.rows) {
         const size_t i = row_number(audit, row);
@@ -60,9 +59,9 @@ static double take_delays(struct audit *audit, const double *delays, double cost
         }
     }
     const double of_work = before - ledger_work(&audit->ledger, NULL).max;
-    const double in_mpi =
-        fmax(lateness,
-             busiest->time.in_mpi * (1 - audit->ledger.ranks[row_number(audit, busiest)].on_cpu));
+    /* A rank that yields while it waits loses its CPU in MPI above all, so any of its delay may lie
+     * there. */
+    const double in_mpi = fmax(lateness, delays[row_number(audit, busiest_rank(audit))]);
     return fmin(cost,
                 of_work + ledger_take_communication(&audit->ledger, fmax(in_mpi, cost - of_work)));
 }

@@ -98,13 +98,22 @@ static void add_path(const struct trace_topic *topic, struct finding *finding, d
                  seconds_text(seconds_of(worst->everywhere_ns) / ranks).text);
 }
 
-/* NULL if the waiting is a cause of its own. */
+/* NULL if no one cause explains the waiting. */
 static const char *cause_of(const struct audit *audit, double waiting)
 {
     const struct spread *useful = &audit->overview->summary.useful;
-    if (1 - unexplained_part_of_waits(audit) >= MOSTLY)
-        return "lack of a CPU";
-    return useful->max - spread_mean(useful) >= MOSTLY * waiting ? "uneven work" : NULL;
+    struct spread on_cpu = {0};
+    FOR_EACH (row, audit->overview->ranks.rows) {
+        const struct rank_account *account = &audit->ledger.ranks[row_number(audit, row)];
+        if (account->is_judged)
+            spread_add(&on_cpu, account->on_cpu * row->time.useful, row->rank);
+    }
+    const double imbalance = useful->max - spread_mean(useful);
+    const double of_work = fmin(on_cpu.max - spread_mean(&on_cpu), imbalance);
+    if (of_work >= MOSTLY * waiting)
+        return "uneven work";
+    const double in_mpi = (1 - unexplained_part_of_waits(audit)) * busiest_rank(audit)->time.in_mpi;
+    return in_mpi + imbalance - of_work >= MOSTLY * waiting ? "lack of a CPU" : NULL;
 }
 
 /* The other ranks' longer waits are the imbalance, so only the busiest rank's are taken. */
