@@ -59,7 +59,8 @@ static void add_waiting_sites(const struct audit *audit, struct finding *finding
     FOR_EACH (site, audit->overview->traffic.sites.sites) {
         const struct spread *time = &site->time.spread;
         double waiting = time->sum / ranks - ((double)time->ranks < ranks ? 0 : time->min);
-        if (waiting > most && role_of(site->name) != ROLE_LIFECYCLE) {
+        const enum mpi_role role = role_of(site->name);
+        if (waiting > most && role != ROLE_LIFECYCLE && role != ROLE_UNNAMED) {
             longest = site;
             most = waiting;
         }
