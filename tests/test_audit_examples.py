@@ -49,6 +49,9 @@ def audit_of(compiled):
 def test_a_balanced_run_has_no_fault(audit_of):
     report = audit_of("none")
     assert own_findings(report) == []
+    # Other tests let noise pass, so it must be real. A rank sleeps for 1 s, and then wants no CPU.
+    assert sum(noise["cost_s"] or 0 for noise in report["findings"]) < (
+        report["audit"]["elapsed_s"] - 0.75)
     assert report["audit"]["healthy"] == ("This run is healthy" in Run().report()) == (
         report["findings"] == [])
 
