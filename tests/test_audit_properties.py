@@ -121,8 +121,10 @@ def test_a_rank_that_lacks_a_cpu_while_another_works_as_long_costs_nothing():
 
 def test_time_in_mpi_that_a_lack_of_cpus_may_explain_is_no_finding():
     """Ranks that yield lose their CPU while they wait: here for 3 s of each step's 4."""
-    program = Program(solve=0.25, transfer=3, on_cpu={0: 0.25, 1: 0.25})
-    assert costs_in(audit_of(program)) == pytest.approx({"noise": 3 * STEPS})
+    report = audit_of(Program(solve=0.25, transfer=3, on_cpu={0: 0.25, 1: 0.25}))
+    assert costs_in(report) == pytest.approx({"noise": 3 * STEPS})
+    assert any(re.match("Time in collectives: .* the lack of a CPU may explain", note)
+               for note in report["audit"]["notes"])
 
 
 def test_a_serial_section_is_told_as_it_was_measured():

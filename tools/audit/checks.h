@@ -76,6 +76,9 @@ bool compares_ranks(const struct audit *audit);
 const struct rank_row *busiest_rank(const struct audit *audit);
 /* Of the busiest rank's time in MPI, the part that no finding has explained. */
 double unexplained_part_of_waits(const struct audit *audit);
+/* For the busiest rank's unexplained time in calls of this role. */
+struct finding *raise_for_calls(struct audit *audit, const char *kind, const char *title,
+                                enum mpi_role role);
 /* Of the ranks that are judged. */
 double mean_useful_time(const struct audit *audit);
 /* Zeros, one for each row. The caller frees them. */

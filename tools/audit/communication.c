@@ -79,8 +79,7 @@ void check_communication(struct audit *audit)
     }
     for (size_t i = 0; i < COUNT_OF(role_findings); i++) {
         const struct role_finding *kind = &role_findings[i];
-        struct finding *finding = raise_finding(audit, kind->kind, kind->title, in_mpi[kind->role]);
-        in_mpi[kind->role] = 0;
+        struct finding *finding = raise_for_calls(audit, kind->kind, kind->title, kind->role);
         if (!finding)
             continue;
         bound_gain(finding,

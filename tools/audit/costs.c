@@ -95,6 +95,19 @@ struct finding *raise_symptom(struct audit *audit, const char *kind, const char 
     return finding;
 }
 
+struct finding *raise_for_calls(struct audit *audit, const char *kind, const char *title,
+                                enum mpi_role role)
+{
+    const double cost = audit->ledger.in_mpi[role];
+    audit->ledger.in_mpi[role] = 0;
+    if (!is_worth(audit, cost, WORTH_A_FINDING) ||
+        is_worth(audit, cost - audit->ledger.doubtful, WORTH_A_FINDING))
+        return raise_finding(audit, kind, title, cost);
+    add_note(audit, "%s: %s, much of which the lack of a CPU may explain.", title,
+             cost_text(audit, cost).text);
+    return NULL;
+}
+
 static double take_from_role(struct audit *audit, enum mpi_role role, double seconds)
 {
     const double taken = fmin(seconds, audit->ledger.in_mpi[role]);

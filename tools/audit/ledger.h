@@ -20,6 +20,7 @@ struct ledger {
     double elapsed, unclaimed;
     double taken_from_all;     /* of the mean rank's work, and from no rank's account */
     double in_mpi[ROLE_COUNT]; /* the busiest rank's */
+    double doubtful;           /* of that, what may yet be a wait for a CPU */
 };
 
 /* Work that a cause accounts for. It is taken from the named regions, and then from the others. */

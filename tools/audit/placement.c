@@ -50,6 +50,7 @@ static size_t count_of_cpus(const char *list)
 static double take_delays(struct audit *audit, const double *delays, double cost)
 {
     const double before = ledger_work(&audit->ledger, NULL).max;
+    const struct rank_row *busiest = busiest_rank(audit);
     double lateness = 0;
     FOR_EACH (row, audit->overview->ranks.rows) {
         const size_t i = row_number(audit, row);
@@ -59,9 +60,9 @@ static double take_delays(struct audit *audit, const double *delays, double cost
         }
     }
     const double of_work = before - ledger_work(&audit->ledger, NULL).max;
-    /* A rank that yields while it waits loses its CPU in MPI above all, so any of its delay may lie
-     * there. */
-    const double in_mpi = fmax(lateness, delays[row_number(audit, busiest_rank(audit))]);
+    const double in_mpi =
+        fmax(lateness,
+             busiest->time.in_mpi * (1 - audit->ledger.ranks[row_number(audit, busiest)].on_cpu));
     return fmin(cost,
                 of_work + ledger_take_communication(&audit->ledger, fmax(in_mpi, cost - of_work)));
 }
@@ -203,6 +204,8 @@ static void judge_delay(struct audit *audit, const struct rank_row *worst,
         raise_harmless_delay(audit, worst, sharing, cost);
         return;
     }
+    const size_t findings = audit->findings.count;
+    const double communication = ledger_communication(&audit->ledger);
     cost = take_delays(audit, delays, cost);
     /* One sharer may wait longer so that another waits less. If they all do, there is a rival. */
     const double to_sharers = fmin(cost, of_turns);
@@ -216,6 +219,11 @@ static void judge_delay(struct audit *audit, const struct rank_row *worst,
         describe_noise(finding, sharing->node, worst->rank);
         add_delay(audit, finding, worst);
     }
+    /* A rank that yields while it waits loses its CPU in MPI above all. */
+    if (audit->findings.count > findings)
+        audit->ledger.doubtful = fmax(delays[row_number(audit, busiest_rank(audit))] -
+                                          (communication - ledger_communication(&audit->ledger)),
+                                      0);
 }
 
 void check_shared_cores(struct audit *audit)
