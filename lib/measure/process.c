@@ -213,7 +213,7 @@ static void start_passively(void *stage)
         counters_start(thread);
         sampling_start(thread);
     }
-    process.measures_from_load = sampling_is_asked_for() || setting_text(SETTING_COUNTERS) ||
+    process.measures_from_load = setting_is_on(SETTING_SAMPLE) || setting_text(SETTING_COUNTERS) ||
                                  library_is_loaded("libperigee-io.so*") ||
                                  library_is_loaded("libperigee-memory.so*");
     arena_publish();
@@ -309,8 +309,10 @@ __attribute__((constructor)) static void on_load(void)
         guard_memory(start_passively, &stage);
         STORE_RELEASE(process.stage, stage == UNSTARTED && image_header ? OFF : stage);
     }
+    const bool wants_samples =
+        process.stage == PASSIVE ? setting_is_on(SETTING_SAMPLE) : sampling_is_asked_for();
     setup_end(&setup);
-    if (sampling_is_asked_for())
+    if (wants_samples)
         perigee_core_volunteer();
 }
 

@@ -5,7 +5,6 @@
 #include "measure/warn.h"
 #include "support/settings.h"
 #include "support/system.h"
-#include "support/tau_settings.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -105,10 +104,11 @@ static void on_signal(int number, siginfo_t *info, void *context)
 
 /* ---- The process ---- */
 
+/* Every process that inherits a preload asks, so no file is touched unless a variable is set. */
 bool sampling_is_asked_for(void)
 {
     return (getenv(setting_definitions[SETTING_SAMPLE].variable) ||
-            getenv(setting_definitions[SETTING_ALL].variable) || tau_may_ask_for_samples()) &&
+            getenv(setting_definitions[SETTING_ALL].variable) || getenv("TAU_SAMPLING")) &&
            setting_is_on(SETTING_SAMPLE);
 }
 

@@ -3,7 +3,6 @@
 #include "support/assignment_lines.h"
 #include "support/files.h"
 
-#include <errno.h>
 #include <string.h>
 
 #define LARGEST_CONFIGURATION ((size_t)4 << 20)
@@ -273,14 +272,6 @@ static void read_once(void)
         free(entry->value);
     }
     ARRAY_FREE(tau.file);
-}
-
-bool tau_may_ask_for_samples(void)
-{
-    const int saved = errno;
-    const bool may_ask = getenv("TAU_SAMPLING") || getenv("TAU_CONF") || file_exists("tau.conf");
-    errno = saved;
-    return may_ask;
 }
 
 const char *tau_setting(enum setting setting)

@@ -8,6 +8,3 @@
 const char *tau_setting(enum setting setting);
 /* Adds a sentence for each that is malformed, or that asks for what Perigee does another way. */
 void tau_add_complaints(strings_t *complaints);
-
-/* A quick look, for a process that has not started to measure. It reads no file. */
-bool tau_may_ask_for_samples(void);
