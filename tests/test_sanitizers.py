@@ -34,8 +34,12 @@ def read_in_every_way():
         execute(*command, *words, "run")
 
 
-@pytest.mark.parametrize("build", [BUILD, ADDRESS], ids=["plain", "address"])
-@pytest.mark.parametrize("unit", sorted(path.stem for path in ROOT.glob("tests/unit/**/*.c")))
+UNITS = sorted(path.stem for path in ROOT.glob("tests/unit/**/*.c"))
+STATISTICAL = "clusters", "compare"  # tens of thousands of like trials, too slow under a sanitizer
+
+
+@pytest.mark.parametrize("build, unit", [(BUILD, unit) for unit in UNITS] + [
+    (ADDRESS, unit) for unit in UNITS if unit not in STATISTICAL])
 def test_units(build, unit):
     require((build / "unit" / unit).exists(), "make units address-build")
     result = execute(*FIXED_ADDRESSES, build / "unit" / unit)
