@@ -43,7 +43,7 @@ EXPORTED void perigee_core_file_end(struct file_call *call);
 /* For the recorder: the stack address of the calling thread's open call, or 0; and its early end.
  */
 uintptr_t file_call_frame(void);
-void file_calls_abandon(struct thread *thread);
+void file_calls_abandon(struct thread *core);
 
 struct file_event {
     uint32_t file;
