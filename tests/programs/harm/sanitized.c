@@ -121,6 +121,7 @@ static void read_measurements(void)
     const char **names, **metrics;
     double **exclusives, **inclusives;
     int count, width, *calls, *child_calls;
+    /* NOLINTBEGIN(clang-analyzer-core.*): the linter sees TAU's macros turned off */
     ON_SOILED_STACK(TAU_GET_FUNC_NAMES(names, count));
     ON_SOILED_STACK(TAU_GET_FUNC_VALS(names, count, exclusives, inclusives, calls, child_calls,
                                       metrics, width));
@@ -132,6 +133,7 @@ static void read_measurements(void)
     for (int i = 0; i < width; i++)
         free((void *)metrics[i]);
     free(exclusives), free(inclusives), free(calls), free(child_calls), free(names), free(metrics);
+    /* NOLINTEND(clang-analyzer-core.*) */
 }
 
 void kokkosp_begin_parallel_for(const char *label, uint32_t device, uint64_t *id);
