@@ -5,11 +5,11 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-#define NAMES(X)                                                                    \
-    X(MPI_Init)                                                                     \
-    X(MPI_Barrier)                                                                  \
-    X(MPI_BARRIER) X(mpi_barrier_) X(mpi_barrier_f08_) X(mpi_send) X(mpi_send_fts_) \
-        X(GOMP_parallel) X(GOMP_barrier) X(omp_set_lock) X(omp_set_lock_)
+/* clang-format off */
+#define NAMES(X)                                                                                \
+    X(MPI_Init) X(MPI_Barrier) X(MPI_BARRIER) X(mpi_barrier_) X(mpi_barrier_f08_) X(mpi_send)   \
+    X(mpi_send_fts_) X(GOMP_parallel) X(GOMP_barrier) X(omp_set_lock) X(omp_set_lock_)
+/* clang-format on */
 
 #define X(name) extern void name(void) __attribute__((weak));
 NAMES(X)
