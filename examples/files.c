@@ -15,7 +15,7 @@ enum {
     STEPS = 10,
     STEP_MS = 10,
     VALUES = 1 << 15,
-    GATHERED_COPIES = 128
+    GATHERED_COPIES = 512
 };
 
 static const char *fault = "none";

@@ -41,5 +41,6 @@ def test_no_skip_gets_past_ci(ci, status, summary):
                                      "@pytest.mark.skip\n"
                                      "def test_by_mark(): pass\n")
     result = execute(PYTHON, "-B", "-m", "pytest", "-p", "conftest", "--basetemp", "temporary",
-                     "test_skips.py", env={"CI": ci, "PYTHONPATH": ROOT / "tests"}, status=status)
+                     "test_skips.py", status=status,
+                     env={"CI": ci, "PYTHONPATH": ROOT / "tests", "PYTEST_ADDOPTS": ""})
     assert summary in result.stdout
