@@ -61,6 +61,8 @@ AC_DEFUN([PERIGEE_OPTION], [
 # ---- Required ----
 
 AC_CHECK_HEADER([zlib.h], [], [AC_MSG_ERROR([zlib is required (Debian: zlib1g-dev; or run make deps)])])
+AC_CHECK_HEADER([jansson.h], [],
+                [AC_MSG_ERROR([Jansson is required (Debian: libjansson-dev; or run make deps)])])
 
 XML_CFLAGS=$($PKG_CONFIG --cflags libxml-2.0 2>/dev/null || xml2-config --cflags 2>/dev/null)
 XML_LIBS=$($PKG_CONFIG --libs libxml-2.0 2>/dev/null || echo -lxml2)
@@ -81,7 +83,7 @@ AS_IF([test $has_papi = yes], [
         AC_DEFINE_UNQUOTED([PAPI_SONAME], ["$papi_soname"], [What the library loads for counters.])
         AC_DEFINE_UNQUOTED([PAPI_DIRECTORY], ["$papi_folder"], [Where that was found.])])])
 
-TOOL_LIBS=$XML_LIBS
+TOOL_LIBS="$XML_LIBS -ljansson"
 PERIGEE_OPTION([libdw], [elfutils/libdwfl.h], [dwfl_begin], [-ldw])
 AS_IF([test $has_libdw = yes], [
     AC_DEFINE([HAVE_LIBDW], [1], [Symbols and debug information.])
@@ -92,10 +94,6 @@ AS_IF([test $has_libiberty = yes], [
     AC_DEFINE([DEMANGLE_HEADER], [<libiberty/demangle.h>], [C++ names.])
     TOOL_LIBS="$TOOL_LIBS -liberty"])
 
-PERIGEE_OPTION([jansson], [jansson.h], [json_dumpf], [-ljansson])
-AS_IF([test $has_jansson = yes], [
-    AC_DEFINE([HAVE_JANSSON], [1], [JSON output.])
-    TOOL_LIBS="$TOOL_LIBS -ljansson"])
 AC_SUBST([TOOL_LIBS])
 
 # The command loads these two only when it opens a database, so that a job starts without them.
@@ -145,7 +143,7 @@ chart_version=$(grep -o 'Chart\.js v3[[0-9.]]*' "$chart_js" 2>/dev/null | sed -n
 AC_MSG_RESULT([${chart_version:-no}])
 AS_IF([test -z "$chart_version" && test "${CHART_JS:-no}" != no],
       [AC_MSG_ERROR([$CHART_JS is not Chart.js 3])])
-AS_IF([test -n "$chart_version" && test $has_jansson = yes],
+AS_IF([test -n "$chart_version"],
       [AC_DEFINE([HAVE_CHART_JS], [1], [Web pages.])], [chart_js=])
 AC_SUBST([CHART_FILE], [$chart_js])
 
@@ -197,9 +195,8 @@ row "Counters" "$has_papi" libpapi-dev PAPI
 row "Call sites by name" "$has_libdw" libdw-dev libdw
 row "C++ names" "$has_libiberty" libiberty-dev libiberty
 row "Fortran module" "${FC:-no}" gfortran "$FC"
-row "JSON" "$has_jansson" libjansson-dev Jansson
 row "Database in a file" "$has_sqlite" libsqlite3-dev SQLite
 row "Shared database" "$has_postgresql" libpq-dev PostgreSQL
 row "Traces as OTF2" "$has_otf2" "libotf2-trace-dev (a shared OTF2 3)" OTF2
-row "Web pages" "${chart_js:-no}" "libjs-chart.js and libjansson-dev" "$chart_version"
+row "Web pages" "${chart_js:-no}" libjs-chart.js "$chart_version"
 echo

@@ -14,7 +14,7 @@ objects_of = $(patsubst %.c,$(OBJ)/%.o,$(1))
 READER_SOURCES := $(addprefix lib/format/,xml_reader.c record_read.c record_schema.c trace_file.c trace_events.c)
 SHARED_SOURCES := $(filter-out $(READER_SOURCES),$(wildcard lib/support/*.c lib/metadata/*.c lib/format/*.c))
 RECORDER_SOURCES := $(wildcard lib/measure/*.c lib/bindings/*.c)
-TOOL_SOURCES := $(wildcard tools/*/*.c) $(READER_SOURCES)
+TOOL_SOURCES := $(wildcard tools/*/*.c tools/*/*/*.c) $(READER_SOURCES)
 MPI_SHARED_SOURCES := $(addprefix wrappers/mpi/,shared_only.c visibility.c weak_references.c)
 MPI_SPECIAL_SOURCES := $(MPI_SHARED_SOURCES) $(addprefix wrappers/mpi/,fortran_wrappers.c static_anchor.c)
 MPI_SOURCES := $(filter-out $(MPI_SPECIAL_SOURCES),$(wildcard wrappers/mpi/*.c)) \
@@ -47,7 +47,7 @@ $(OBJ)/%.o: %.c $(BUILD)/config.mk
 	@mkdir -p $(@D)
 	$(call show,CC) $(COMPILE) -MMD -MP -c $< -o $@
 
--include $(wildcard $(OBJ)/*/*.d $(OBJ)/*/*/*.d)
+-include $(wildcard $(OBJ)/*/*.d $(OBJ)/*/*/*.d $(OBJ)/*/*/*/*.d)
 
 $(BUILD)/bin/perigee: $(OBJ)/tools/main.o $(TOOL_OBJECTS)
 	@mkdir -p $(@D)
@@ -61,12 +61,12 @@ embed = printf '{"%s", (const unsigned char[]){\n' $(1) && od -An -v -tu1 $(2) |
 # A folder changes when a file leaves it.
 $(OBJ)/page_assets.c: $(PAGE_FILES) $(dir $(PAGE_FILES)) $(CHART_FILE) $(BUILD)/config.mk
 	@mkdir -p $(@D)
-	$(call show,EMBED) { printf '#include "render/page.h"\nconst struct page_asset page_assets[] = {\n' && \
+	$(call show,EMBED) { printf '#include "document/page.h"\nconst struct page_asset page_assets[] = {\n' && \
 		$(call embed,library/chart.js,$(CHART_FILE)) && \
 		for file in $(PAGE_FILES); do $(call embed,$${file#tools/page/},$$file) || exit; done && \
 		echo '{0}};'; } >$@
 
-$(OBJ)/page_assets.o: $(OBJ)/page_assets.c tools/render/page.h
+$(OBJ)/page_assets.o: $(OBJ)/page_assets.c tools/document/page.h
 	$(call show,CC) $(COMPILE) -c $< -o $@
 
 # ---- Shared libraries ----

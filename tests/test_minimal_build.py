@@ -1,9 +1,9 @@
-"""A build by Clang with only zlib and libxml2: it works, and names the packages that it lacks."""
+"""A build by Clang with only what is required: it works, and names the packages that it lacks."""
 import shutil
 
 from support import ROOT, execute, link_flags, messages, require
 
-OPTIONS = "papi libdw libiberty jansson sqlite postgresql otf2".split()
+OPTIONS = "papi libdw libiberty sqlite postgresql otf2".split()
 PROGRAM = """#include <perigee.h>
 int main(void) { perigee_begin("work"); perigee_end("work"); return 0; }
 """
@@ -25,11 +25,8 @@ def test_a_minimal_build_profiles_and_says_what_it_lacks(tmp_path):
     for words, status, package in [
             ("run --counters PAPI_TOT_INS -o counted -- ./work", 0, "libpapi-dev"),
             ("report run", 0, "libdw-dev"),
-            ("report run --format json", 1, "libjansson-dev"),
             ("report run --format html -o page.html", 1, "libjs-chart.js"),
-            ("export run --format json", 1, "libjansson-dev"),
             ("export run --format otf2 -o trace", 1, "libotf2-trace-dev"),
-            ("compare run --to counted --format json", 1, "libjansson-dev"),
             ("compare run --to counted --format html -o page.html", 1, "libjs-chart.js"),
             ("db add run --db runs.db", 1, "libsqlite3-dev"),
             ("db list --db postgresql:///runs", 1, "libpq-dev"),
@@ -38,6 +35,6 @@ def test_a_minimal_build_profiles_and_says_what_it_lacks(tmp_path):
         assert sum(package in line for line in said) == 1, (words, said)
 
     advice = execute(command, "doctor", env={"COLUMNS": 200}).stdout
-    for package in ("libpapi-dev libdw-dev libiberty-dev libjansson-dev libjs-chart.js libpq-dev "
+    for package in ("libpapi-dev libdw-dev libiberty-dev libjs-chart.js libpq-dev "
                     "libsqlite3-dev libotf2-trace-dev libopenmpi-dev").split():
         assert package in advice

@@ -1,6 +1,6 @@
 /* The small languages: sets of ranks, host lists, settings, command lines and credentials. */
-#include "compile/command_line.h"
 #include "fuzz.h"
+#include "instrument/command_line.h"
 #include "metadata/secrets.h"
 #include "model/outline.h"
 #include "support/host_list.h"

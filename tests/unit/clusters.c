@@ -1,8 +1,8 @@
 /* How often noise is split into clusters, and how often planted groups are found. */
 #include "unit.h"
 
-#include "mining/kmeans.h"
 #include "mining/separation.h"
+#include "numerics/kmeans.h"
 
 #include <math.h>
 #include <stdlib.h>

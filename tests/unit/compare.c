@@ -2,7 +2,7 @@
  */
 #include "unit.h"
 
-#include "compare/comparison.h"
+#include "studies/compare/comparison.h"
 
 enum {
     TRIALS = 1000

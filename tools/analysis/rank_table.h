@@ -1,8 +1,8 @@
 /* A row for each rank, for the analyses that compare ranks with each other. Times are seconds. */
 #pragma once
 
-#include "analysis/mpi_roles.h"
 #include "analysis/summary.h"
+#include "model/mpi_roles.h"
 
 /* Single precision, since there may be ten thousand ranks with hundreds of regions each. */
 struct rank_cell {

@@ -1,8 +1,8 @@
 /* Regions over all ranks: one call tree, one flat list, and the time in MPI. Times are seconds. */
 #pragma once
 
-#include "analysis/mpi_roles.h"
 #include "analysis/totals.h"
+#include "model/mpi_roles.h"
 #include "support/index.h"
 
 /* The iterations of a series are one region, under the series' name. */

@@ -1,7 +1,7 @@
 #include "commands/commands.h"
 
-#include "compile/instrumenting.h"
-#include "compile/stamping.h"
+#include "instrument/instrumenting.h"
+#include "instrument/stamping.h"
 #include "system/program.h"
 #include "system/supervise.h"
 

@@ -1,7 +1,7 @@
 #include "commands/commands.h"
 
+#include "document/terminal.h"
 #include "metadata/secrets.h"
-#include "render/terminal.h"
 
 #include <ctype.h>
 #include <getopt.h>

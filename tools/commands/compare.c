@@ -1,7 +1,7 @@
 #include "commands/commands.h"
 
 #include "commands/values.h"
-#include "compare/output.h"
+#include "studies/compare/output.h"
 #include "system/output.h"
 
 static void divide_runs(const struct arguments *arguments, strings_t names[SIDES])

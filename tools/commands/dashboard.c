@@ -1,9 +1,9 @@
 #include "commands/commands.h"
 
 #include "commands/values.h"
-#include "dashboard/site.h"
+#include "document/page.h"
 #include "import/text_encoding.h"
-#include "render/page.h"
+#include "studies/history/site.h"
 #include "support/files.h"
 
 #include <string.h>

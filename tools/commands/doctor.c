@@ -1,17 +1,17 @@
 #include "commands/commands.h"
 
 #include "config.h"
+#include "document/json.h"
+#include "document/page.h"
+#include "document/terminal.h"
 #include "export/trace_exports.h"
 #include "format/record_xml.h"
-#include "render/page.h"
-#include "render/terminal.h"
 #include "support/counter_groups.h"
 #include "support/files.h"
 #include "support/loader.h"
 #include "support/settings.h"
 #include "support/system.h"
 #include "system/binary.h"
-#include "system/json.h"
 #include "system/program.h"
 
 #include <errno.h>
@@ -87,9 +87,8 @@ static void check_libraries(void)
         conclude(BROKEN, LIBXML2_SONAME " does not load; install libxml2");
     check_option(HAS_LIBDW, "names and lines for call sites", "libdw-dev");
     check_option(HAS_DEMANGLER, "readable C++ names", "libiberty-dev");
-    check_option(HAS_JSON, "JSON output", "libjansson-dev");
     struct error error;
-    check_option(can_write_pages(&error), "web pages", "libjs-chart.js with libjansson-dev");
+    check_option(can_write_pages(&error), "web pages", "libjs-chart.js");
     check_databases();
     if (HAS_OTF2 && !otf2_load(&error))
         conclude(OPTIONAL, "no export of traces as OTF2: %s", error.text);

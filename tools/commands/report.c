@@ -2,11 +2,11 @@
 
 #include "audit/audit.h"
 #include "commands/values.h"
+#include "document/page.h"
 #include "render/filter_file.h"
 #include "render/json_details.h"
 #include "render/json_report.h"
 #include "render/mining_views.h"
-#include "render/page.h"
 #include "render/page_report.h"
 #include "render/text_report.h"
 #include "system/output.h"

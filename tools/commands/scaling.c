@@ -1,7 +1,7 @@
 #include "commands/commands.h"
 
 #include "commands/values.h"
-#include "scaling/views.h"
+#include "studies/scaling/views.h"
 #include "system/output.h"
 
 static bool write_study(const struct study *study, const char *format, const char *path, size_t top,

@@ -1,8 +1,8 @@
 /* The tables that scripts rely on. Columns may be added at the end, and never changed. */
 #pragma once
 
+#include "document/sink.h"
 #include "model/run.h"
-#include "system/sink.h"
 
 #define TABLE_NAMES                                                                     \
     "regions|sites|messages|receives|sizes|threads|metadata|events|snapshots|timeline|" \

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mining/factors.h"
-#include "mining/matrix.h"
+#include "numerics/matrix.h"
 
 struct cause {
     char *key, *label;

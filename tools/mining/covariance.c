@@ -1,6 +1,6 @@
 #include "mining/covariance.h"
 
-#include "mining/chance.h"
+#include "numerics/p_values.h"
 
 #include <float.h>
 #include <math.h>
@@ -52,7 +52,7 @@ static void add_correlations(struct covariance *covariance, const struct feature
             size_t a = varying[i], b = varying[j];
             double r = row_of(matrix, a)[b] / sqrt(row_of(matrix, a)[a] * row_of(matrix, b)[b]);
             if (fabs(r) >= LEAST_CORRELATION &&
-                log_chance(r * r, 1, features->points.rows - 2) < log(MOST_CHANCE / pairs))
+                log_p_of_f_test(r * r, 1, features->points.rows - 2) < log(MOST_CHANCE / pairs))
                 *ARRAY_ADD(covariance->correlations) =
                     (struct correlation){a, b, fmax(-1, fmin(r, 1))};
         }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/rank_table.h"
-#include "mining/matrix.h"
+#include "numerics/matrix.h"
 
 enum feature_kind {
     FEATURE_REGION,

@@ -88,8 +88,8 @@ static double log_chance_in_own_tail(const struct matrix *points, const struct p
     return spacings > 0 ? -(double)used * log1p(gap / spacings) : 0;
 }
 
-double log_chance_of_gap(const struct matrix *points, const struct partition *groups, size_t larger,
-                         size_t smaller)
+double log_p_of_gap(const struct matrix *points, const struct partition *groups, size_t larger,
+                    size_t smaller)
 {
     /* A tail would also have spread the smaller group out, which is seen from its own far edge. */
     return fmin(log_chance_in_any_noise(points, groups, larger, smaller) +

@@ -3,8 +3,8 @@
  * distances, and take the tail to be as long as a Pareto one of index 3. */
 #pragma once
 
-#include "mining/matrix.h"
+#include "numerics/matrix.h"
 
 /* As a natural logarithm. The groups must have different centres. */
-double log_chance_of_gap(const struct matrix *points, const struct partition *groups, size_t larger,
-                         size_t smaller);
+double log_p_of_gap(const struct matrix *points, const struct partition *groups, size_t larger,
+                    size_t smaller);

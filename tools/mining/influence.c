@@ -1,6 +1,6 @@
 #include "mining/influence.h"
 
-#include "mining/chance.h"
+#include "numerics/p_values.h"
 
 #include <math.h>
 #include <string.h>
@@ -73,7 +73,7 @@ static struct fit fit_of(const struct matrix *points, const struct factor *facto
 
 static bool is_beyond_chance(const struct fit *fit)
 {
-    return log_chance(fit->share, fit->fitted, fit->left) < log(MOST_CHANCE);
+    return log_p_of_f_test(fit->share, fit->fitted, fit->left) < log(MOST_CHANCE);
 }
 
 /* The ranks of a node share its luck, so a fact about nodes has only as many witnesses as there

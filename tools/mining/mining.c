@@ -1,7 +1,7 @@
 #include "mining/mining.h"
 
-#include "mining/kmeans.h"
 #include "mining/separation.h"
+#include "numerics/kmeans.h"
 #include "support/launch.h"
 
 /* The leaves of the hierarchy, and so the most clusters. */

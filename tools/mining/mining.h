@@ -3,8 +3,8 @@
 
 #include "mining/causes.h"
 #include "mining/covariance.h"
-#include "mining/hierarchy.h"
 #include "mining/influence.h"
+#include "numerics/hierarchy.h"
 
 enum {
     FEWEST_RANKS_TO_MINE = 2

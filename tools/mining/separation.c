@@ -1,8 +1,8 @@
 #include "mining/separation.h"
 
-#include "mining/chance.h"
 #include "mining/gap.h"
-#include "mining/kmeans.h"
+#include "numerics/kmeans.h"
+#include "numerics/p_values.h"
 
 #include <math.h>
 
@@ -95,7 +95,7 @@ static bool is_gap_beyond_noise(const struct features *features, const struct pa
             fmax(most_chance, fmin(CHANCE_FOR_DIFFERENCE * difference / features->rank_time,
                                    MOST_CHANCE_IF_ALIKE) /
                                   few);
-    return log_chance_of_gap(&features->points, groups, larger, smaller) < log(most_chance);
+    return log_p_of_gap(&features->points, groups, larger, smaller) < log(most_chance);
 }
 
 static bool stand_apart(const struct features *features, const struct partition *groups,
@@ -126,7 +126,7 @@ static bool stand_apart(const struct features *features, const struct partition 
      * the more groups noise is cut into, the more ways it has to look tight. */
     double between = pair->squared_distance / uncertainty;
     double ways = log_splits(a, b) + 3 * log((double)groups->count - 1);
-    return log_chance(between / (between + noise), 1, freedom) + ways < log(MOST_CHANCE) &&
+    return log_p_of_f_test(between / (between + noise), 1, freedom) + ways < log(MOST_CHANCE) &&
            is_gap_beyond_noise(features, groups, pair, difference);
 }
 

@@ -2,7 +2,7 @@
 #include "render/text_report.h"
 
 #include "audit/audit.h"
-#include "render/bars.h"
+#include "document/bars.h"
 #include "support/units.h"
 
 enum {

@@ -3,8 +3,6 @@
 
 #include "audit/audit.h"
 
-#ifdef HAVE_JANSSON
-
 json_t *texts_json(const strings_t *texts)
 {
     json_t *list = json_array();
@@ -79,5 +77,3 @@ json_t *audit_json(const struct overview *overview)
     audit_free(&audit);
     return members;
 }
-
-#endif

@@ -1,7 +1,5 @@
 #include "render/json_details.h"
 
-#ifdef HAVE_JANSSON
-
 /* ---- MPI ---- */
 
 enum {
@@ -221,5 +219,3 @@ json_t *record_json(struct run *run)
     }
     return json_pack("{sb so so}", "complete", record->is_complete, "terms", terms, "nodes", nodes);
 }
-
-#endif

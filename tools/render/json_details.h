@@ -6,10 +6,6 @@
 /* The heaviest pairs of ranks, of which the message matrix is made. */
 #define MATRIX_MOST_PAIRS ((size_t)1 << 20)
 
-#ifdef HAVE_JANSSON
-
 json_t *traffic_json(const struct overview *overview);
 json_t *by_rank_json(const struct overview *overview);
 json_t *record_json(struct run *run);
-
-#endif

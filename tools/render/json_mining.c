@@ -1,8 +1,6 @@
 /* The `mining` member of the JSON report. docs/mining.md describes its keys. */
 #include "render/mining_views.h"
 
-#ifdef HAVE_JANSSON
-
 #include "render/mining_sentences.h"
 #include "support/host_list.h"
 
@@ -117,5 +115,3 @@ json_t *mining_json(const struct overview *overview)
     mining_free(&mining);
     return object;
 }
-
-#endif

@@ -4,8 +4,6 @@
 #include "render/json_views.h"
 #include "render/mining_views.h"
 
-#ifdef HAVE_JANSSON
-
 static json_t *integer_term(struct run *run, const char *key)
 {
     int64_t value;
@@ -225,13 +223,3 @@ bool print_json_report(FILE *out, const struct overview *overview, struct error 
     json_decref(report);
     return true;
 }
-
-#else
-
-bool print_json_report(FILE *out, const struct overview *overview, struct error *error)
-{
-    (void)out, (void)overview;
-    return fail(error, JSON_IS_MISSING);
-}
-
-#endif

@@ -3,8 +3,6 @@
 
 #include "topics/section.h"
 
-#ifdef HAVE_JANSSON
-
 static json_t *table_json(const struct section_table *table)
 {
     static const char *const units[] = {"text", "s", "bytes", "count", "share", "number"};
@@ -36,5 +34,3 @@ json_t *sections_json(const struct overview *overview)
     }
     return sections;
 }
-
-#endif

@@ -1,7 +1,5 @@
 #include "render/json_views.h"
 
-#ifdef HAVE_JANSSON
-
 static json_t *optional_json(bool is_there, json_int_t value)
 {
     return is_there ? json_integer(value) : json_null();
@@ -211,5 +209,3 @@ json_t *timeline_json(const struct overview *overview)
     return json_pack("{sI so so}", "ranks", (json_int_t)timeline->ranks.count, "intervals",
                      intervals, "regions", regions);
 }
-
-#endif

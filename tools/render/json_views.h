@@ -2,9 +2,7 @@
 #pragma once
 
 #include "analysis/overview.h"
-#include "system/json.h"
-
-#ifdef HAVE_JANSSON
+#include "document/json.h"
 
 static inline json_int_t whole_number(double sum)
 {
@@ -63,5 +61,3 @@ json_t *phases_json(const struct overview *overview);
 json_t *events_json(const struct event_sums *sums);
 json_t *snapshots_json(const struct overview *overview);
 json_t *timeline_json(const struct overview *overview);
-
-#endif

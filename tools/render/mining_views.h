@@ -2,13 +2,11 @@
 #pragma once
 
 #include "analysis/overview.h"
-#include "render/terminal.h"
-#include "system/json.h"
+#include "document/json.h"
+#include "document/terminal.h"
 
 /* clusters_view.c */
 void print_clusters(const struct terminal *terminal, const struct overview *overview, size_t top);
 
-#ifdef HAVE_JANSSON
 /* json_mining.c: a new value, which is null if there are too few ranks. */
 json_t *mining_json(const struct overview *overview);
-#endif

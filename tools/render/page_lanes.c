@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-#ifdef HAVE_JANSSON
-
 enum {
     MOST_PLACES = 3000,
     LONGEST_NAME = 160,
@@ -187,5 +185,3 @@ json_t *lanes_json(const struct overview *overview)
     lanes_free(&lanes);
     return json;
 }
-
-#endif

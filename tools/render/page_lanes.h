@@ -2,9 +2,7 @@
 #pragma once
 
 #include "analysis/overview.h"
-#include "system/json.h"
+#include "document/json.h"
 
-#ifdef HAVE_JANSSON
 /* Null if the run has no trace that can be read. */
 json_t *lanes_json(const struct overview *overview);
-#endif

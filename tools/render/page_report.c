@@ -1,7 +1,7 @@
 #include "render/page_report.h"
 
+#include "document/page.h"
 #include "render/json_views.h"
-#include "render/page.h"
 #include "render/page_lanes.h"
 
 #ifdef HAVE_CHART_JS

@@ -1,7 +1,7 @@
 /* The phases as a tree, and then for each its flat profile and its iterations. */
 #include "render/text_report.h"
 
-#include "render/bars.h"
+#include "document/bars.h"
 #include "render/region_rows.h"
 #include "support/units.h"
 

@@ -1,8 +1,8 @@
 /* The record and the dictionary, for people. */
 #pragma once
 
+#include "document/terminal.h"
 #include "metadata/record.h"
-#include "render/terminal.h"
 
 /* Unless `is_whole`, long lists are cut, and say so. */
 void print_record(const struct terminal *terminal, struct record *record, bool is_whole);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/summary.h"
-#include "render/terminal.h"
+#include "document/terminal.h"
 
 enum mark {
     MARK_UNENDED = 1 << 0,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/overview.h"
-#include "render/terminal.h"
+#include "document/terminal.h"
 
 /* background.c */
 void print_background(const struct terminal *terminal, const struct overview *overview, size_t top);

@@ -1,7 +1,7 @@
 /* How the run changed over time: a row for each interval, and a strip for each top region. */
 #include "render/text_report.h"
 
-#include "render/bars.h"
+#include "document/bars.h"
 #include "render/region_rows.h"
 #include "support/units.h"
 

@@ -1,8 +1,8 @@
 #include "store/listing.h"
 
+#include "document/sink.h"
 #include "render/record_text.h"
 #include "support/units.h"
-#include "system/sink.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Stored runs, for people and for scripts. */
 #pragma once
 
-#include "render/terminal.h"
+#include "document/terminal.h"
 #include "store/store.h"
 
 /* `format` is text, ids, csv or json. Only the last `top` runs are shown. */

@@ -28,8 +28,6 @@ terms_t searchable_terms(const struct record *record)
     return terms;
 }
 
-#ifdef HAVE_JANSSON
-
 /* A page cannot hold a value for each rank of each large run. */
 enum {
     MOST_VALUES_OF_RANKS = 64
@@ -102,5 +100,3 @@ json_t *search_data_finish(struct search_data *data)
     free(data);
     return search;
 }
-
-#endif

@@ -1,13 +1,11 @@
 /* What a search can find in a record: in the database, and on a dashboard. */
 #pragma once
 
+#include "document/json.h"
 #include "metadata/record.h"
-#include "system/json.h"
 
 /* The record's terms, its list of nodes, and the names that it is filed under if it gives none. */
 terms_t searchable_terms(const struct record *record);
-
-#ifdef HAVE_JANSSON
 
 /* The `search` of tools/page/dashboard/dashboard.d.ts. */
 struct search_data;
@@ -16,5 +14,3 @@ struct search_data *search_data_start(void);
 void search_data_add_run(struct search_data *data, const struct record *record);
 /* Frees the data. */
 json_t *search_data_finish(struct search_data *data);
-
-#endif

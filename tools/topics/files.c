@@ -1,8 +1,8 @@
 /* The section on files, and the exported table. */
 #include "topics/files.h"
 
+#include "document/sink.h"
 #include "support/files.h"
-#include "system/sink.h"
 
 enum {
     MOST_SHOWN = 2000

@@ -2,7 +2,7 @@
 #include "topics/memory.h"
 
 #include "audit/checks.h"
-#include "system/sink.h"
+#include "document/sink.h"
 
 struct memory {
     struct resident resident;

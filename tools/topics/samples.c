@@ -2,7 +2,7 @@
 #include "topics/samples.h"
 
 #include "audit/checks.h"
-#include "system/sink.h"
+#include "document/sink.h"
 #include "topics/memory.h"
 #include "topics/section.h"
 

@@ -1,5 +1,5 @@
 /* The kernel's account of each rank and thread. Its findings are in audit/placement.c. */
-#include "system/sink.h"
+#include "document/sink.h"
 #include "topics/section.h"
 
 enum {

@@ -2,7 +2,7 @@
  * of its time is transfer. */
 #pragma once
 
-#include "analysis/mpi_roles.h"
+#include "model/mpi_roles.h"
 #include "trace/playback.h"
 
 enum wait_kind {

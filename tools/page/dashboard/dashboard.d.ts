@@ -1,4 +1,4 @@
-// What tools/dashboard/front_page.c writes. Runs, series and terms are referred to by position.
+// What tools/studies/history/front_page.c writes. Runs, series and terms are referred to by position.
 
 type MeasureName = 'time' | 'efficiency' | 'memory';
 type Measures = Record<MeasureName, number | null>;

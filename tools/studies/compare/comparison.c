@@ -1,0 +1,164 @@
+#include "studies/compare/comparison.h"
+
+#include <string.h>
+
+/* What counts as a large change if no gate says so. */
+#define LARGE_CHANGE 0.05
+/* With three runs, one degree of freedom is left, and even a doubling would pass for noise. */
+#define LEAST_RUNS_FOR_NOISE 4
+
+const char *const part_names[] = {"whole", "work", "wait", "all waits", "start-up"};
+const char *const verdict_names[] = {"slower", "faster",  "unclear",   "same",
+                                     "added",  "removed", "not judged"};
+
+double relative_change(const struct change *change)
+{
+    return change->mean[BASE] > 0 ? change->mean[NEXT] / change->mean[BASE] - 1 : NAN;
+}
+
+/* A run that hardly entered a region counts as `least`, since 0 has no logarithm. */
+static void summarise(const struct comparison_request *request, struct change *change, double least)
+{
+    struct trial *trial = &change->trial;
+    *trial = (struct trial){.noise = NAN, .freedom = NAN, .p = NAN, .adjusted = NAN};
+    for (size_t run = 0; run < request->runs.count; run++) {
+        enum side side = side_of(request, run);
+        change->mean[side] += change->times[run] / (double)runs_on(request, side);
+        moments_add(side == BASE ? &trial->base : &trial->next,
+                    log(fmax(change->times[run], fmax(least, 1e-9))));
+    }
+}
+
+/* `weight` is its family's part of SIGNIFICANCE. */
+static void judge(const struct comparison *comparison, struct change *change, double weight)
+{
+    double limit = comparison->request->limit;
+    bool is_large =
+        fabs(growth_of(change)) > (isnan(limit) ? LARGE_CHANGE : limit) * change->mean[BASE];
+    bool is_real = is_large;
+    if (comparison->knows_noise) {
+        struct trial *trial = &change->trial;
+        trial->adjusted = fmin(1, trial->adjusted / weight);
+        is_real = trial->adjusted <= SIGNIFICANCE &&
+                  (trial->next.mean > trial->base.mean) == (growth_of(change) > 0);
+    }
+    if (is_real)
+        change->verdict = growth_of(change) > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
+    else
+        change->verdict = is_large ? VERDICT_UNCLEAR : VERDICT_SAME;
+}
+
+static void judge_whole(struct comparison *comparison)
+{
+    const struct comparison_request *request = comparison->request;
+    struct change *whole = &comparison->whole;
+    *whole = (struct change){"(the whole run)",
+                             PART_WHOLE,
+                             allocate(request->runs.count, sizeof(double)),
+                             .calls = {NAN, NAN},
+                             .is_on = {true, true},
+                             .verdict = VERDICT_NOT_JUDGED};
+    for (size_t i = 0; i < request->runs.count; i++) {
+        const struct digest *run = &request->runs.items[i];
+        whole->times[i] = judged_time(run);
+        /* A record knows nothing of a focus, and counts from the first rank's start to the last's
+         * end. */
+        if (!comparison->has_regions && request->focus)
+            whole->times[i] = NAN;
+        else if (!comparison->has_regions)
+            parse_number(terms_value(&run->record.terms, "run.elapsed_s"), &whole->times[i]);
+    }
+    summarise(request, whole, 0);
+    if (isnan(growth_of(whole)))
+        return;
+    if (comparison->knows_noise)
+        test_family(&(struct trial *){&whole->trial}, 1);
+    judge(comparison, whole, WHOLE_WEIGHT);
+}
+
+static void judge_regions(struct comparison *comparison)
+{
+    double negligible = comparison->request->negligible * comparison->whole.mean[BASE];
+    ARRAY(struct trial *) family = {0};
+    FOR_EACH (change, comparison->regions) {
+        summarise(comparison->request, change, negligible / 10);
+        if (change->part != PART_ALL_WAITS && change->is_on[BASE] != change->is_on[NEXT]) {
+            change->verdict = change->is_on[NEXT] ? VERDICT_ADDED : VERDICT_REMOVED;
+        } else if (change->part == PART_START_UP ||
+                   !(fmax(change->mean[BASE], change->mean[NEXT]) > negligible)) {
+            change->verdict = VERDICT_NOT_JUDGED;
+        } else {
+            change->verdict = VERDICT_SAME;
+            *ARRAY_ADD(family) = &change->trial;
+        }
+    }
+    comparison->tested = family.count;
+    if (comparison->knows_noise)
+        test_family(family.items, family.count);
+    FOR_EACH (change, comparison->regions)
+        if (change->verdict == VERDICT_SAME)
+            judge(comparison, change, 1 - WHOLE_WEIGHT);
+    ARRAY_FREE(family);
+}
+
+static double weight_of(const struct change *change)
+{
+    /* MPI's start and end are outside the window, and explain no change of it. */
+    return change->part == PART_START_UP
+               ? 0
+               : weight_of_move(growth_of(change), change->part != PART_WORK);
+}
+
+static int by_weight(const void *a, const void *b)
+{
+    const struct change *first = a, *second = b;
+    if (first->fails != second->fails)
+        return second->fails - first->fails;
+    const int order = ORDER_OF(weight_of(second), weight_of(first));
+    return order ? order : strcmp(first->name, second->name);
+}
+
+struct comparison comparison_of(const struct comparison_request *request)
+{
+    struct comparison comparison = {
+        request, .knows_noise = request->runs.count >= LEAST_RUNS_FOR_NOISE, .has_regions = true};
+    find_caveats(&comparison);
+    find_differences(&comparison);
+    judge_whole(&comparison);
+    if (comparison.has_regions) {
+        match_regions(&comparison);
+        judge_regions(&comparison);
+    }
+    if (!isnan(request->limit))
+        apply_gate(&comparison);
+    ARRAY_SORT(comparison.regions, by_weight);
+    return comparison;
+}
+
+static void change_free(struct change *change)
+{
+    free(change->times);
+    free(change->on_mean_rank);
+    strings_free(&change->callers[BASE]);
+    strings_free(&change->callers[NEXT]);
+    strings_free(&change->absorbed);
+}
+
+void comparison_free(struct comparison *comparison)
+{
+    change_free(&comparison->whole);
+    FOR_EACH (change, comparison->regions)
+        change_free(change);
+    FOR_EACH (difference, comparison->differences) {
+        free(difference->term);
+        strings_free(&difference->values[BASE]);
+        strings_free(&difference->values[NEXT]);
+    }
+    FOR_EACH (caveat, comparison->caveats) {
+        free(caveat->text);
+        free(caveat->detail);
+    }
+    ARRAY_FREE(comparison->regions);
+    ARRAY_FREE(comparison->differences);
+    ARRAY_FREE(comparison->caveats);
+}

@@ -1,0 +1,132 @@
+/* Two sets of runs, side by side. Times are seconds, and what is unknown is NAN. */
+#pragma once
+
+#include "numerics/significance.h"
+#include "studies/judging.h"
+
+/* The chance that any time of an unchanged program is called slower or faster is at most this. */
+#define SIGNIFICANCE 0.05
+/* The whole run's part of that chance. The regions share the rest. */
+#define WHOLE_WEIGHT 0.2
+/* The default of --ignore-below. */
+#define DEFAULT_NEGLIGIBLE 0.001
+
+enum side {
+    BASE,
+    NEXT,
+    SIDES
+};
+
+struct comparison_request {
+    ARRAY(struct digest) runs; /* the base's come first */
+    size_t base_count;
+    const char *focus;
+    double limit;      /* of the gate, as a share; NAN for no gate */
+    double negligible; /* a region with less than this share of the run is not judged */
+};
+
+static inline enum side side_of(const struct comparison_request *request, size_t run)
+{
+    return run < request->base_count ? BASE : NEXT;
+}
+
+static inline size_t runs_on(const struct comparison_request *request, enum side side)
+{
+    return side == BASE ? request->base_count : request->runs.count - request->base_count;
+}
+
+enum part {
+    PART_WHOLE,
+    PART_WORK,
+    PART_WAIT,      /* an MPI call, or a wait of OpenMP */
+    PART_ALL_WAITS, /* their sum */
+    PART_START_UP,  /* starting and ending MPI */
+};
+
+enum verdict {
+    VERDICT_SLOWER,
+    VERDICT_FASTER,
+    VERDICT_UNCLEAR, /* a large change, which noise could still explain */
+    VERDICT_SAME,
+    VERDICT_ADDED,
+    VERDICT_REMOVED,
+    VERDICT_NOT_JUDGED,
+};
+
+/* Why a time that is slower by more than the limit does not fail the gate. */
+enum excuse {
+    EXCUSE_NONE,
+    EXCUSE_TOO_SMALL,
+    EXCUSE_LACKED_CPU,
+    EXCUSE_DRIFT,
+    EXCUSE_NOISE,
+};
+
+/* What the records say of the code, its libraries, its input and its settings. */
+enum program {
+    PROGRAM_UNKNOWN,
+    PROGRAM_SAME,
+    PROGRAM_CHANGED,
+};
+
+extern const char *const part_names[], *const verdict_names[], *const excuse_names[];
+
+struct change {
+    const char *name;
+    enum part part;
+    double *times;        /* of each run, as judged_region_time() gives them */
+    double *on_mean_rank; /* these take their place if it has absorbed other regions */
+    double mean[SIDES], calls[SIDES];
+    bool is_on[SIDES];
+    strings_t callers[SIDES]; /* sorted; "" is the top level */
+    bool has_moved;           /* it lost a caller and gained another */
+    strings_t absorbed;       /* added and removed regions below it, whose time counts as its own */
+    struct trial trial;
+    enum verdict verdict;
+    bool fails; /* the gate */
+    enum excuse excuse;
+};
+
+struct difference {
+    char *term;
+    size_t order;
+    strings_t values[SIDES]; /* of a list, only the items that the other side lacks */
+};
+
+/* Something about a run that makes the comparison less than it seems. */
+struct caveat {
+    const char *run; /* the subject of the text */
+    char *text;
+    bool bars_gate;
+    char *detail; /* the user's own words, which follow the text; or NULL */
+};
+
+struct comparison {
+    const struct comparison_request *request;
+    bool knows_noise, has_regions;
+    size_t tested; /* regions */
+    struct change whole;
+    ARRAY(struct change) regions; /* those that fail the gate first, then by weight_of_move() */
+    ARRAY(struct difference) differences;
+    enum program program;
+    ARRAY(struct caveat) caveats;
+    bool fails;
+};
+
+/* Each side has a run. The result points into the request. */
+struct comparison comparison_of(const struct comparison_request *request);
+void comparison_free(struct comparison *comparison);
+
+static inline double growth_of(const struct change *change)
+{
+    return change->mean[NEXT] - change->mean[BASE];
+}
+
+/* 0.1 for a tenth slower; NAN if the base has no time. */
+double relative_change(const struct change *change);
+
+/* The steps of comparison_of() that have files of their own. */
+void find_caveats(struct comparison *comparison);
+void match_regions(struct comparison *comparison);
+void find_differences(struct comparison *comparison);
+void apply_gate(struct comparison *comparison);

@@ -1,0 +1,94 @@
+#include "studies/history/history.h"
+
+#include "studies/history/causes.h"
+#include "studies/history/series.h"
+
+double measure_of(const struct digest *digest, enum measure measure)
+{
+    const double values[] = {[MEASURE_TIME] = judged_time(digest),
+                             [MEASURE_EFFICIENCY] = digest->parallel,
+                             [MEASURE_MEMORY] = digest->peak_resident};
+    return values[measure];
+}
+
+const char *why_left_out(const struct digest *digest)
+{
+    if (bad_status_of(digest))
+        return bad_status_of(digest);
+    const bool lacks_ranks = digest->ranks_read && digest->ranks_read < digest->ranks;
+    return lacks_ranks || lacks_calls(digest) ? "partial" : NULL;
+}
+
+char *revision_name(const struct digest *digest)
+{
+    const terms_t *terms = &digest->record.terms;
+    const char *commit = terms_value(terms, "application.vcs.revision");
+    const char *version = terms_value(terms, "application.version");
+    bool is_dirty = text_equal(terms_value(terms, "application.vcs.dirty"), "true");
+    if (commit)
+        return text_format("%s%s", commit, is_dirty ? "+" : "");
+    return version ? text_copy(version) : NULL;
+}
+
+static double median_of_runs(const struct revision *revision, enum measure measure)
+{
+    AUTO_FREE double *values = allocate(revision->runs.count, sizeof *values);
+    for (size_t i = 0; i < revision->runs.count; i++)
+        values[i] = measure_of(&revision->runs.items[i]->digest, measure);
+    return median_of(values, revision->runs.count);
+}
+
+/* Passes over the revisions at which this was not measured. */
+static void find_changes(struct series *series, enum measure measure, double least)
+{
+    AUTO_FREE double *values = allocate(series->revisions.count + 1, sizeof *values);
+    AUTO_FREE size_t *places = allocate(series->revisions.count + 1, sizeof *places);
+    size_t count = 0;
+    FOR_EACH (revision, series->revisions) {
+        values[count] = revision->values[measure] = median_of_runs(revision, measure);
+        places[count] = (size_t)(revision - series->revisions.items);
+        count += values[count] > 0;
+    }
+    series->noise[measure] = noise_of(values, count);
+    steps_t steps = steps_in(values, count, least);
+    FOR_EACH (step, steps) {
+        struct change *change = ARRAY_ADD(series->changes);
+        change->measure = measure;
+        change->step = (struct step){places[step->from], places[step->at], places[step->to - 1] + 1,
+                                     step->before, step->after};
+    }
+    ARRAY_FREE(steps);
+}
+
+void history_analyse(struct history *history, struct store *store)
+{
+    form_series(history);
+    FOR_EACH (series, history->series) {
+        for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
+            find_changes(series, measure, history->least_change);
+        FOR_EACH (change, series->changes)
+            find_causes(series, store, change);
+    }
+}
+
+void history_free(struct history *history)
+{
+    FOR_EACH (series, history->series) {
+        FOR_EACH (revision, series->revisions)
+            ARRAY_FREE(revision->runs);
+        FOR_EACH (change, series->changes) {
+            FOR_EACH (cause, change->causes)
+                free(cause->region);
+            ARRAY_FREE(change->causes);
+        }
+        ARRAY_FREE(series->revisions);
+        ARRAY_FREE(series->changes);
+    }
+    FOR_EACH (run, history->runs) {
+        digest_free(&run->digest);
+        free(run->page);
+    }
+    ARRAY_FREE(history->series);
+    ARRAY_FREE(history->runs);
+    index_free(&history->listed);
+}

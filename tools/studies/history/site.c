@@ -1,0 +1,192 @@
+#include "studies/history/site.h"
+
+#include "render/json_details.h"
+#include "render/json_report.h"
+#include "render/page_report.h"
+#include "studies/history/front_page.h"
+#include "support/files.h"
+#include "support/index.h"
+#include "system/output.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <string.h>
+#include <unistd.h>
+
+#define PAGES "runs"
+#define PAGE_PATTERN "+([0-9])-+([0-9a-f]).perigee.html"
+/* Says that the directory is a dashboard. */
+#define MARK ".perigee-dashboard"
+
+/* ---- Anonymising ---- */
+
+/* The column of a profile, so that a region has one name on all pages. */
+#define REGION_NAMES "name"
+
+static void anonymise_stored(struct anonymiser *anonymiser, struct stored_run *run)
+{
+    anonymise_name(anonymiser, "application.name", &run->application);
+    anonymise_name(anonymiser, "run.experiment", &run->experiment);
+    free(run->name);
+    run->name = NULL;
+    *run->revision = *run->machine = '\0';
+}
+
+static void anonymise_digest(struct anonymiser *anonymiser, struct index *machines,
+                             struct digest *digest)
+{
+    const char *machine = terms_value(&digest->record.terms, "system.machine");
+    char *number =
+        machine ? text_format("machine %zu", index_add_text(machines, machine) + 1) : NULL;
+    anonymise_record(anonymiser, &digest->record);
+    terms_take(&digest->record.terms, "system.machine", number);
+    free(digest->name);
+    digest->name = NULL;
+    FOR_EACH (region, digest->regions) {
+        anonymise_name(anonymiser, REGION_NAMES, &region->name);
+        anonymise_name(anonymiser, "group", &region->group);
+    }
+}
+
+/* The oldest run is first to get its names, so that they stay the same as runs are added. */
+void site_anonymise(struct website *site, stored_runs_t *runs, struct history *history)
+{
+    struct anonymiser *anonymiser = &site->anonymiser;
+    struct index machines = {0};
+    site->is_anonymous = true;
+    FOR_EACH (run, history->runs)
+        scrubber_learn_record(&anonymiser->scrubber, &run->digest.record);
+    FOR_EACH (run, history->runs)
+        anonymise_digest(anonymiser, &machines, &run->digest);
+    FOR_EACH (run, *runs)
+        anonymise_stored(anonymiser, run);
+    FOR_EACH (series, history->series) {
+        series->machine = terms_value(&series->first->digest.record.terms, "system.machine");
+        FOR_EACH (change, series->changes)
+            FOR_EACH (cause, change->causes)
+                anonymise_name(anonymiser, REGION_NAMES, &cause->region);
+    }
+    index_free(&machines);
+}
+
+/* ---- Pages ---- */
+
+/* The name changes with whatever would change the page, so a page that is there is up to date. */
+static char *page_address(const struct website *site, const struct history_run *run)
+{
+    struct buffer text = {0};
+    buffer_printf(&text, "%d %a %lld\n", site->is_anonymous, run->digest.whole,
+                  (long long)run->digest.ranks_read);
+    FOR_EACH (term, run->digest.record.terms)
+        buffer_printf(&text, "%s=%s\n", term->key, term->value);
+    FOR_EACH (region, run->digest.regions)
+        buffer_printf(&text, "%s\n", region->name);
+    AUTO_FREE char *identity = buffer_take(&text);
+    return text_format(PAGES "/%lld-%08x.perigee.html", (long long)run->stored->id,
+                       (unsigned)hash_text(identity));
+}
+
+static bool write_report(struct run *run, const char *path, struct error *error)
+{
+    const struct request request = {.selection = {.rank = SELECT_ALL, .thread = SELECT_ALL},
+                                    .parts = JSON_REPORT_PARTS,
+                                    .depth = SIZE_MAX,
+                                    .most_pairs = MATRIX_MOST_PAIRS,
+                                    .most_cells = TIMELINE_MOST_CELLS};
+    struct overview overview = overview_of(run, &request);
+    struct output output;
+    bool is_done = overview_check(&overview, error) && output_open(&output, path, error) &&
+                   output_close(&output, print_page_report(output.stream, &overview, error), error);
+    overview_free(&overview);
+    return is_done;
+}
+
+static bool write_anonymous_report(struct anonymiser *anonymiser, struct run *run, const char *path,
+                                   struct error *error)
+{
+    struct scratch scratch;
+    if (!scratch_open(&scratch, error))
+        return false;
+    AUTO_FREE char *target = text_format("%s/run", scratch.path);
+    struct run copy;
+    bool is_done = anonymise_run(anonymiser, run, target, error) && run_open(target, &copy, error);
+    if (is_done) {
+        is_done = write_report(&copy, path, error);
+        run_close(&copy);
+    }
+    scratch_close(&scratch);
+    return is_done;
+}
+
+static bool write_run_page(struct website *site, struct store *store, int64_t id, const char *path,
+                           struct error *error)
+{
+    struct run run;
+    if (!store_open_run(store, id, &run, error))
+        return false;
+    bool is_done = site->is_anonymous ? write_anonymous_report(&site->anonymiser, &run, path, error)
+                                      : write_report(&run, path, error);
+    run_close(&run);
+    return is_done;
+}
+
+static void provide_page(struct website *site, struct store *store, struct history_run *run)
+{
+    char *address = page_address(site, run);
+    AUTO_FREE char *path = text_format("%s/%s", site->directory, address);
+    struct error error;
+    if (file_exists(path)) {
+        site->pages_kept++;
+    } else if (write_run_page(site, store, run->stored->id, path, &error)) {
+        site->pages_written++;
+    } else {
+        AUTO_FREE char *name = stored_name(run->stored->id);
+        say("%s gets no page: %s", name, error.text);
+        site->pages_failed++;
+        free(address);
+        return;
+    }
+    run->page = address;
+}
+
+/* Left there, they would still publish a run that was removed, or that is now anonymised. */
+static bool remove_other_pages(const char *folder, const struct history *history,
+                               struct error *error)
+{
+    struct index wanted = {0};
+    FOR_EACH (run, history->runs)
+        if (run->page)
+            index_add_text(&wanted, base_name(run->page));
+    strings_t names = directory_names(folder);
+    bool is_done = true;
+    FOR_EACH (name, names) {
+        AUTO_FREE char *path = text_format("%s/%s", folder, *name);
+        if (fnmatch(PAGE_PATTERN, *name, FNM_EXTMATCH) == 0 &&
+            index_find(&wanted, *name, strlen(*name)) == INDEX_ABSENT && unlink(path) != 0)
+            is_done = fail(error, "cannot remove %s: %s", path, strerror(errno));
+    }
+    strings_free(&names);
+    index_free(&wanted);
+    return is_done;
+}
+
+bool site_write(struct website *site, struct store *store, struct history *history,
+                struct error *error)
+{
+    AUTO_FREE char *front = text_format("%s/index.html", site->directory);
+    AUTO_FREE char *mark = text_format("%s/" MARK, site->directory);
+    AUTO_FREE char *pages = text_format("%s/" PAGES, site->directory);
+    if (file_exists(front) && !file_exists(mark))
+        return fail(error, "%s is not known to be a dashboard, and is left as it is", front);
+    if (!make_directories(pages, error) || !file_replace(mark, "", 0, error))
+        return false;
+    int64_t room = site->most_pages;
+    for (size_t i = history->runs.count; i-- > 0;)
+        if (history->runs.items[i].stored->has_profiles && room-- > 0)
+            provide_page(site, store, &history->runs.items[i]);
+    struct output output;
+    if (!output_open(&output, front, error))
+        return false;
+    print_front_page(output.stream, history, site);
+    return output_close(&output, true, error) && remove_other_pages(pages, history, error);
+}
