@@ -250,6 +250,8 @@ static int parse(struct arguments *arguments, int count, char **words, const cha
 
 int command_main(const struct command *command, char **words)
 {
+    if (command->prepare)
+        command->prepare();
     ARRAY(struct option) names = {0};
     struct buffer letters = {0};
     /* "+" stops at the first operand, and "-" gives each in its turn. */

@@ -50,6 +50,7 @@ struct command {
     bool takes_empty_values;
     const struct command_option *options; /* up to one with no name */
     void (*explain_operands)(void);       /* in --help; may be NULL */
+    void (*prepare)(void);                /* fills in choices that come from a list; may be NULL */
     int (*main)(const struct arguments *arguments);
 };
 

@@ -1,32 +1,12 @@
 #include "commands/commands.h"
 
+#include "analysis/tables.h"
 #include "commands/values.h"
 #include "export/folded.h"
 #include "export/record_exports.h"
-#include "export/tables.h"
 #include "export/tau.h"
 #include "export/trace_exports.h"
 #include "system/output.h"
-
-static bool export_tables(struct run *run, FILE *out, bool is_json, const char *table,
-                          struct error *error)
-{
-    /* A record without its profiles still has one table. */
-    if (!text_equal(table, "metadata")) {
-        run_visit(run, NULL, NULL);
-        if (!run_has_ranks(run, error))
-            return false;
-    }
-    struct sink sink;
-    if (!sink_open(&sink, out, is_json, error))
-        return false;
-    strings_t names = text_split(table ? table : is_json ? TABLE_NAMES : "regions", "|");
-    FOR_EACH (name, names)
-        export_table(run, *name, &sink);
-    strings_free(&names);
-    sink_close(&sink, run_is_partial(run));
-    return true;
-}
 
 static bool export_record(struct run *run, FILE *out, const char *format, struct error *error)
 {
@@ -142,10 +122,10 @@ static int export_main(const struct arguments *arguments)
     return is_done ? EXIT_SUCCESS : failure(&error);
 }
 
-static const struct command_option options[] = {
+static struct command_option options[] = {
     {"format", 0, "csv|json|tau|tau-xml|folded|otf2|perfetto|peri|tau-metadata", "csv",
      "what to write"},
-    {"table", 0, TABLE_NAMES, NULL, "csv, json: the table (default: regions in CSV, all in JSON)"},
+    {"table", 0, NULL, NULL, "csv, json: the table (default: regions in CSV, all in JSON)"},
     {"by-phase", 0, NULL, NULL, "tau, tau-xml: rows by phase, in place of call paths"},
     {"metric", 0, "NAME", "time",
      "folded: time, calls, samples, bytes_sent, bytes_received or a counter"},
@@ -155,11 +135,17 @@ static const struct command_option options[] = {
     {0},
 };
 
+static void list_choices(void)
+{
+    options[1].argument = table_names();
+}
+
 const struct command export_command = {
     .name = "export",
     .summary = "Write a run's numbers, trace or record for another program",
     .operands = "[RUN]",
     .most_operands = 1,
     .options = options,
+    .prepare = list_choices,
     .main = export_main,
 };

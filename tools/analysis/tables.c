@@ -1,4 +1,4 @@
-#include "export/tables.h"
+#include "analysis/tables.h"
 
 #include "analysis/topic.h"
 #include "analysis/totals.h"
@@ -354,7 +354,7 @@ static void write_topic(struct export *export, const struct profile *profile,
     export->topic->export_rank(export->sink, export->run, profile);
 }
 
-void export_table(struct run *run, const char *name, struct sink *sink)
+static void export_table(struct run *run, const char *name, struct sink *sink)
 {
     struct export export = {.run = run, .sink = sink, .write_rank = write_topic};
     const char *columns = NULL;
@@ -378,4 +378,32 @@ void export_table(struct run *run, const char *name, struct sink *sink)
     else
         record_visit_rows(run_record(run), write_term, &export);
     strings_free(&export.counters);
+}
+
+#define TABLE_NAMES                                                                     \
+    "regions|sites|messages|receives|sizes|threads|metadata|events|snapshots|timeline|" \
+    "timeline_regions|samples|files|allocations|usage"
+
+const char *table_names(void)
+{
+    return TABLE_NAMES;
+}
+
+bool export_tables(struct run *run, FILE *out, bool is_json, const char *table, struct error *error)
+{
+    /* A record without its profiles still has one table. */
+    if (!text_equal(table, "metadata")) {
+        run_visit(run, NULL, NULL);
+        if (!run_has_ranks(run, error))
+            return false;
+    }
+    struct sink sink;
+    if (!sink_open(&sink, out, is_json, error))
+        return false;
+    strings_t names = text_split(table ? table : is_json ? TABLE_NAMES : "regions", "|");
+    FOR_EACH (name, names)
+        export_table(run, *name, &sink);
+    strings_free(&names);
+    sink_close(&sink, run_is_partial(run));
+    return true;
 }
