@@ -19,7 +19,7 @@ from support import execute, perigee, require, start, wait_until
 from synthetic import Profile
 
 PASSWORD = "s3cr@t/Zq7"
-TABLES = "runs", "regions", "terms", "records", "pieces"
+TABLES = "runs", "figures", "regions", "terms", "records", "pieces"
 
 
 def make_run(path, seconds=2, terms=None, ranks=1, region="solve", **process):
@@ -28,6 +28,21 @@ def make_run(path, seconds=2, terms=None, ranks=1, region="solve", **process):
         profile = Profile(seconds, rank, ranks, {"application.name": "app", **(terms or {})},
                           **process)
         profile.call(0, region, seconds / (4 if rank else 2), calls=3)
+        profile.write(path)
+    return path
+
+
+def make_mpi_run(path, work, memory_mib=100, sent=0, counted=None, terms=None, **process):
+    """Each rank works for its number of seconds, and then waits for the slowest in a barrier."""
+    for rank, seconds in enumerate(work):
+        profile = Profile(max(work), rank, len(work), {"application.name": "app", **(terms or {})},
+                          peak_resident_kib=round(memory_mib * 1024), **process)
+        solve = profile.call(0, "solve", seconds)
+        profile.call(0, "MPI_Barrier", max(work) - seconds, sent=sent)
+        for name, value in (counted or {}).items():
+            counter = profile.add("counters", dict(name=name, estimated=0))
+            for node in 0, solve:
+                profile.add("counts", dict(node=node, counter=counter, value=value))
         profile.write(path)
     return path
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from db_support import File, make_run
+from db_support import File, make_mpi_run, make_run
 from support import perigee
 from synthetic import Profile
 
@@ -42,6 +42,34 @@ def test_a_unit_makes_a_number_of_any_term(database):
         assert "the signs are" in database.db("search", condition, status=2).stderr
     assert database.names("version != <none>") == list("abcd")
     assert "one rank from" in database.db("search", "resource.rank[1].pid=2", status=2).stderr
+
+
+def add_runs_with_figures(database):
+    database.add(make_mpi_run("a", [8, 8], memory_mib=1024, counted={"PAPI_L1_DCM": 500}),
+                 make_mpi_run("b", [8, 2], memory_mib=1000, sent=512, terms={"custom.cycles": 7}),
+                 make_mpi_run("c", [4.0000001, 3], memory_mib=2048))
+    database.add(make_mpi_run("d", [9, 1]), "--record-only")
+
+
+FOUND_BY_FIGURES = {
+    "parallel_efficiency<0.7": "b", "parallel_efficiency>=0.625": "abc", "load_balance=1": "a",
+    "load_balance!=1": "bcd", "whole_s>4": "abcd", "whole_s<=4": "", "whole_s > 8.5": "d",
+    "peak_resident_bytes>=1G": "ac", "mpi_sent_bytes=1K": "b", "counter.PAPI_L1_DCM=1K": "a",
+    "finding=load_imbalance": "bc", "finding!=load_imbalance": "ad",
+    "finding.load_imbalance>1": "b", "finding=noise": "", "finding.noise>0": "",
+    "instructions>0": "", "cycles=7": "b", "figure.cycles=7": "", "figure.mpi_s=3": "b"}
+REFUSED_FIGURES = ["load_balance<70%", "load_balance~1", "finding>load_imbalance",
+                   "load_ballance<1", "finding.load_imbalance=yes", "constructor=1"]
+
+
+def test_figures_and_findings_are_found(database):
+    add_runs_with_figures(database)
+    for condition, expected in FOUND_BY_FIGURES.items():
+        assert "".join(database.names(condition)) == expected, condition
+    assert database.names("finding=load_imbalance", "application.name=app", "mpi_s<1") == ["c"]
+    assert "no run has a finding of the kind" in database.db("search", "finding=imbalanse").stderr
+    for condition in REFUSED_FIGURES:
+        assert condition in database.db("search", condition, status=1).stderr
 
 
 VALUES = {
@@ -104,6 +132,15 @@ def test_the_dashboard_finds_what_the_database_finds(browser):
     assert {text: "refused" if isinstance(ids, str) else ids
             for text, ids in zip(conditions, found)} == expected
     assert expected["cells = 200"] == [2, 3, 4] and expected["resource.node[].name=n2"] == [2, 3]
+
+
+def test_the_dashboard_finds_the_same_figures_and_findings(browser):
+    add_runs_with_figures(File("runs.db"))
+    perigee("dashboard", "--db=runs.db", "--pages=0", "-o", "site")
+    found = found_in_browser(browser, list(FOUND_BY_FIGURES))
+    assert ["".join(" abcd"[id] for id in ids) for ids in found] == list(FOUND_BY_FIGURES.values())
+    for condition, message in zip(REFUSED_FIGURES, found_in_browser(browser, REFUSED_FIGURES)):
+        assert message.startswith(f"'{condition}': ")
 
 
 @pytest.mark.parametrize("ranks, answer", [(64, [1]), (65, "use perigee db search")])

@@ -3,13 +3,19 @@ import contextlib
 import os
 import sqlite3
 
-from db_support import File, contents, make_run
+from db_support import File, contents, make_mpi_run, make_run
 from support import PERIGEE, perigee, start, wait_until
 
-NEWER = "newer schema (version 3) than this Perigee knows (2); use a newer Perigee"
+NEWER = "newer schema (version 4) than this Perigee knows (3); use a newer Perigee"
+
+
+def go_back_to_version_2(database):
+    database.sql("DROP TABLE figures")
+    database.sql("UPDATE perigee_schema SET version = 2")
 
 
 def go_back_to_version_1(database):
+    go_back_to_version_2(database)
     for statement in ("DROP VIEW experiments", "DROP INDEX terms_by_value",
                       "DROP INDEX terms_by_number", "UPDATE perigee_schema SET version = 1"):
         database.sql(statement)
@@ -24,9 +30,50 @@ def test_an_old_one_is_upgraded_once_by_many_and_keeps_its_runs(database):
     go_back_to_version_1(database)
     readers = [begin(database, "search", "run.processes=1", "--format=ids") for _ in range(4)]
     assert [reader.communicate() for reader in readers] == [("db:1\n", "")] * 4
-    assert database.sql("SELECT version, runs FROM perigee_schema, experiments") == [["2", "1"]]
+    assert database.sql("SELECT version, runs FROM perigee_schema, experiments") == [["3", "1"]]
     database.db("get", "db:1", "-o", "copy")
     assert contents("copy") == contents("run")
+
+
+def test_an_upgrade_works_out_the_figures_from_the_stored_files(database):
+    every_figure = "SELECT * FROM figures WHERE value IS NOT NULL ORDER BY run_id, key"
+    database.add(make_mpi_run("uneven", [8, 2], sent=5), make_mpi_run("even", [8, 8]))
+    database.add(make_run("record", 3, start_ns=2 * 10**18), "--record-only")
+    figures = database.sql(every_figure)
+    go_back_to_version_2(database)
+    assert database.names("finding=load_imbalance", "mpi_sent_bytes=10") == ["uneven"]
+    assert database.sql(every_figure) == figures
+
+
+def test_a_damaged_run_keeps_its_old_figures_and_holds_up_no_upgrade(database):
+    database.add(make_mpi_run("damaged", [8, 2]), make_mpi_run("whole", [8, 3]))
+    go_back_to_version_2(database)
+    database.sql("DELETE FROM pieces WHERE run_id = 1 AND number = 1")
+    assert "db:1 has only the figures that it had" in database.db("list").stderr
+    assert database.names("load_balance<0.7") == ["damaged", "whole"]
+    assert database.names("finding=load_imbalance") == ["whole"]
+
+
+def test_a_run_that_is_added_again_gains_the_figures_that_it_lacks(database):
+    database.add(make_mpi_run("run", [8, 2]))
+    database.sql("DELETE FROM figures WHERE key = 'finding.load_imbalance'")
+    assert "is updated" in database.db("add", "db:1").stderr
+    assert database.names("finding=load_imbalance") == ["run"]
+    assert "is updated" not in database.db("add", "run").stderr
+
+
+def test_a_servers_users_keep_their_rights_after_an_upgrade(server):
+    database = server.new_database()
+    database.add(make_mpi_run("first", [8, 2]))
+    go_back_to_version_2(database)
+    database.sql(f"CREATE ROLE writer LOGIN PASSWORD 'w'; "
+                 f"GRANT USAGE ON SCHEMA {database.schema} TO writer; "
+                 f"GRANT SELECT, INSERT ON ALL TABLES IN SCHEMA {database.schema} TO writer")
+    database.db("list")
+    writer = File(server.url("postgres", "writer", "w") + database.query)
+    writer.add(make_mpi_run("second", [8, 8]))
+    assert writer.names("load_balance<0.7") == ["first"]
+    assert "permission denied" in writer.db("remove", "db:1", status=1).stderr
 
 
 def test_a_step_that_fails_at_its_last_statement_leaves_the_old_one_whole(database):
@@ -51,7 +98,7 @@ def test_tables_that_cannot_all_be_made_are_not_made(database):
 def test_a_newer_one_is_refused_by_every_command_and_untouched(database):
     database.add(make_run("run"))
     File("other.db").add(make_run("other", 3))
-    database.sql("UPDATE perigee_schema SET version = 3")
+    database.sql("UPDATE perigee_schema SET version = 4")
     before = database.everything()
     for words in ("db list", "db add other", "db remove db:1", "db get db:1 -o copy", "db show 1",
                   "db copy --to other.db", f"db copy --db other.db --to {database.location}",
@@ -68,10 +115,10 @@ def test_a_file_that_becomes_newer_while_it_is_open_is_not_written():
     make_run("second", 3)
     with contextlib.closing(sqlite3.connect("runs.db", isolation_level=None)) as upgrader:
         upgrader.execute("BEGIN IMMEDIATE")
-        upgrader.execute("UPDATE perigee_schema SET version = 3")
+        upgrader.execute("UPDATE perigee_schema SET version = 4")
         os.mkfifo("second/pipe")
         writer = begin(database, "add", "second", "--include=pipe")
-        assert "is left out" in writer.stderr.readline()  # so it has seen version 2
+        assert "is left out" in writer.stderr.readline()  # so it has seen version 3
         upgrader.execute("COMMIT")
     assert NEWER in writer.communicate()[1] and database.count("runs") == 1
 
@@ -89,7 +136,7 @@ def test_a_servers_writer_waits_for_an_upgrade_and_then_gives_way(server):
     assert "first" in upgrader.communicate()[0]
 
     with database.holding(f"SELECT pg_advisory_xact_lock({lock}); "
-                          "UPDATE perigee_schema SET version = 3") as is_waiting:
+                          "UPDATE perigee_schema SET version = 4") as is_waiting:
         writer = begin(database, "add", make_run("second", 3))
         wait_until(lambda: is_waiting() or writer.poll() is not None)
     assert NEWER in writer.communicate()[1] and database.count("runs") == 1

@@ -112,6 +112,7 @@ def test_a_database_opens_and_takes_more(release):
         return perigee("db", "--db", "runs.db", *arguments).stdout.split()
 
     assert db("search", "--format", "ids", "custom.mesh~fine", "run.processes=2") == ["db:1"]
+    assert db("search", "--format", "ids", "parallel_efficiency<1", "mpi_sent_bytes>0") == ["db:1"]
     db("get", "1", "-o", "stored")
     assert_whole("stored", "completed")
     db("add", "finished", "--experiment", "release")

@@ -30,7 +30,7 @@ static bool read_side(struct comparison_request *request, const strings_t *names
     size_t first = request->runs.count;
     FOR_EACH (name, *names) {
         struct digest *run = ARRAY_ADD(request->runs);
-        if (!digest_read(*name, request->focus, run, error))
+        if (!digest_read(*name, request->focus, WITHOUT_TRACE, run, error))
             return false;
         for (const struct digest *other = request->runs.items + first; other < run; other++)
             if (is_same_run(other, run))

@@ -119,7 +119,7 @@ static bool sum_up_again(struct entry *entry, const char *folder, struct error *
     struct digest digest;
     if (!run_open(folder, &run, error))
         return false;
-    const bool is_summed = digest_of(&run, NULL, &digest, error);
+    const bool is_summed = digest_of(&run, NULL, WITH_ALL_FIGURES, &digest, error);
     run_close(&run);
     record_free(&digest.record);
     digest.record = entry->digest.record;
@@ -152,8 +152,7 @@ static bool gain_files(struct sql *sql, struct entry *entry, const struct parcel
     is_done =
         is_done && (sql->has_failed || merge_files(scratch.path, &parcel->files, &gains, &error));
     if (is_done && gains.has_files) {
-        const bool has_new_figures = gains.has_symbols || entry->is_record_alone;
-        is_done = (!has_new_figures || sum_up_again(entry, scratch.path, &error)) &&
+        is_done = sum_up_again(entry, scratch.path, &error) &&
                   store_merged(sql, entry, scratch.path, &error);
         entry->is_record_alone = false;
     }
@@ -185,6 +184,9 @@ static enum addition_effect update_run(struct sql *sql, int64_t id, const char *
         write_record(sql, id, &entry.digest.record,
                      entry.is_record_alone ? NULL : entry.checksum.text);
     }
+    /* The same files give more figures to a Perigee that knows more. */
+    if (offers_files && text_equal(checksum, parcel->sums.checksum.text))
+        is_changed |= summaries_gain_figures(sql, id, &parcel->digest.figures);
     digest_free(&entry.digest);
     return is_changed ? RUN_UPDATED : RUN_WAS_THERE;
 }
@@ -238,7 +240,7 @@ bool add_run(struct sql *sql, struct run *run, const struct adding_options *opti
         is_added = run_record(run)->terms.count || run_has_ranks(run, error);
         digest_of_record(run, &parcel.digest);
     } else if (is_added) {
-        is_added = digest_of(run, NULL, &parcel.digest, error);
+        is_added = digest_of(run, NULL, WITH_ALL_FIGURES, &parcel.digest, error);
     }
     is_added = is_added && deliver(sql, &parcel, addition, error);
     if (is_added && parcel.files.left_out.count && !options->is_record_only) {

@@ -112,6 +112,7 @@ void condition_free(struct condition *condition)
 {
     free(condition->key);
     free(condition->value);
+    free(condition->figure);
     strings_free(&condition->matching_quantities);
 }
 

@@ -1,4 +1,4 @@
-/* A condition on a term, as it is typed: "run.processes>=64".
+/* A condition on a term or a figure, as it is typed: "run.processes>=64".
  * tools/page/dashboard/conditions.js reads and tests them in the same way. */
 #pragma once
 
@@ -14,6 +14,8 @@ struct condition {
     enum term_type type;
     bool is_open;                  /* the dictionary knows neither its name nor its type */
     bool is_guessed;               /* the key is no term, so custom.KEY stands for it */
+    char *figure;                  /* its key, if the search finds that the condition is on one */
+    bool asks_for_finding;         /* any value of that figure will do */
     double number;                 /* the value, or NAN */
     bool has_unit;                 /* as in 1M */
     strings_t matching_quantities; /* stored values such as 2M that meet it */

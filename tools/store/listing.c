@@ -7,8 +7,6 @@
 #include <math.h>
 #include <string.h>
 
-#define NOT_MEASURED "not measured"
-
 static struct cell known_text(const char *text)
 {
     return *text ? TEXT_CELL(text) : NO_CELL;
@@ -57,7 +55,7 @@ static void add_run_row(struct text_table *table, const struct stored_run *run)
     table_row(table);
     TABLE_CELLS(table, id, run->name, start, revision,
                 run->ranks ? number_text((double)run->ranks).text : "-",
-                isnan(run->whole) ? NOT_MEASURED : seconds_text(run->whole).text, remark);
+                value_text(IN_SECONDS, run->whole).text, remark);
 }
 
 /* A table for each experiment of each application. */
@@ -104,32 +102,15 @@ bool print_stored_runs(FILE *out, const stored_runs_t *runs, const char *format,
 
 /* ---- One run ---- */
 
-static struct figure efficiency_text(double efficiency)
-{
-    return share_text(efficiency, 1);
-}
-
 static void print_figures(const struct terminal *terminal, const struct digest *digest)
 {
-    const struct {
-        const char *name;
-        double value;
-        struct figure (*text)(double);
-    } figures[] = {
-        {"ranks", digest->ranks ? (double)digest->ranks : NAN, number_text},
-        {"time", digest->whole, seconds_text},
-        {"in MPI, on the mean rank", digest->in_mpi, seconds_text},
-        {"parallel efficiency", digest->parallel, efficiency_text},
-        {"load balance", digest->load_balance, efficiency_text},
-        {"communication efficiency", digest->communication, efficiency_text},
-        {"memory of the largest rank", digest->peak_resident, bytes_text},
-    };
     struct text_table table = {.text_columns = 1, .has_no_headings = true};
-    for (size_t i = 0; i < COUNT_OF(figures); i++) {
+    table_row(&table);
+    TABLE_CELLS(&table, "ranks",
+                value_text(AS_COUNT, digest->ranks ? (double)digest->ranks : NAN).text);
+    FOR_EACH (figure, digest->figures.all) {
         table_row(&table);
-        TABLE_CELLS(&table, figures[i].name,
-                    isnan(figures[i].value) ? NOT_MEASURED
-                                            : figures[i].text(figures[i].value).text);
+        TABLE_CELLS(&table, figure->key, value_text(figure->unit, figure->value).text);
     }
     table_print(&table, terminal);
 }

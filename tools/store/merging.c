@@ -93,9 +93,9 @@ static bool merge_symbols(const char *stored, const char *offered, struct gains 
     sites_load(&sites, stored, &ignored);
     const size_t known = sites.known.sites.count;
     sites_load(&sites, offered, &ignored);
-    gains->has_symbols = sites.known.sites.count > known;
-    gains->has_files |= gains->has_symbols;
-    bool is_merged = !gains->has_symbols || sites_store(&sites, stored, error);
+    const bool has_more = sites.known.sites.count > known;
+    gains->has_files |= has_more;
+    bool is_merged = !has_more || sites_store(&sites, stored, error);
     sites_free(&sites);
     return is_merged;
 }

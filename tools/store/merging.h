@@ -5,7 +5,6 @@
 
 struct gains {
     bool has_files;
-    bool has_symbols; /* which may name regions that were known by their address */
     strings_t kept;   /* the paths at which the offered file is neither the stored one nor better */
 };
 

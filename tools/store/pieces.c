@@ -1,6 +1,7 @@
 #include "store/pieces.h"
 
 #include "format/run_directory.h"
+#include "store/summaries.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -193,4 +194,31 @@ void pieces_unpack(struct sql *sql, int64_t id, const char *folder)
     if (!sql_integer(sql, "SELECT count(*) FROM records WHERE run_id = ? AND checksum = ?",
                      VALUES(INTEGER_VALUE(id), TEXT_VALUE(checksum.text))))
         sql_fail(sql, "db:%" PRId64 " is damaged: its files are not those that were stored", id);
+}
+
+bool pieces_open_run(struct sql *sql, int64_t id, struct run *run, struct error *error)
+{
+    struct scratch scratch;
+    struct record record;
+    if (!scratch_open(&scratch, error))
+        return false;
+    AUTO_FREE char *name = stored_name(id);
+    AUTO_FREE char *path = text_format("%s/%s", scratch.path, name);
+    summaries_load_record(sql, id, &record);
+    if (!make_directories(path, error))
+        sql_fail(sql, "%s", error->text);
+    pieces_unpack(sql, id, path);
+    if (sql->has_failed ? !fail(error, "%s", sql->error.text) : !run_open(path, run, error)) {
+        record_free(&record);
+        scratch_close(&scratch);
+        return false;
+    }
+    /* The files lack the terms that were given when the run was added. */
+    record_free(&run->record);
+    run->record = record;
+    run->has_final_record = true;
+    run->scratch = scratch;
+    free(run->name);
+    run->name = text_copy(name);
+    return true;
 }

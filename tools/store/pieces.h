@@ -1,6 +1,7 @@
 /* A run's files, kept as they are in pieces of at most a mebibyte. */
 #pragma once
 
+#include "model/run.h"
 #include "store/packing_list.h"
 #include "store/sql.h"
 
@@ -23,3 +24,5 @@ bool pieces_go_beyond_record(struct sql *sql, int64_t id);
 
 /* Writes the files into an empty folder, and nowhere else, whatever the database says. */
 void pieces_unpack(struct sql *sql, int64_t id, const char *folder);
+/* Within a transaction: opens a temporary copy of the run, which run_close() removes. */
+bool pieces_open_run(struct sql *sql, int64_t id, struct run *run, struct error *error);

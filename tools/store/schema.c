@@ -1,9 +1,15 @@
 #include "store/schema.h"
 
+#include "store/pieces.h"
+#include "store/summaries.h"
+
 #include <inttypes.h>
 #include <string.h>
 
 #define OF_A_RUN "run_id BIGINT NOT NULL REFERENCES runs ON DELETE CASCADE"
+#define COPY_COLUMN(key, unit, more_is_better)                                            \
+    ";INSERT INTO figures SELECT id, '" #key "', '" #unit "', " #key ", " #more_is_better \
+    " FROM runs"
 
 /* Step N takes a database from version N - 1 to N, and a new one goes through them all. So a step
  * that has been released never changes. $SERIAL, $TEXT and $BYTES are the engine's types. */
@@ -40,8 +46,26 @@ static const char *const steps[] = {
                  "CREATE VIEW experiments AS SELECT application, experiment, count(*) AS runs,"
                  " min(start) AS first_start, max(start) AS last_start"
                  " FROM runs GROUP BY application, experiment",
+
+    /* 3: any figure */
+    "CREATE TABLE figures (" OF_A_RUN ", key $TEXT NOT NULL, unit $TEXT NOT NULL,"
+    " value DOUBLE PRECISION, more_is_better BIGINT NOT NULL, PRIMARY KEY (run_id, key));"
+    "CREATE INDEX figures_by_value ON figures (key, value)"
+    /* clang-format off */
+    COPY_COLUMN(whole_s, s, 0)
+    COPY_COLUMN(elapsed_s, s, 0)
+    COPY_COLUMN(useful_s, s, 0)
+    COPY_COLUMN(mpi_s, s, 0)
+    COPY_COLUMN(parallel_efficiency, fraction, 1)
+    COPY_COLUMN(load_balance, fraction, 1)
+    COPY_COLUMN(communication_efficiency, fraction, 1)
+    COPY_COLUMN(instructions, count, 0)
+    COPY_COLUMN(cycles, count, 0)
+    COPY_COLUMN(peak_resident_bytes, bytes, 0),
+    /* clang-format on */
 };
 
+#define FIRST_VERSION_WITH_FIGURES 3
 #define LATEST_VERSION ((int64_t)COUNT_OF(steps))
 /* Every version of Perigee must lock the same one. */
 #define SCHEMA_SUBJECT "perigee_schema"
@@ -68,6 +92,46 @@ static void take_step(struct sql *sql, int64_t from)
         sql_run(sql, *statement, NO_VALUES);
     strings_free(&statements);
     sql_run(sql, "UPDATE perigee_schema SET version = ?", VALUES(INTEGER_VALUE(from + 1)));
+}
+
+/* A run whose files cannot be read must not keep the others locked in the old version. */
+static void work_out_figures(struct sql *sql, int64_t id)
+{
+    struct digest digest = {0};
+    struct run run;
+    struct error error;
+    bool is_read = pieces_open_run(sql, id, &run, &error);
+    if (is_read) {
+        is_read = digest_of(&run, NULL, WITH_ALL_FIGURES, &digest, &error);
+        run_close(&run);
+    }
+    if (is_read) {
+        summaries_gain_figures(sql, id, &digest.figures);
+    } else {
+        say("db:%" PRId64 " has only the figures that it had, until it is added again: %s", id,
+            error.text);
+        sql->has_failed = false; /* if the engine is to blame, the next statement fails too */
+    }
+    digest_free(&digest);
+}
+
+static void complete_figures(struct sql *sql)
+{
+    enum {
+        MANY_RUNS = 100
+    };
+    struct sql_rows rows = {0};
+    if (sql->engine->list_grants)
+        rows = sql_query(sql, sql->engine->list_grants, VALUES(TEXT_VALUE("figures")));
+    FOR_EACH (grant, rows.cells)
+        sql_run(sql, cell_text(grant), NO_VALUES);
+    sql_rows_free(&rows);
+    rows = sql_query(sql, "SELECT id FROM runs WHERE has_profiles = 1 ORDER BY id", NO_VALUES);
+    if (rows.count >= MANY_RUNS)
+        say("upgrading %s, which reads each of its %zu runs once", sql->name, rows.count);
+    for (size_t i = 0; i < rows.count && !sql->has_failed; i++)
+        work_out_figures(sql, cell_integer(&rows.cells.items[i]));
+    sql_rows_free(&rows);
 }
 
 static int64_t checked_version(struct sql *sql)
@@ -106,8 +170,12 @@ bool schema_prepare(struct sql *sql, bool may_create, struct error *error)
         sql_run(sql, sql->engine->allow_shrinking, NO_VALUES);
     /* Another process may have done it meanwhile. */
     sql_begin_writing(sql, SCHEMA_SUBJECT);
-    for (int64_t version = usable_version(sql); version < LATEST_VERSION; version++)
+    const int64_t first = usable_version(sql);
+    for (int64_t version = first; version < LATEST_VERSION; version++)
         take_step(sql, version);
+    /* This goes through today's code, and so needs today's tables. */
+    if (first && first < FIRST_VERSION_WITH_FIGURES)
+        complete_figures(sql);
     return sql_end(sql, error) ||
            fail(error, "cannot %s: %s", found ? "upgrade the schema" : "make the tables",
                 error->text);

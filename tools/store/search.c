@@ -66,18 +66,32 @@ static bool compares_open_numbers(const struct condition *condition)
            (sign != '=' || condition->has_unit);
 }
 
-/* Adds what a row of terms must meet. */
+static const char *table_of(const struct condition *condition)
+{
+    return condition->figure ? "figures" : "terms";
+}
+
+static const char *key_of(const struct condition *condition)
+{
+    return condition->figure ? condition->figure : condition->key;
+}
+
+/* Adds what a row of its table must meet. */
 static void add_test(struct query *query, const struct condition *condition)
 {
     const struct sql_value text = TEXT_VALUE(condition->value);
     const struct sql_value number = NUMBER_VALUE(condition->number);
     const bool may_be_number = condition->is_open && !isnan(condition->number);
     const bool is_equality = text_equal(condition->comparison, "=");
-    add(query, "key = ? AND ", VALUES(TEXT_VALUE(condition->key)));
+    add(query, "key = ? AND ", VALUES(TEXT_VALUE(key_of(condition))));
     if (condition->item >= 0)
         add(query, "item = ? AND ", VALUES(INTEGER_VALUE(condition->item)));
 
-    if (text_equal(condition->comparison, "~")) {
+    if (condition->asks_for_finding) {
+        buffer_add(&query->text, "1 = 1");
+    } else if (condition->figure) {
+        add_comparison(query, "value", condition, number);
+    } else if (text_equal(condition->comparison, "~")) {
         add_containing(query, condition->value);
     } else if (compares_open_numbers(condition) || condition->type == TYPE_INTEGER ||
                condition->type == TYPE_NUMBER) {
@@ -101,7 +115,8 @@ static void add_test(struct query *query, const struct condition *condition)
 static int64_t breadth_of(struct sql *sql, const struct condition *condition)
 {
     struct query query = {0};
-    add(&query, "SELECT count(*) FROM (SELECT 1 FROM terms WHERE ", NO_VALUES);
+    buffer_printf(&query.text, "SELECT count(*) FROM (SELECT 1 FROM %s WHERE ",
+                  table_of(condition));
     add_test(&query, condition);
     add(&query, " LIMIT 1000) AS found", NO_VALUES);
     int64_t count = sql_integer(sql, query.text.bytes, query.values.items, query.values.count);
@@ -138,16 +153,17 @@ static void find(struct sql *sql, const conditions_t *conditions, stored_runs_t 
         NO_VALUES);
     FOR_EACH (condition, *conditions) {
         if (condition == first) {
-            buffer_add(&query.text, " AND id IN (SELECT run_id FROM terms WHERE ");
+            buffer_printf(&query.text, " AND id IN (SELECT run_id FROM %s WHERE ",
+                          table_of(condition));
             add_test(&query, condition);
             buffer_add(&query.text, ")");
             continue;
         }
         /* Within a CASE, the test cannot lure SQLite from the run's index to one of all values. */
-        buffer_add(&query.text, condition->is_negated ? " AND NOT" : " AND");
-        add(&query,
-            " EXISTS (SELECT 1 FROM terms WHERE run_id = runs.id AND key = ? AND CASE WHEN ",
-            VALUES(TEXT_VALUE(condition->key)));
+        buffer_printf(&query.text, " AND%s EXISTS (SELECT 1 FROM %s",
+                      condition->is_negated ? " NOT" : "", table_of(condition));
+        add(&query, " WHERE run_id = runs.id AND key = ? AND CASE WHEN ",
+            VALUES(TEXT_VALUE(key_of(condition))));
         add_test(&query, condition);
         buffer_add(&query.text, " THEN 1 END = 1)");
     }
@@ -200,24 +216,54 @@ static bool has_only_numbers(struct sql *sql, const char *key)
     return are_numbers;
 }
 
-static void complain_of_unused_key(struct sql *sql, const char *text,
-                                   const struct condition *condition)
+/* False if `name` is neither a figure nor "finding". No run need have a kind of finding. */
+static bool study_figure(struct sql *sql, const char *text, const char *name,
+                         struct condition *condition)
+{
+    condition->asks_for_finding = text_equal(name, "finding");
+    condition->figure =
+        condition->asks_for_finding
+            ? text_format(FINDING_PREFIX "%s", condition->value)
+            : text_copy(name + (text_starts_with(name, "figure.") ? strlen("figure.") : 0));
+    struct sql_rows rows = sql_query(sql, "SELECT unit FROM figures WHERE key = ? LIMIT 1",
+                                     VALUES(TEXT_VALUE(condition->figure)));
+    const bool is_used = rows.count > 0;
+    AUTO_FREE char *value = text_trim(text_copy(condition->value));
+    if (is_used && text_equal(cell_text(rows.cells.items), IN_BYTES))
+        condition->number = quantity_in(IN_BYTES, value);
+    sql_rows_free(&rows);
+    if (!is_used && !text_starts_with(condition->figure, FINDING_PREFIX))
+        return false;
+    if (condition->asks_for_finding && !text_equal(condition->comparison, "="))
+        sql_fail(sql, "'%.200s': a kind of finding takes = or !=", text);
+    else if (!condition->asks_for_finding &&
+             (isnan(condition->number) || *condition->comparison == '~'))
+        sql_fail(sql, "'%.200s': %s is a number", text, condition->figure);
+    else if (!is_used)
+        say("no run has a finding of the kind %s", condition->figure + strlen(FINDING_PREFIX));
+    return true;
+}
+
+static void study_unused_key(struct sql *sql, const char *text, struct condition *condition)
 {
     if (!condition->is_guessed) {
         say("no run has the term %s", condition->key);
         return;
     }
-    const char *meant = term_meant_by(condition->key + strlen("custom."));
-    sql_fail(sql, "'%.200s': that is not a term, and no run has %s; %s%s", text, condition->key,
-             meant ? "there is " : "perigee metadata --dictionary lists the terms",
-             meant ? meant : "");
+    const char *name = condition->key + strlen("custom."), *meant = term_meant_by(name);
+    if (!study_figure(sql, text, name, condition))
+        sql_fail(sql, "'%.200s': that is not a term or a figure, and no run has %s; %s%s", text,
+                 condition->key,
+                 meant ? "there is "
+                       : "perigee metadata --dictionary lists the terms, and db show the figures",
+                 meant ? meant : "");
 }
 
 static void study_open_term(struct sql *sql, const char *text, struct condition *condition)
 {
     if (!sql_integer(sql, "SELECT 1 FROM terms WHERE key = ? LIMIT 1",
                      VALUES(TEXT_VALUE(condition->key))))
-        complain_of_unused_key(sql, text, condition);
+        study_unused_key(sql, text, condition);
     else if (compares_open_numbers(condition))
         find_matching_quantities(sql, condition);
     else if (strpbrk(condition->comparison, "<>") && has_only_numbers(sql, condition->key))

@@ -1,4 +1,4 @@
-/* Conditions on the terms of a record, as SQL. */
+/* Conditions on the terms of a record and on figures, as SQL. */
 #pragma once
 
 #include "store/sql.h"

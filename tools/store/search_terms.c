@@ -35,7 +35,7 @@ enum {
 
 struct search_data {
     json_t *terms; /* each once, since most runs share most of them */
-    json_t *runs;
+    json_t *runs, *figures;
     struct index known;
     strings_t left_out;
 };
@@ -45,6 +45,7 @@ struct search_data *search_data_start(void)
     struct search_data *data = allocate(1, sizeof *data);
     data->terms = json_array();
     data->runs = json_array();
+    data->figures = json_object();
     return data;
 }
 
@@ -62,9 +63,26 @@ static size_t term_number(struct search_data *data, const struct term *term, con
     return number;
 }
 
-void search_data_add_run(struct search_data *data, const struct record *record)
+/* As text, since a page rounds its numbers. */
+static void add_figure_of_run(struct search_data *data, const struct run_figure *figure)
 {
-    terms_t terms = searchable_terms(record);
+    if (!json_object_get(data->figures, figure->key))
+        json_object_set_new(data->figures, figure->key,
+                            json_pack("{so s[]}", "unit", json_text(figure->unit), "values"));
+    json_t *values = json_object_get(json_object_get(data->figures, figure->key), "values");
+    while (json_array_size(values) < json_array_size(data->runs))
+        json_array_append_new(values, json_null());
+    struct buffer digits = {0};
+    buffer_add_number(&digits, figure->value);
+    json_array_append_new(values, json_string(digits.bytes));
+    free(digits.bytes);
+}
+
+void search_data_add_run(struct search_data *data, const struct digest *digest)
+{
+    FOR_EACH (figure, digest->figures.all)
+        add_figure_of_run(data, figure);
+    terms_t terms = searchable_terms(&digest->record);
     json_t *numbers = json_array();
     ARRAY(size_t) value_counts = {0};
     struct index keys = {0};
@@ -94,6 +112,7 @@ json_t *search_data_finish(struct search_data *data)
     json_object_set_new(search, "dictionary", definitions);
     json_object_set_new(search, "terms", data->terms);
     json_object_set_new(search, "runs", data->runs);
+    json_object_set_new(search, "figures", data->figures);
     json_object_set_new(search, "left_out", left_out);
     index_free(&data->known);
     strings_free(&data->left_out);

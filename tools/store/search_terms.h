@@ -1,8 +1,8 @@
 /* What a search can find in a record: in the database, and on a dashboard. */
 #pragma once
 
+#include "audit/digest.h"
 #include "document/json.h"
-#include "metadata/record.h"
 
 /* The record's terms, its list of nodes, and the names that it is filed under if it gives none. */
 terms_t searchable_terms(const struct record *record);
@@ -11,6 +11,6 @@ terms_t searchable_terms(const struct record *record);
 struct search_data;
 
 struct search_data *search_data_start(void);
-void search_data_add_run(struct search_data *data, const struct record *record);
+void search_data_add_run(struct search_data *data, const struct digest *digest);
 /* Frees the data. */
 json_t *search_data_finish(struct search_data *data);

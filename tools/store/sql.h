@@ -69,6 +69,9 @@ struct sql_engine {
     /* These take a number. They are NULL if begin_writing shuts out other writers. */
     const char *lock, *shared_lock;
     const char *count_tables; /* takes a name */
+    /* Gives statements that open a new table, whose name it takes, to those who may use the runs.
+     * NULL if the engine has no users. */
+    const char *list_grants;
     /* NULL for a server, which sees to its own space. The first comes before any table is made; the
      * second gives some free space back to the file system, and has rows until none is left. */
     const char *allow_shrinking, *shrink;

@@ -94,49 +94,27 @@ bool store_digest(struct store *store, int64_t id, struct digest *digest, struct
     return sql_end(&store->sql, error);
 }
 
-/* The caller frees the record even after a failure. */
-static bool unpack(struct store *store, int64_t id, const char *folder, struct record *record,
-                   struct error *error)
-{
-    schema_begin_reading(&store->sql);
-    summaries_load_record(&store->sql, id, record);
-    pieces_unpack(&store->sql, id, folder);
-    return sql_end(&store->sql, error);
-}
-
 bool store_get(struct store *store, int64_t id, const char *path, struct error *error)
 {
     struct output_folder folder;
     struct record record;
     if (!output_folder_open(&folder, path, error))
         return false;
-    bool is_unpacked = unpack(store, id, folder.temporary, &record, error);
+    schema_begin_reading(&store->sql);
+    summaries_load_record(&store->sql, id, &record);
+    pieces_unpack(&store->sql, id, folder.temporary);
     record_free(&record);
-    return output_folder_close(&folder, is_unpacked, error);
+    return output_folder_close(&folder, sql_end(&store->sql, error), error);
 }
 
 bool store_open_run(struct store *store, int64_t id, struct run *run, struct error *error)
 {
-    struct scratch scratch;
-    struct record record = {0};
-    if (!scratch_open(&scratch, error))
-        return false;
-    AUTO_FREE char *name = stored_name(id);
-    AUTO_FREE char *path = text_format("%s/%s", scratch.path, name);
-    if (!make_directories(path, error) || !unpack(store, id, path, &record, error) ||
-        !run_open(path, run, error)) {
-        record_free(&record);
-        scratch_close(&scratch);
-        return false;
-    }
-    /* The files lack the terms that were given when the run was added. */
-    record_free(&run->record);
-    run->record = record;
-    run->has_final_record = true;
-    run->scratch = scratch;
-    free(run->name);
-    run->name = text_copy(name);
-    return true;
+    schema_begin_reading(&store->sql);
+    const bool is_open = pieces_open_run(&store->sql, id, run, error);
+    const bool is_ended = sql_end(&store->sql, error);
+    if (is_open && !is_ended)
+        run_close(run);
+    return is_open && is_ended;
 }
 
 /* ---- Writing ---- */

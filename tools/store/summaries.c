@@ -10,17 +10,11 @@
 
 /* X(column, field of the digest) */
 #define RUN_COUNTS(X) X(ranks, ranks) X(ranks_read, ranks_read) X(threads, threads) X(nodes, nodes)
-#define RUN_FIGURES(X)                         \
-    X(whole_s, whole)                          \
-    X(elapsed_s, elapsed)                      \
-    X(useful_s, useful)                        \
-    X(mpi_s, in_mpi)                           \
-    X(parallel_efficiency, parallel)           \
-    X(load_balance, load_balance)              \
-    X(communication_efficiency, communication) \
-    X(instructions, instructions)              \
-    X(cycles, cycles)                          \
-    X(peak_resident_bytes, peak_resident)
+/* X(key): the figures that are columns of the runs too, for short queries. */
+#define RUN_FIGURES(X)                                                       \
+    X(whole_s)                                                               \
+    X(elapsed_s) X(useful_s) X(mpi_s) X(parallel_efficiency) X(load_balance) \
+        X(communication_efficiency) X(instructions) X(cycles) X(peak_resident_bytes)
 #define REGION_FIGURES(X)                  \
     X(calls, calls)                        \
     X(inclusive_s, inclusive)              \
@@ -50,7 +44,7 @@ static int64_t store_run(struct sql *sql, int64_t id, const char *fingerprint,
     AUTO_FREE char *now = utc_text(clock_ns(CLOCK_REALTIME));
 #define TERM(column, key) TEXT_VALUE(terms_value(terms, key)),
 #define COUNT(column, field) digest->field ? INTEGER_VALUE(digest->field) : NO_VALUE,
-#define FIGURE(column, field) NUMBER_VALUE(digest->field),
+#define FIGURE(key) NUMBER_VALUE(figure_of(digest, #key)),
     const struct sql_value values[] = {TEXT_VALUE(now), INTEGER_VALUE(digest->ranks_read > 0),
                                        RUN_TERMS(TERM) RUN_COUNTS(COUNT) RUN_FIGURES(FIGURE)
                                            TEXT_VALUE(fingerprint)};
@@ -64,6 +58,39 @@ static int64_t store_run(struct sql *sql, int64_t id, const char *fingerprint,
     sql_run(sql, id ? update : insert, values, COUNT_OF(values));
     return sql_integer(sql, "SELECT id FROM runs WHERE fingerprint = ?",
                        VALUES(TEXT_VALUE(fingerprint)));
+}
+
+static struct figures load_figures(struct sql *sql, int64_t id)
+{
+    struct figures figures = {0};
+    struct sql_rows rows = sql_query(
+        sql, "SELECT key, unit, value, more_is_better FROM figures WHERE run_id = ? ORDER BY key",
+        VALUES(INTEGER_VALUE(id)));
+    for (const struct buffer *row = NULL; next_row(&rows, &row);)
+        add_figure(&figures, cell_text(&row[0]), cell_text(&row[1]), cell_number(&row[2]),
+                   cell_integer(&row[3]) ? MORE_IS_BETTER : LESS_IS_BETTER);
+    sql_rows_free(&rows);
+    return figures;
+}
+
+bool summaries_gain_figures(struct sql *sql, int64_t id, const struct figures *figures)
+{
+    struct sql_batch batch = {.sql = sql,
+                              .target = "figures (run_id, key, unit, value, more_is_better)"};
+    struct figures stored = load_figures(sql, id);
+    bool has_gained = false;
+    FOR_EACH (figure, figures->all) {
+        AUTO_FREE char *key = text_printable(figure->key, KEEP_LINE_BREAKS);
+        if (find_figure(&stored, key))
+            continue;
+        has_gained = true;
+        sql_batch_add(&batch, VALUES(INTEGER_VALUE(id), TEXT_VALUE(key), TEXT_VALUE(figure->unit),
+                                     NUMBER_VALUE(figure->value),
+                                     INTEGER_VALUE(figure->better == MORE_IS_BETTER)));
+    }
+    sql_batch_finish(&batch);
+    figures_free(&stored);
+    return has_gained;
 }
 
 static void store_regions(struct sql *sql, int64_t id, const struct digest *digest)
@@ -117,13 +144,14 @@ static void store_terms(struct sql *sql, int64_t id, const terms_t *terms)
 int64_t summaries_store(struct sql *sql, int64_t id, const char *fingerprint,
                         const struct digest *digest)
 {
-    static const char *const tables[] = {"regions", "terms", "records"};
+    static const char *const tables[] = {"figures", "regions", "terms", "records"};
     for (size_t i = 0; id && i < COUNT_OF(tables); i++) {
         AUTO_FREE char *statement = text_format("DELETE FROM %s WHERE run_id = ?", tables[i]);
         sql_run(sql, statement, VALUES(INTEGER_VALUE(id)));
     }
     terms_t terms = searchable_terms(&digest->record);
     id = store_run(sql, id, fingerprint, digest, &terms);
+    summaries_gain_figures(sql, id, &digest->figures);
     store_regions(sql, id, digest);
     store_terms(sql, id, &terms);
     terms_free(&terms);
@@ -160,23 +188,22 @@ void summaries_load_record(struct sql *sql, int64_t id, struct record *record)
 
 void summaries_load(struct sql *sql, int64_t id, struct digest *digest)
 {
-    *digest = (struct digest){.name = stored_name(id)};
+    *digest = (struct digest){.name = stored_name(id), .figures = load_figures(sql, id)};
+    digest->whole = figure_of(digest, "whole_s");
+    digest->elapsed = figure_of(digest, "elapsed_s");
     summaries_load_record(sql, id, &digest->record);
-    struct sql_rows rows =
-        sql_query(sql, "SELECT id" RUN_COUNTS(LISTED) RUN_FIGURES(LISTED) " FROM runs WHERE id = ?",
-                  VALUES(INTEGER_VALUE(id)));
+    struct sql_rows rows = sql_query(sql, "SELECT id" RUN_COUNTS(LISTED) " FROM runs WHERE id = ?",
+                                     VALUES(INTEGER_VALUE(id)));
 #define COUNT(column, field) digest->field = cell_integer(++cell);
-#define FIGURE(column, field) digest->field = cell_number(++cell);
     for (const struct buffer *row = NULL; next_row(&rows, &row);) {
         const struct buffer *cell = row;
         RUN_COUNTS(COUNT)
-        RUN_FIGURES(FIGURE)
     }
 #undef COUNT
-#undef FIGURE
     sql_rows_free(&rows);
     const char *tool = terms_value(&digest->record.terms, "data.tool.name");
-    digest->lacks_window = tool && !text_equal(tool, "Perigee") && !isnan(digest->in_mpi);
+    digest->lacks_window =
+        tool && !text_equal(tool, "Perigee") && !isnan(figure_of(digest, "mpi_s"));
 
     rows = sql_query(sql,
                      "SELECT name, group_name, is_mpi" REGION_FIGURES(

@@ -15,13 +15,15 @@ const searchRuns = (() => {
         status: ['running', 'completed', 'failed', 'aborted', 'killed']};
 
     /** A finite number with an optional K, M, G or T; else NaN.
-     * @param {TermKey} term @param {string} text */
-    function quantityIn(term, text) {
-        const base = term.key.startsWith('custom.') ? 1000 : 1024;
+     * @param {{key: string}} term @param {string} text */
+    function quantityIn(term, text, base = term.key.startsWith('custom.') ? 1000 : 1024) {
         const [, digits, unit = ''] = text.match(NUMBER) ?? [];
         const quantity = Number(digits) * base ** (unit ? 'KMGT'.indexOf(unit.toUpperCase()) + 1 : 0);
         return Number.isFinite(quantity) ? quantity : NaN;
     }
+
+    /** @param {string} text */
+    const withoutBlanks = text => text.replace(/^[ \t-\r]+|[ \t-\r]+$/g, '');
 
     /** @param {string} text */
     const inLowerCase = text => text.replace(/[A-Z]/g, letter => letter.toLowerCase());
@@ -57,7 +59,7 @@ const searchRuns = (() => {
         const known = termNamed(text), term = known ?? termNamed(`custom.${text}`);
         const isUsed = site.search.terms.some(([key]) => key === term?.key);
         if (!term || !(known || isUsed))
-            throw new SyntaxError('that is not a term, and no run here has it as a custom one');
+            throw new SyntaxError('that is not a term or a figure, and no run here has it as a custom one');
         if (site.search.left_out.includes(term.key) || (site.anonymised && !isUsed))
             throw new SyntaxError(`this site lacks values of ${term.key}; use perigee db search`);
         return term;
@@ -66,7 +68,7 @@ const searchRuns = (() => {
     /** @param {TermKey} term @param {string} sign @param {string} wanted
      * @returns {(value: string, type: string) => number} Below 0 for a lesser value; NaN if unordered. */
     function orderFor(term, sign, wanted) {
-        const trimmed = wanted.replace(/^[ \t-\r]+|[ \t-\r]+$/g, ''), number = quantityIn(term, trimmed);
+        const trimmed = withoutBlanks(wanted), number = quantityIn(term, trimmed);
         const isQuantity = !Number.isNaN(number), choices = CHOICES[term.type];
         const isNumeric = ['integer', 'number'].includes(term.type);
         if (isNumeric && !isQuantity)
@@ -92,13 +94,35 @@ const searchRuns = (() => {
         return value => orderOfText(value, wanted);
     }
 
+    /** @param {string} sign @param {number} order Below 0 for a lesser value; NaN if unordered. */
+    const allows = (sign, order) => sign.includes('<=>'[1 + Math.sign(order)] ?? 'neither');
+
     /** @param {TermKey} term @param {string} sign @param {string} wanted
      * @returns {(value: string, type: string) => boolean} */
     function valueTest(term, sign, wanted) {
         if (sign === '~')
             return value => inLowerCase(value).includes(inLowerCase(wanted));
         const order = orderFor(term, sign, wanted);
-        return (value, type) => sign.includes('<=>'[1 + Math.sign(order(value, type))] ?? 'neither');
+        return (value, type) => allows(sign, order(value, type));
+    }
+
+    /** A custom term of that name comes first.
+     * @param {string} name @param {string} sign @param {string} wanted
+     * @returns {((position: number) => boolean) | undefined} Nothing if it names no figure. */
+    function figureTest(name, sign, wanted) {
+        const key = name === 'finding' ? `finding.${wanted}` : name.replace(/^figure\./, '');
+        const figure = new Map(Object.entries(site.search.figures)).get(key);
+        if (!(figure || key.startsWith('finding.')) ||
+            site.search.terms.some(([term]) => term === `custom.${name}`))
+            return undefined;
+        if (name === 'finding' && sign !== '=')
+            throw new SyntaxError('a kind of finding takes = or !=');
+        if (name === 'finding')
+            return position => figure?.values[position] != null;
+        const number = quantityIn({key}, withoutBlanks(wanted), figure?.unit === 'bytes' ? 1024 : 1000);
+        if (Number.isNaN(number) || sign === '~')
+            throw new SyntaxError(`${key} is a number`);
+        return position => allows(sign, Number(figure?.values[position] ?? NaN) - number);
     }
 
     /** @param {boolean[]} isMet For each of the search's terms. @param {number} run Its position. */
@@ -121,10 +145,13 @@ const searchRuns = (() => {
             return textTest(word);
         if (sign !== '~' && /^[=<>~]/.test(rest))
             throw new SyntaxError('the signs are = != < <= > >= and ~');
-        const term = termFor(name.trim());
         // "key = value" has its blanks on both sides; in "key= value" the blank is the value's.
         const wanted = name.endsWith(' ') ? rest.replace(/^ +/, '') : rest;
-        const meets = valueTest(term, sign === '!=' ? '=' : sign, wanted);
+        const comparison = sign === '!=' ? '=' : sign;
+        const hasFigure = figureTest(name.trim(), comparison, wanted);
+        if (hasFigure)
+            return (_, position) => hasFigure(position) !== (sign === '!=');
+        const term = termFor(name.trim()), meets = valueTest(term, comparison, wanted);
         const isMet = site.search.terms.map(([key, item, type, value]) =>
             key === term.key && (term.item === null || item === term.item) && meets(value, type));
         return (_, position) => hasAny(isMet, position) !== (sign === '!=');

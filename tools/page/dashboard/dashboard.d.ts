@@ -21,10 +21,11 @@ interface RunSeries {
     input: number; timing: 'window' | 'imported' | 'record';
     ranks: number; threads: number; noise: Measures; revisions: Revision[]; changes: Change[];
 }
-/** From tools/store/search_terms.c. `runs` has the terms of each run, by position. */
+/** From tools/store/search_terms.c. `runs` has the terms of each run, and a figure its `values`, by position. */
 interface SearchData {
     dictionary: [pattern: string, type: string][];
     terms: [key: string, item: number | null, type: string, value: string][];
+    figures: Record<string, {unit: string; values: (string | null | undefined)[]}>;
     runs: number[][]; left_out: string[];
 }
 interface Dashboard {

@@ -22,7 +22,7 @@
             runs.length > 0 && runsTable(runs, true));
         }
         const box = h('input', {type: 'search', class: 'query', value: query, spellcheck: 'false',
-            'aria-label': 'Search the records', placeholder: 'Words, or conditions on any term', input() {
+            'aria-label': 'Search the records', placeholder: 'Words, or conditions on any term or figure', input() {
                 query = box.value;
                 show();
             }});

@@ -72,7 +72,7 @@ static bool digest_anew(struct store *store, const struct stored_run *stored, st
     *digest = (struct digest){0};
     if (!store_open_run(store, stored->id, &run, &ignored))
         return false;
-    const bool is_read = digest_of(&run, NULL, digest, &ignored);
+    const bool is_read = digest_of(&run, NULL, WITHOUT_TRACE, digest, &ignored);
     run_close(&run);
     return is_read;
 }

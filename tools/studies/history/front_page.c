@@ -116,7 +116,7 @@ void print_front_page(FILE *out, const struct history *history, const struct web
                              "terms", writer.terms);
     struct search_data *search = search_data_start();
     FOR_EACH (run, history->runs)
-        search_data_add_run(search, &run->digest.record);
+        search_data_add_run(search, &run->digest);
     json_object_set_new(data, "search", search_data_finish(search));
     write_page(out, (const char *const[]){"dashboard/", NULL}, data);
     json_decref(data);

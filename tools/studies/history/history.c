@@ -6,8 +6,8 @@
 double measure_of(const struct digest *digest, enum measure measure)
 {
     const double values[] = {[MEASURE_TIME] = judged_time(digest),
-                             [MEASURE_EFFICIENCY] = digest->parallel,
-                             [MEASURE_MEMORY] = digest->peak_resident};
+                             [MEASURE_EFFICIENCY] = figure_of(digest, "parallel_efficiency"),
+                             [MEASURE_MEMORY] = figure_of(digest, "peak_resident_bytes")};
     return values[measure];
 }
 

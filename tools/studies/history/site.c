@@ -20,8 +20,8 @@
 
 /* ---- Anonymising ---- */
 
-/* The column of a profile, so that a region has one name on all pages. */
-#define REGION_NAMES "name"
+/* The column of a profile, so that a region or a counter has one name on all pages. */
+#define NAME_COLUMN "name"
 
 static void anonymise_stored(struct anonymiser *anonymiser, struct stored_run *run)
 {
@@ -30,6 +30,17 @@ static void anonymise_stored(struct anonymiser *anonymiser, struct stored_run *r
     free(run->name);
     run->name = NULL;
     *run->revision = *run->machine = '\0';
+}
+
+/* Only a counter's key has a name that is not Perigee's own. */
+static void anonymise_figure(struct anonymiser *anonymiser, char **key)
+{
+    if (!text_starts_with(*key, COUNTER_PREFIX))
+        return;
+    AUTO_FREE char *name = text_copy(*key + strlen(COUNTER_PREFIX));
+    anonymise_name(anonymiser, NAME_COLUMN, &name);
+    free(*key);
+    *key = text_format(COUNTER_PREFIX "%s", name);
 }
 
 static void anonymise_digest(struct anonymiser *anonymiser, struct index *machines,
@@ -42,8 +53,10 @@ static void anonymise_digest(struct anonymiser *anonymiser, struct index *machin
     terms_take(&digest->record.terms, "system.machine", number);
     free(digest->name);
     digest->name = NULL;
+    FOR_EACH (figure, digest->figures.all)
+        anonymise_figure(anonymiser, &figure->key);
     FOR_EACH (region, digest->regions) {
-        anonymise_name(anonymiser, REGION_NAMES, &region->name);
+        anonymise_name(anonymiser, NAME_COLUMN, &region->name);
         anonymise_name(anonymiser, "group", &region->group);
     }
 }
@@ -64,7 +77,7 @@ void site_anonymise(struct website *site, stored_runs_t *runs, struct history *h
         series->machine = terms_value(&series->first->digest.record.terms, "system.machine");
         FOR_EACH (change, series->changes)
             FOR_EACH (cause, change->causes)
-                anonymise_name(anonymiser, REGION_NAMES, &cause->region);
+                anonymise_name(anonymiser, NAME_COLUMN, &cause->region);
     }
     index_free(&machines);
 }

@@ -30,8 +30,9 @@ static bool look_closer(struct study_run *counted, const char *focus, struct err
     if (counted->has_teams)
         counted->workers = use->useful.ranks;
     else
-        counted->transfer =
-            communication_factors_of(&overview, counted->digest.communication).transfer;
+        counted->transfer = communication_factors_of(
+                                &overview, figure_of(&counted->digest, "communication_efficiency"))
+                                .transfer;
     overview_free(&overview);
     run_close(&run);
     return true;
@@ -68,7 +69,7 @@ static bool add_run(struct study_runs *runs, const char *name, const char *focus
 {
     struct digest digest;
     /* A run that failed need not have reached the focus. */
-    if (!digest_read(name, focus, &digest, error) && !bad_status_of(&digest)) {
+    if (!digest_read(name, focus, WITHOUT_TRACE, &digest, error) && !bad_status_of(&digest)) {
         digest_free(&digest);
         return strstr(error->text, name) ? false : fail(error, "%s: %s", name, error->text);
     }

@@ -35,10 +35,10 @@ const struct study_row part_rows[PART_COUNT] = {
 static void add_to_size(struct study_size *size, const struct study_run *run)
 {
     const struct digest *digest = &run->digest;
-    double useful = digest->parallel * digest->elapsed;
-    double most_useful = digest->communication * digest->elapsed;
+    double useful = figure_of(digest, "parallel_efficiency") * digest->elapsed;
+    double most_useful = figure_of(digest, "communication_efficiency") * digest->elapsed;
     if (run->workers == 1 && isnan(useful)) /* a serial build, as the base of the study */
-        useful = most_useful = digest->useful;
+        useful = most_useful = figure_of(digest, "useful_s");
     if (has_threads(run) && !run->has_teams)
         useful = most_useful = NAN;
     moments_add(&size->elapsed, judged_time(digest));
@@ -46,9 +46,9 @@ static void add_to_size(struct study_size *size, const struct study_run *run)
     size->useful += weight * (useful - size->useful);
     size->most_useful += weight * (most_useful - size->most_useful);
     size->on_ideal_network += weight * (run->transfer * digest->elapsed - size->on_ideal_network);
-    size->outside_mpi += weight * (digest->useful - size->outside_mpi);
-    size->instructions += weight * (digest->instructions - size->instructions);
-    size->cycles += weight * (digest->cycles - size->cycles);
+    size->outside_mpi += weight * (figure_of(digest, "useful_s") - size->outside_mpi);
+    size->instructions += weight * (figure_of(digest, "instructions") - size->instructions);
+    size->cycles += weight * (figure_of(digest, "cycles") - size->cycles);
 }
 
 static void add_sizes(struct study *study)
