@@ -270,10 +270,12 @@ def test_damaged_cube4(name, change, cause):
     assert cause in refusal(tar(members))
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("start", ["", "\r\n"], ids=["plain", "blank line"])
 @pytest.mark.parametrize("name", TEXT_FILES)
-def test_a_file_from_windows_reads_the_same(name):
-    edited = b"\xef\xbb\xbf\r\n" + (DATA / name).read_bytes().replace(b"\n", b" \r\n\r\n")
-    assert imported(edited, "edited").table() == imported(DATA / name).table()
+def test_a_file_from_windows_reads_the_same(name, start, encoding):
+    edited = start + (DATA / name).read_text().replace("\n", " \r\n\r\n")
+    assert imported(edited.encode(encoding), "edited").table() == imported(DATA / name).table()
 
 
 @pytest.mark.parametrize("name, old, new, cause", [

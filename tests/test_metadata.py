@@ -50,13 +50,19 @@ SAVINGS = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "utf-16": lambda text: text.encode("utf-16"),
-    "utf-16-be": lambda text: text.encode("utf-16-be"),
+    "utf-16-be": lambda text: ("\ufeff" + text).encode("utf-16-be"),
     "blank lines": lambda text: ("\n \n" + text.replace("\n", "\n\n")).encode(),
     "prefix": lambda text: text.replace("tau:", "t:").replace(":tau", ":t")
     .replace("peri:", "").replace(":peri", "").encode(),
     "pasted": lambda text: text.replace("mesh ", "mesh\xa0")
     .replace("y Size", "y\xa0Size").encode(),
-    "gzip": lambda text: gzip.compress(text.encode())}
+    "declared latin-1": lambda text: text.replace("UTF-8", "ISO-8859-1")
+    .encode("latin-1" if "UTF-8" in text else "utf-8"),
+    "a mark overrules the declaration": lambda text: text.replace("UTF-8", "ISO-8859-1")
+    .encode("utf-8-sig"),
+    "gzip": lambda text: gzip.compress(text.encode()),
+    "gzip in two members": lambda text: gzip.compress(text[:9].encode())
+    + gzip.compress(text[9:].encode())}
 
 
 def custom(run, rank=""):
@@ -135,6 +141,9 @@ def test_merge_takes_files_as_people_save_them(record, kind):  # noqa: F811
     (b"a=1\n\nno sign\n", "line 3: 'no sign' is not"), (b"a=1\r\nrun.processes=x", "line 2: run.p"),
     (b"a=1\nb=\xe9\n", "line 2: not valid UTF-8"), (b"", "empty"), (b"# a\n", "no terms"),
     (b"a=1\n\0\0", "line 2: a NUL"), (b"\n<html/>", "line 2: <html> is neither"),
+    ("a=1".encode("utf-16-le"), "line 1: a NUL byte; if this is text, save it as UTF-8"),
+    ("a=1\nb=2".encode("utf-16")[:-1], "line 2: not valid UTF-8 or UTF-16"),
+    ("a=1\nb=\ud800c".encode("utf-16", "surrogatepass"), "line 2: not valid UTF-8 or UTF-16"),
     (TAU_FILE.replace("</tau:value>", "", 1).encode(), "line 4"),
     (TAU_FILE.replace("<tau:name>CPU MHz</tau:name>", "").encode(), "line 6: an attribute has no")],
     ids=lambda value: value if isinstance(value, str) else "")

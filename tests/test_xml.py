@@ -6,7 +6,7 @@ import pytest
 
 from db_support import make_run
 from record_support import valid_xml
-from support import BUILD, PERIGEE, ROOT, Run, execute, link_flags, messages, perigee
+from support import BUILD, PERIGEE, Run, execute, link_flags, messages, perigee
 
 CUBE = (Path(__file__).parent / "data/import/wave.cube").read_text()
 SONAMES = {"libxml2.so.2", "libxml2.so.16"}
@@ -70,13 +70,3 @@ def test_the_record_is_written_on_a_node_with_the_other_soname(compiled):
     Path("lib", other).symlink_to(real)
     assert messages(execute(program, env={**env, "PERIGEE_OUTPUT": "run"})) == []
     assert valid_xml().get("complete") == "true"
-
-
-def test_libcs_iconv_is_used_though_a_prefix_holds_another():
-    Path("iconv.h").write_text("#include <stddef.h>\n#define _LIBICONV_VERSION 0x0112\n" + "".join(
-        f"#define {name} lib{name}\n" for name in ("iconv_t", "iconv_open", "iconv", "iconv_close"))
-        + "typedef void *iconv_t; iconv_t iconv_open(); size_t iconv(); int iconv_close();\n")
-    execute("gcc", "-std=gnu11", "-c", "-isystem", ".", f"-I{ROOT}/lib", f"-I{ROOT}/tools",
-            ROOT / "tools/import/text_encoding.c")
-    assert re.findall(r"\w*iconv\w*", execute("nm", "-u", "text_encoding.o").stdout) == [
-        "iconv", "iconv_close", "iconv_open"]

@@ -2,6 +2,7 @@
 #include "commands/commands.h"
 #include "config.h"
 #include "metadata/secrets.h"
+#include "store/store.h"
 #include "support/error.h"
 
 #include <errno.h>
@@ -13,6 +14,8 @@ static const struct command *const commands[] = {
     &watch_command,   &recover_command, &doctor_command, &cc_command,        &import_command,
     &compare_command, &scaling_command, &db_command,     &dashboard_command,
 };
+
+static const struct run_source *const run_sources[] = {&stored_run_source, NULL};
 
 static void print_help(FILE *out)
 {
@@ -56,6 +59,7 @@ static int dispatch(int count, char **words)
 
 int main(int argc, char **argv)
 {
+    run_use_sources(run_sources);
     int status = dispatch(argc - 1, argv + 1);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;

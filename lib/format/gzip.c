@@ -1,6 +1,7 @@
 #include "format/gzip.h"
 
 #define ZLIB_CONST
+#include <string.h>
 #include <zlib.h>
 
 enum {
@@ -14,18 +15,22 @@ static size_t plausible_size(size_t packed_size)
     return ((size_t)16 << 20) + 100 * packed_size;
 }
 
+static size_t bytes_left(const z_stream *stream, const struct buffer *input)
+{
+    return input->length - (size_t)((const char *)stream->next_in - input->bytes);
+}
+
 /* zlib counts in 32 bits, so a large buffer passes in steps. */
 static int pump(z_stream *stream, int (*step)(z_stream *, int), int last_flush,
                 const struct buffer *input, struct buffer *output)
 {
-    size_t left = input->length - stream->total_in;
+    size_t left = bytes_left(stream, input);
     size_t room = LESSER(GREATER(input->length, output->length) + 4096, STEP);
-    stream->next_in = (const Bytef *)input->bytes + stream->total_in;
     stream->avail_in = (uInt)LESSER(left, STEP);
     stream->next_out = (Bytef *)buffer_reserve(output, room);
     stream->avail_out = (uInt)room;
     int status = step(stream, left <= STEP ? last_flush : Z_NO_FLUSH);
-    output->length = stream->total_out;
+    output->length += room - stream->avail_out;
     output->bytes[output->length] = '\0';
     return status;
 }
@@ -49,7 +54,7 @@ static struct buffer pack_with(const struct buffer *text, int strategy)
     /* A small window is quicker to clear, and a low level quicker on a huge profile. */
     bool is_small = text->length < 1 << 13;
     int level = text->length < 1 << 20 ? Z_BEST_COMPRESSION : 3;
-    z_stream stream = {0};
+    z_stream stream = {.next_in = (const Bytef *)text->bytes};
     if (deflateInit2(&stream, level, Z_DEFLATED, GZIP_WRAPPER + (is_small ? 13 : MAX_WBITS),
                      is_small ? 6 : 8, strategy) != Z_OK)
         out_of_memory();
@@ -73,21 +78,24 @@ struct buffer gzip_pack(const struct buffer *text)
     return pack_with(text, Z_HUFFMAN_ONLY);
 }
 
-bool gzip_unpack(const struct buffer *packed, size_t limit, struct buffer *text,
-                 struct error *error)
+static bool starts_a_member(const void *bytes, size_t length)
 {
-    if (packed->length == 0)
-        return fail(error, "truncated: the file is empty");
-    if (packed->bytes[0] != '\x1f')
-        return fail(error, "corrupt: not in gzip format");
+    return length >= 2 && memcmp(bytes, "\x1f\x8b", 2) == 0;
+}
 
-    z_stream stream = {0};
+static bool inflate_all(const struct buffer *packed, size_t limit, bool may_have_several_members,
+                        struct buffer *text, struct error *error)
+{
+    z_stream stream = {.next_in = (const Bytef *)packed->bytes};
     if (inflateInit2(&stream, GZIP_WRAPPER + MAX_WBITS) != Z_OK)
         out_of_memory();
-    limit = LESSER(limit, plausible_size(packed->length));
     int status = Z_OK;
-    while (status == Z_OK && text->length <= limit)
+    while (status == Z_OK && text->length <= limit) {
         status = pump(&stream, inflate, Z_NO_FLUSH, packed, text);
+        if (status == Z_STREAM_END && may_have_several_members &&
+            starts_a_member(stream.next_in, bytes_left(&stream, packed)))
+            status = inflateReset(&stream);
+    }
 
     bool is_whole = true;
     if (text->length > limit)
@@ -96,8 +104,27 @@ bool gzip_unpack(const struct buffer *packed, size_t limit, struct buffer *text,
         is_whole = fail(error, "truncated: the compressed data ends early");
     else if (status != Z_STREAM_END)
         is_whole = fail(error, "corrupt: %s", stream.msg ? stream.msg : zError(status));
-    else if (stream.total_in != packed->length)
+    else if (bytes_left(&stream, packed))
         is_whole = fail(error, "corrupt: bytes follow the compressed data");
     inflateEnd(&stream);
     return is_whole;
+}
+
+bool gzip_unpack(const struct buffer *packed, size_t limit, struct buffer *text,
+                 struct error *error)
+{
+    if (packed->length == 0)
+        return fail(error, "truncated: the file is empty");
+    if (packed->bytes[0] != '\x1f')
+        return fail(error, "corrupt: not in gzip format");
+    return inflate_all(packed, LESSER(limit, plausible_size(packed->length)), false, text, error);
+}
+
+bool gzip_unpack_foreign(const struct buffer *bytes, size_t limit, struct buffer *plain,
+                         struct error *error)
+{
+    if (starts_a_member(bytes->bytes, bytes->length))
+        return inflate_all(bytes, limit, true, plain, error);
+    buffer_add_bytes(plain, bytes->length ? bytes->bytes : "", bytes->length);
+    return true;
 }

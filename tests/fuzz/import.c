@@ -1,12 +1,12 @@
 /* Other tools' profiles: every importer gets each input, whether it would recognise it or not. */
+#include "formats/format.h"
 #include "fuzz.h"
-#include "import/importer.h"
 
-static void try_importer(const struct buffer *bytes, const struct importer *importer)
+static void try_importer(const struct buffer *bytes, const struct format *format)
 {
     struct import *import = import_start();
     struct error error;
-    if (import_bytes("input", bytes, importer, import, &error) && import_finish(import, &error))
+    if (import_bytes("input", bytes, format, import, &error) && import_finish(import, &error))
         for (size_t i = 0; import_profile(import, i); i++)
             use_profile(import_profile(import, i));
     import_free(import);
@@ -16,8 +16,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct buffer bytes = buffer_from(data, size);
     try_importer(&bytes, NULL);
-    for (size_t i = 0; importer_at(i); i++)
-        try_importer(&bytes, importer_at(i));
+    FOR_EACH_FORMAT (format)
+        if (format->read)
+            try_importer(&bytes, format);
     free(bytes.bytes);
     return 0;
 }

@@ -1,6 +1,6 @@
 /* The files of `perigee metadata --merge`: encodings, key=value lines, TAU's XML and PERI XML. */
+#include "formats/term_files.h"
 #include "fuzz.h"
-#include "import/term_files.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,6 +1,7 @@
 #include "commands/commands.h"
 
 #include "document/terminal.h"
+#include "formats/format.h"
 #include "metadata/secrets.h"
 
 #include <ctype.h>
@@ -198,17 +199,18 @@ static const char *format_by_suffix(const char *path)
 {
     static const struct {
         const char *suffix, *format;
-    } formats[] = {
-        {".html", "html"},     {".htm", "html"},         {".json", "json"},
-        {".csv", "csv"},       {".md", "markdown"},      {".markdown", "markdown"},
-        {".folded", "folded"}, {".pftrace", "perfetto"}, {".perfetto-trace", "perfetto"},
-        {".xml", "xml"},
+    } documents[] = {
+        {".html", "html"},         {".htm", "html"}, {".md", "markdown"},
+        {".markdown", "markdown"}, {".xml", "xml"},
     };
     const char *suffix = path ? strrchr(base_name(path), '.') : NULL;
-    for (size_t i = 0; suffix && i < COUNT_OF(formats); i++)
-        if (strcasecmp(suffix, formats[i].suffix) == 0)
-            return formats[i].format;
-    return NULL;
+    if (!suffix)
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(documents); i++)
+        if (strcasecmp(suffix, documents[i].suffix) == 0)
+            return documents[i].format;
+    const struct format *format = format_with_suffix(suffix);
+    return format ? format->name : NULL;
 }
 
 /* Without --format, the suffix of the output chooses one. */

@@ -2,7 +2,7 @@
 
 #include "commands/values.h"
 #include "document/page.h"
-#include "import/text_encoding.h"
+#include "formats/input.h"
 #include "studies/history/site.h"
 #include "support/files.h"
 
@@ -13,11 +13,12 @@
 /* `path` may be NULL. */
 static bool read_order(const char *path, struct index *listed, struct error *error)
 {
-    struct buffer bytes = {0}, text = {0};
-    bool is_read =
-        !path || (file_read(path, LARGEST_ORDER, &bytes, error) &&
-                  (decode_text(&bytes, &text, error) || fail(error, "%s: %s", path, error->text)));
-    strings_t lines = text_split(is_read ? text.bytes : NULL, "\r\n");
+    struct buffer bytes = {0};
+    bool is_read = !path || file_read(path, LARGEST_ORDER, &bytes, error);
+    struct buffer text = decode_text(&bytes);
+    if (path && is_read)
+        is_read = check_text(&text, error) || fail(error, "%s: %s", path, error->text);
+    strings_t lines = text_split(is_read ? text.bytes : NULL, "\n");
     FOR_EACH (line, lines)
         index_add_text(listed, *line);
     strings_free(&lines);

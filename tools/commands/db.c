@@ -1,7 +1,7 @@
 #include "commands/commands.h"
 
 #include "commands/values.h"
-#include "import/term_files.h"
+#include "formats/term_files.h"
 #include "store/listing.h"
 #include "store/packing_list.h"
 #include "system/output.h"

@@ -1,15 +1,15 @@
 #include "commands/commands.h"
 
 #include "commands/values.h"
-#include "import/importer.h"
+#include "formats/format.h"
 #include "support/units.h"
 
 #include <stdio.h>
 
-static bool import_run(struct import *import, const char *path, const struct importer *importer,
+static bool import_run(struct import *import, const char *path, const struct format *format,
                        const char *run, struct error *error)
 {
-    return import_path(path, importer, import, error) &&
+    return import_path(path, format, import, error) &&
            (import_finish(import, error) || fail(error, "%s: %s", path, error->text)) &&
            import_write(import, run, error);
 }
@@ -29,17 +29,17 @@ static void say_result(struct import *import, const char *run)
 static int import_main(const struct arguments *arguments)
 {
     const char *run = option_value(arguments, "output");
-    const char *format = option_value(arguments, "from");
-    const struct importer *importer = format ? importer_named(format) : NULL;
-    AUTO_FREE char *formats = importer_names("|");
-    if (format && !importer)
-        return wrong_value(arguments, "from", formats);
+    const char *name = option_value(arguments, "from");
+    const struct format *format = format_named(name);
+    AUTO_FREE char *names = import_format_names("|");
+    if (name && !(format && format->read))
+        return wrong_value(arguments, "from", names);
     if (!check_output_folder(arguments, "import"))
         return EXIT_USAGE;
 
     struct import *import = import_start();
     struct error error;
-    bool is_imported = import_run(import, operand(arguments, 0), importer, run, &error);
+    bool is_imported = import_run(import, operand(arguments, 0), format, run, &error);
     if (is_imported)
         say_result(import, run);
     import_free(import);
@@ -48,8 +48,8 @@ static int import_main(const struct arguments *arguments)
 
 static void explain_formats(void)
 {
-    AUTO_FREE char *formats = importer_names(", ");
-    printf("The formats are %s.\n", formats);
+    AUTO_FREE char *names = import_format_names(", ");
+    printf("The formats are %s.\n", names);
 }
 
 static const struct command_option options[] = {

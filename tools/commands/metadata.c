@@ -2,7 +2,7 @@
 
 #include "commands/values.h"
 #include "format/record_xml.h"
-#include "import/term_files.h"
+#include "formats/term_files.h"
 #include "model/edit.h"
 #include "render/record_text.h"
 #include "system/output.h"

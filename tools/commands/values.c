@@ -58,13 +58,17 @@ bool check_output_folder(const struct arguments *arguments, const char *what)
            !usage_error(arguments, "%s writes many files, so it needs -o FOLDER", what);
 }
 
+bool check_output_is_no_terminal(const struct arguments *arguments)
+{
+    return !goes_to_standard_output(arguments) || !isatty(STDOUT_FILENO) ||
+           !usage_error(arguments, "--format %s is no use on a terminal, so it needs -o FILE",
+                        option_value(arguments, "format"));
+}
+
 bool check_output_file(const struct arguments *arguments)
 {
-    const char *format = option_value(arguments, "format");
-    return !text_is_one_of(format, "html perfetto") || !goes_to_standard_output(arguments) ||
-           !isatty(STDOUT_FILENO) ||
-           !usage_error(arguments, "--format %s is no use on a terminal, so it needs -o FILE",
-                        format);
+    return !text_equal(option_value(arguments, "format"), "html") ||
+           check_output_is_no_terminal(arguments);
 }
 
 void use_database_option(const struct arguments *arguments)

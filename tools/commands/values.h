@@ -15,7 +15,9 @@ bool read_top_option(const struct arguments *arguments, size_t *top);
 
 /* False after a usage error, if -o does not name the folder that `what` writes. */
 bool check_output_folder(const struct arguments *arguments, const char *what);
-/* False after a usage error, if a --format that is not for reading would go to a terminal. */
+/* False after a usage error, if the output would go to a terminal. */
+bool check_output_is_no_terminal(const struct arguments *arguments);
+/* The same, but only for --format html. */
 bool check_output_file(const struct arguments *arguments);
 
 /* Makes --db, if it was given, the database of store_open(NULL) and of the runs named db:ID. */

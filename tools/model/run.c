@@ -4,7 +4,6 @@
 #include "format/run_record.h"
 #include "model/code_names.h"
 #include "model/read_ahead.h"
-#include "store/store.h"
 #include "support/system.h"
 #include "support/units.h"
 
@@ -88,19 +87,8 @@ static void read_stored_record(struct run *run)
     ARRAY_FREE(described);
 }
 
-static bool open_stored(int64_t id, struct run *run, struct error *error)
+static bool open_directory(const char *path, struct run *run, struct error *error)
 {
-    struct store *store = store_open(NULL, STORE_READING, error);
-    bool is_open = store && store_open_run(store, id, run, error);
-    store_close(store);
-    return is_open;
-}
-
-bool run_open(const char *path, struct run *run, struct error *error)
-{
-    int64_t id;
-    if (parse_stored_name(path, &id))
-        return open_stored(id, run, error);
     *run = (struct run){.path = path ? directory_named(path, error) : newest_run(error)};
     if (!run->path)
         return false;
@@ -118,6 +106,21 @@ bool run_open(const char *path, struct run *run, struct error *error)
     if (!sites_load(&run->sites, run->path, &problem))
         strings_add(&run->problems, problem.text);
     return true;
+}
+
+static const struct run_source *const *known_sources;
+
+void run_use_sources(const struct run_source *const *sources)
+{
+    known_sources = sources;
+}
+
+bool run_open(const char *name, struct run *run, struct error *error)
+{
+    for (const struct run_source *const *source = known_sources; source && *source; source++)
+        if (name && (*source)->recognises(name))
+            return (*source)->open(name, run, error);
+    return open_directory(name, run, error);
 }
 
 void run_close(struct run *run)

@@ -23,9 +23,19 @@ struct run {
     const char *record_problem; /* why run.xml, which is there, cannot be read; or NULL */
 };
 
-/* `path` is a run directory, a file in one, or db:ID for a run in the user's database; NULL for the
- * newest run in the working directory. After a failure there is nothing to close. */
-bool run_open(const char *path, struct run *run, struct error *error);
+/* A kind of place that holds runs, other than a directory. */
+struct run_source {
+    bool (*recognises)(const char *name);
+    /* As run_open(). What it unpacks goes into the run's scratch. */
+    bool (*open)(const char *name, struct run *run, struct error *error);
+};
+
+/* Those that run_open() tries, in order and up to a NULL. The list must last. */
+void run_use_sources(const struct run_source *const *sources);
+
+/* A `name` that no source recognises is a run directory or a file in one, and NULL is the newest
+ * run in the working directory. After a failure there is nothing to close. */
+bool run_open(const char *name, struct run *run, struct error *error);
 void run_close(struct run *run);
 
 /* Visits each rank that can be read, in order, and then the extra processes. */

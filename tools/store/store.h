@@ -19,6 +19,8 @@ const char *store_name(const struct store *store);
 /* A stored run is named "db:ID". */
 char *stored_name(int64_t id);
 bool parse_stored_name(const char *name, int64_t *id);
+/* Opens runs by such names, in the user's database. */
+extern const struct run_source stored_run_source;
 
 struct stored_run {
     int64_t id;

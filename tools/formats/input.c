@@ -1,0 +1,161 @@
+#include "formats/input.h"
+
+#include "format/xml_reader.h"
+
+#include <libxml/encoding.h>
+#include <math.h>
+#include <string.h>
+
+/* ---- Text ---- */
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NOT_UTF8 '\xff'
+
+/* Files that were joined have a mark in the middle too. */
+static struct buffer without_marks_and_returns(const char *bytes, size_t length)
+{
+    struct buffer text = {0};
+    char *out = buffer_reserve(&text, length);
+    for (size_t i = 0; i < length; i++) {
+        if (bytes[i] == *BYTE_ORDER_MARK && text_starts_with(bytes + i, BYTE_ORDER_MARK))
+            i += strlen(BYTE_ORDER_MARK) - 1;
+        else if (bytes[i] != '\r' || bytes[i + 1] != '\n')
+            *out++ = bytes[i] == '\r' ? '\n' : bytes[i];
+    }
+    *out = '\0';
+    text.length = (size_t)(out - text.bytes);
+    return text;
+}
+
+struct buffer decode_text(const struct buffer *bytes)
+{
+    const xmlChar *start = (const xmlChar *)bytes->bytes;
+    xmlCharEncodingHandler *decoder =
+        xmlGetCharEncodingHandler(xmlDetectCharEncoding(start, (int)bytes->length));
+    if (!decoder) /* UTF-8 needs none */
+        return without_marks_and_returns(bytes->bytes, bytes->length);
+
+    xmlBuffer *in = xmlBufferCreate(), *out = xmlBufferCreate();
+    if (!in || !out || xmlBufferAdd(in, start, (int)bytes->length))
+        out_of_memory();
+    xmlSetStructuredErrorFunc(&(struct error){0}, xml_keep_error); /* or libxml2 prints them */
+    while (xmlCharEncInFunc(decoder, out, in) > 0)
+        continue;
+    xmlSetStructuredErrorFunc(NULL, NULL);
+    struct buffer text = without_marks_and_returns((const char *)xmlBufferContent(out),
+                                                   (size_t)xmlBufferLength(out));
+    if (xmlBufferLength(in))
+        buffer_add_char(&text, NOT_UTF8);
+    xmlBufferFree(in);
+    xmlBufferFree(out);
+    xmlCharEncCloseFunc(decoder);
+    return text;
+}
+
+bool check_text(const struct buffer *text, struct error *error)
+{
+    for (size_t at = 0, line = 1, length; at < text->length; at += length) {
+        uint32_t character;
+        length = utf8_decode(text->bytes + at, &character);
+        if (!length)
+            return fail(error, "line %zu: not valid UTF-8 or UTF-16; save the file as UTF-8", line);
+        if (!character)
+            return fail(error, "line %zu: a NUL byte; if this is text, save it as UTF-8", line);
+        line += character == '\n';
+    }
+    return text->length || fail(error, "the file is empty");
+}
+
+/* ---- Lines ---- */
+
+char *lines_next(struct line_reader *lines)
+{
+    while (*lines->rest) {
+        const char *start = lines->rest;
+        size_t length = strcspn(start, "\n");
+        lines->rest += length + (start[length] != '\0');
+        lines->number++;
+        while (length && strchr(" \t\r\f\v", start[length - 1]))
+            length--;
+        if (length) {
+            lines->line.length = 0;
+            buffer_add_bytes(&lines->line, start, length);
+            return lines->line.bytes;
+        }
+    }
+    return NULL;
+}
+
+bool lines_fail(const struct line_reader *lines, struct error *error, const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    AUTO_FREE char *cause = text_vformat(pattern, arguments);
+    va_end(arguments);
+    return fail(error, "line %zu: %s", GREATER(lines->number, 1), cause);
+}
+
+void lines_free(struct line_reader *lines)
+{
+    free(lines->line.bytes);
+}
+
+/* ---- Fields ---- */
+
+#define BLANKS " \t\f"
+
+enum {
+    NUMBER_LIMIT = 64,
+    NAME_LIMIT = 4096
+};
+
+char *fields_rest(char *row)
+{
+    return row + strspn(row, BLANKS);
+}
+
+char *field_word(char **row)
+{
+    char *word = fields_rest(*row), *end = word + strcspn(word, BLANKS);
+    *row = *end ? end + 1 : end;
+    *end = '\0';
+    return word;
+}
+
+/* Copies the next field, or nothing if it is too long for a number, and returns its end. */
+static char *peek(char *row, char copy[NUMBER_LIMIT])
+{
+    char *word = fields_rest(row);
+    size_t length = strcspn(word, BLANKS), kept = length < NUMBER_LIMIT ? length : 0;
+    memcpy(copy, word, kept);
+    copy[kept] = '\0';
+    return word + length;
+}
+
+bool field_count(char **row, uint64_t *count)
+{
+    char word[NUMBER_LIMIT];
+    char *end = peek(*row, word);
+    if (!parse_unsigned(word, count))
+        return false;
+    *row = end;
+    return true;
+}
+
+bool field_number(char **row, double *number)
+{
+    char word[NUMBER_LIMIT];
+    char *end = peek(*row, word);
+    if (!parse_number(word, number) || !isfinite(*number) || *number < 0)
+        return false;
+    *row = end;
+    return true;
+}
+
+char *bounded_name(const char *name)
+{
+    size_t length = strnlen(name, NAME_LIMIT);
+    while (length && (name[length] & 0xc0) == 0x80)
+        length--;
+    return text_copy_bytes(name, length);
+}

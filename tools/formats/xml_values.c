@@ -1,0 +1,79 @@
+#include "formats/xml_values.h"
+
+#include "formats/input.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Puts blank lines that come before the declaration after it, which keeps the line numbers. */
+static void move_declaration_first(char *text)
+{
+    const size_t blanks = strspn(text, " \t\n");
+    const char *start = text + blanks;
+    const char *end = text_starts_with(start, "<?xml") ? strstr(start, "?>") : NULL;
+    if (!end)
+        return;
+    const size_t length = (size_t)(end - start) + strlen("?>");
+    AUTO_FREE char *lines = text_copy_bytes(text, blanks);
+    memmove(text, start, length);
+    memcpy(text + length, lines, blanks);
+}
+
+xmlDoc *import_parse_xml(const struct buffer *bytes, struct error *error)
+{
+    if (text_starts_with(bytes->bytes, "<?xml"))
+        return xml_parse(bytes, NULL, error);
+    struct buffer text = decode_text(bytes);
+    move_declaration_first(text.bytes);
+    xmlDoc *document = xml_parse(&text, "UTF-8", error);
+    free(text.bytes);
+    return document;
+}
+
+bool xml_root_is(const struct buffer *text, const char *name)
+{
+    const char *at = text->bytes + strspn(text->bytes, " \t\n");
+    while (text_starts_with(at, "<?") || text_starts_with(at, "<!")) {
+        at = strstr(at, text_starts_with(at, "<!--") ? "-->" : ">");
+        if (!at)
+            return false;
+        at += strcspn(at, "<");
+    }
+    return *at == '<' && text_starts_with(at + 1, name) && strchr(" \t\n>/", at[1 + strlen(name)]);
+}
+
+char *xml_value(xmlNode *element, const char *name)
+{
+    AUTO_FREE char *text = name ? xml_property(element, name) : xml_content(element);
+    if (!text && name && element)
+        text = xml_content(xml_child(element, name));
+    return text_copy(text ? text_trim(text) : "");
+}
+
+static bool refuse(xmlNode *element, const char *name, const char *text, const char *expected,
+                   struct error *error)
+{
+    return xml_fail(error, element, "the %s of <%s> is \"%.40s\", not %s", name ? name : "text",
+                    xml_name(element), text, expected);
+}
+
+bool xml_number(xmlNode *element, const char *name, double *number, struct error *error)
+{
+    AUTO_FREE char *text = xml_value(element, name);
+    return (parse_number(text, number) && isfinite(*number)) ||
+           refuse(element, name, text, "a number", error);
+}
+
+bool xml_count(xmlNode *element, const char *name, uint64_t *count, struct error *error)
+{
+    AUTO_FREE char *text = xml_value(element, name);
+    return (parse_unsigned(text, count) && *count <= UINT32_MAX) ||
+           refuse(element, name, text, "a whole number below 2^32", error);
+}
+
+xmlNode *xml_next_named(xmlNode *element, const char *name)
+{
+    while (element && !text_equal(xml_name(element), name))
+        element = xmlNextElementSibling(element);
+    return element;
+}
