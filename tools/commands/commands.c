@@ -308,6 +308,15 @@ const char *option_value(const struct arguments *arguments, const char *name)
     return value || !option ? value : option->fallback;
 }
 
+strings_t option_values(const struct arguments *arguments, const char *name)
+{
+    strings_t values = {0};
+    FOR_EACH (given, arguments->options)
+        if (text_equal(given->option->name, name))
+            strings_add(&values, given->value);
+    return values;
+}
+
 bool option_is_set(const struct arguments *arguments, const char *name)
 {
     return given_value(arguments, name) != NULL;

@@ -63,6 +63,8 @@ int command_main(const struct command *command, char **words);
 
 /* The last value given, else the default, else NULL. A flag's value is "on". */
 const char *option_value(const struct arguments *arguments, const char *name);
+/* All that were given, in order. The caller frees them. */
+strings_t option_values(const struct arguments *arguments, const char *name);
 /* Whether it was given. */
 bool option_is_set(const struct arguments *arguments, const char *name);
 /* NULL if there are too few. */
