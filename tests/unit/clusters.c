@@ -1,8 +1,8 @@
 /* How often noise is split into clusters, and how often planted groups are found. */
 #include "unit.h"
 
-#include "mining/separation.h"
 #include "numerics/kmeans.h"
+#include "topics/clusters/separation.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -12,35 +12,25 @@ static void add_to_topics(struct overview *overview, const struct profile *whole
         view_nodes[i] = -1;
     FOR_EACH (node, paths->profile->nodes)
         view_nodes[node->origin] = node - paths->profile->nodes.items;
-    const struct topic_rank rank = {overview->run, &overview->request.selection, whole, paths,
-                                    view_nodes};
+    const struct topic_rank rank = {overview, overview->run, &overview->request.selection,
+                                    whole,    paths,         view_nodes};
     for (size_t i = 0; i < TOPIC_COUNT; i++)
-        if (topics[i]->add)
+        if (overview->is_gathered[i] && topics[i]->add)
             topics[i]->add(overview->topics[i], &rank);
 }
 
 static void add_view(struct overview *overview, const struct profile *whole, struct profile *view)
 {
-    unsigned parts = overview->request.parts;
     struct summary *summary = &overview->summary;
     overhead_add(&overview->overhead, summary, view);
     if (overview->request.selection.compensates)
         compensate(view);
     struct rank_paths rank = rank_paths_of(summary, view);
     summary_add_paths(summary, &rank);
-    if (parts & WITH_GROUPS)
-        groups_add(&overview->groups, summary, &rank);
-    if (parts & WITH_PHASES)
-        phases_add(&overview->phases, summary, &rank);
-    if (parts & WITH_RANKS)
+    if (overview->has_rank_table)
         rank_table_add(&overview->ranks, &rank);
-    if (parts & WITH_TOPICS)
-        add_to_topics(overview, whole, &rank);
+    add_to_topics(overview, whole, &rank);
     rank_paths_free(&rank);
-    if (parts & WITH_EVENTS)
-        event_sums_add(&overview->events, view);
-    if (parts & WITH_TRAFFIC)
-        traffic_add(&overview->traffic, &overview->run->sites, view);
 }
 
 static void add_process(const struct profile *profile, const struct member *member, void *context)
@@ -59,47 +49,53 @@ static void add_process(const struct profile *profile, const struct member *memb
         return;
     }
     struct profile view = selected_view(selection, profile, snapshot);
-    if (view.threads.count) {
+    if (view.threads.count)
         add_view(overview, profile, &view);
-        if (overview->request.parts & WITH_STAGES)
-            stages_add(&overview->stages, &overview->summary, selection, profile);
-        if (overview->request.parts & WITH_TIMELINE && selection->thread <= 0 && !selection->focus)
-            timeline_add(&overview->timeline, profile,
-                         snapshot == AT_THE_END ? INFINITY : (double)view.process.ns / 1e9);
-    } else {
+    else
         rank_set_add(selection->focus ? &overview->lacking_focus : &overview->lacking_thread,
                      (uint32_t)member->rank);
-    }
     selected_view_free(&view);
+}
+
+static void gather(struct overview *overview, const struct topic *topic)
+{
+    for (size_t i = 0; i < TOPIC_COUNT; i++)
+        overview->is_gathered[i] |= topics[i] == topic;
+    overview->has_rank_table |= topic->needs_rank_table;
+    for (const struct topic *const *needed = topic->needs; needed && *needed; needed++)
+        gather(overview, *needed);
+}
+
+static bool is_requested(const struct request *request, enum topic_number number)
+{
+    const struct topic *topic = topics[number];
+    if (request->scope == FOR_VIEW)
+        return number == request->view;
+    return request->scope == FOR_EVERYTHING || topic->checks || topic->figures || topic->describe;
 }
 
 struct overview overview_of(struct run *run, const struct request *request)
 {
     const struct selection *selection = &request->selection;
     struct overview overview = {
-        .run = run, .request = *request, .traffic.most_pairs = request->most_pairs};
-    for (size_t i = 0; i < TOPIC_COUNT; i++)
-        overview.topics[i] = allocate(1, topics[i]->state_size);
-    run_visit(run, add_process, &overview);
-    for (size_t i = 0; i < TOPIC_COUNT; i++) {
-        if (topics[i]->finish)
-            topics[i]->finish(overview.topics[i]);
-        if (topics[i]->study)
-            topics[i]->study(overview.topics[i], &overview);
+        .run = run, .request = *request, .has_rank_table = request->scope != FOR_VIEW};
+    for (enum topic_number i = 0; i < TOPIC_COUNT; i++) {
+        overview.topics[i] = allocate(1, GREATER(topics[i]->state_size, 1));
+        if (is_requested(request, i))
+            gather(&overview, topics[i]);
     }
+    run_visit(run, add_process, &overview);
     overview.summary.is_excerpt =
         selection->rank != SELECT_ALL || selection->thread > 0 ||
         (overview.lacking_focus.count && overview.summary.whole.ranks == 1);
     summary_finish(&overview.summary);
-    if (request->parts & WITH_CALLERS)
-        overview.edges = call_edges_of(&overview.summary);
+    for (size_t i = 0; i < TOPIC_COUNT; i++)
+        if (overview.is_gathered[i] && topics[i]->finish)
+            topics[i]->finish(overview.topics[i]);
+    for (size_t i = 0; i < TOPIC_COUNT; i++)
+        if (overview.is_gathered[i] && topics[i]->study)
+            topics[i]->study(overview.topics[i], &overview);
     summary_fold(&overview.summary, request->depth);
-    traffic_finish(&overview.traffic);
-    groups_finish(&overview.groups);
-    phases_finish(&overview.phases);
-    event_sums_finish(&overview.events);
-    stages_finish(&overview.stages);
-    timeline_finish(&overview.timeline, request->most_cells);
     return overview;
 }
 
@@ -154,13 +150,6 @@ void overview_free(struct overview *overview)
     census_free(&overview->census);
     summary_free(&overview->summary);
     ARRAY_FREE(overview->overhead.ranks);
-    traffic_free(&overview->traffic);
-    ARRAY_FREE(overview->edges);
-    groups_free(&overview->groups);
-    phases_free(&overview->phases);
-    event_sums_free(&overview->events);
-    stages_free(&overview->stages);
-    timeline_free(&overview->timeline);
     rank_table_free(&overview->ranks);
     for (size_t i = 0; i < TOPIC_COUNT; i++) {
         if (topics[i]->release)

@@ -1,40 +1,25 @@
 /* All that a report shows of a run, gathered in one pass over its ranks. */
 #pragma once
 
-#include "analysis/callers.h"
-#include "analysis/event_sums.h"
-#include "analysis/groups.h"
 #include "analysis/overhead.h"
-#include "analysis/phases.h"
 #include "analysis/rank_table.h"
-#include "analysis/stages.h"
-#include "analysis/timeline.h"
 #include "analysis/topic.h"
-#include "analysis/traffic.h"
 #include "analysis/whereabouts.h"
-#include "model/run.h"
-
-/* The parts that are gathered only if they are asked for. */
-enum overview_part {
-    WITH_TRAFFIC = 1 << 0, /* whose call sites may cost a look at the binaries */
-    WITH_CALLERS = 1 << 1,
-    WITH_GROUPS = 1 << 2,
-    WITH_PHASES = 1 << 3,
-    WITH_EVENTS = 1 << 4,
-    WITH_STAGES = 1 << 5,
-    WITH_TIMELINE = 1 << 6,
-    WITH_RANKS = 1 << 7,
-    WITH_TOPICS = 1 << 8,
-    WITH_TRACE = 1 << 9, /* which may take minutes; it needs WITH_TOPICS */
-};
 
 struct request {
     struct selection selection;
-    unsigned parts;
-    bool is_detailed;              /* of the audit */
-    size_t depth;                  /* of the call tree; SIZE_MAX for all of it */
-    const char *region;            /* whose callers are wanted; NULL for the top regions' */
-    size_t most_pairs, most_cells; /* of the traffic, and of the timeline */
+    /* Which topics are gathered, with those that they need. */
+    enum {
+        FOR_VIEW,
+        FOR_AUDIT, /* those with checks, figures or a section */
+        FOR_EVERYTHING,
+    } scope;
+    enum topic_number view;
+    bool skips_trace;   /* which may take minutes to read */
+    bool is_detailed;   /* of the audit */
+    size_t top;         /* the most rows that a table will show */
+    size_t depth;       /* of the call tree; SIZE_MAX for all of it */
+    const char *region; /* whose callers are wanted; NULL for the top regions' */
 };
 
 struct overview {
@@ -45,15 +30,9 @@ struct overview {
     struct census census; /* of the selected ranks, as they ended */
     struct summary summary;
     struct overhead overhead;
-    struct traffic traffic;
-    call_edges_t edges;
-    struct groups groups;
-    struct phases phases;
-    struct event_sums events;
-    struct stages stages;
-    struct timeline timeline;
     struct rank_table ranks;
-    void *topics[TOPIC_COUNT]; /* the state of each */
+    bool has_rank_table, is_gathered[TOPIC_COUNT];
+    void *topics[TOPIC_COUNT]; /* the state of each; zeros unless it is gathered */
 };
 
 struct overview overview_of(struct run *run, const struct request *request);

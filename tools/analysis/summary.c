@@ -156,6 +156,7 @@ void rank_paths_free(struct rank_paths *rank)
 
 void summary_add_paths(struct summary *summary, const struct rank_paths *rank)
 {
+    summary->has_trace |= rank->profile->process.trace != 0;
     for (size_t root = 0; root < ROOT_COUNT; root++)
         tree_number(summary, SIZE_MAX, root);
     add_times(summary, rank->profile);

@@ -58,6 +58,7 @@ struct summary {
     int64_t threads;
     uint64_t lacks; /* of enum lack: what any rank does */
     bool has_mpi;
+    bool has_trace;         /* some rank's profile names one */
     bool lacks_mpi_calls;   /* some were left out, or not timed */
     bool has_mpi_elsewhere; /* some rank spent longer in MPI on its other threads, and much of its
                                time */

@@ -1,18 +1,31 @@
-/* A topic is one of the things that Perigee looks at inside a program, such as its files. It sums
- * what the ranks measured, adds findings to the audit, and describes itself in tables, which the
- * text report and the page both draw. tools/topics has them. */
+/* A topic is one subject of a report, such as a run's files: what it sums over the ranks, its
+ * findings, its view, its figures and its exported tables. Each has a folder in tools/topics, and a
+ * place in the list below. Only the topics that a command asks for are gathered. */
 #pragma once
 
+#include "analysis/figures.h"
 #include "analysis/summary.h"
+#include "document/json.h"
+#include "document/section.h"
+#include "document/sink.h"
 #include "model/run.h"
 #include "model/selection.h"
 
+/* There is a name_topic for each. VIEW is one that --view can show, and PLAIN one that has only
+ * findings or data. This is the order of the views, and of the checks of one stage. */
+/* clang-format off */
+#define TOPICS(VIEW, PLAIN)                                                                    \
+    PLAIN(efficiency) PLAIN(ending) PLAIN(build) VIEW(summary) VIEW(tree) VIEW(flat) VIEW(mpi) \
+    VIEW(counters) VIEW(openmp) VIEW(samples) VIEW(files) VIEW(memory) VIEW(system)            \
+    PLAIN(balance) VIEW(trace) VIEW(callers) VIEW(groups) VIEW(phases) VIEW(events)            \
+    VIEW(snapshots) VIEW(timeline) VIEW(clusters) PLAIN(record)
+/* clang-format on */
+
 struct audit;
 struct overview;
-struct section;
-struct sink;
 
 struct topic_rank {
+    const struct overview *overview; /* as far as it has been gathered */
     struct run *run;
     const struct selection *selection;
     const struct profile *whole; /* as it was read */
@@ -28,37 +41,104 @@ static inline bool is_selected_node(const struct topic_rank *rank, uint64_t node
            !(rank->selection->focus && rank->whole->nodes.items[node].parent < 0);
 }
 
-/* Any function may be NULL. The state starts as zeros. */
-struct topic {
-    const char *name, *title; /* the name is its view's */
-    size_t state_size;
-    void (*add)(void *state, const struct topic_rank *rank);
-    void (*finish)(void *state);
-    /* For what is not in the profiles. */
-    void (*study)(void *state, const struct overview *overview);
-    /* Before the audit's own checks of balance and communication, whose causes it may know. */
-    void (*judge)(const void *state, struct audit *audit);
-    /* If it was not measured, the section gets no table, and a note on what would measure it. */
-    void (*describe)(const void *state, const struct overview *overview, struct section *section);
-    void (*release)(void *state);
-
-    /* Its exported table, if it has one. The columns are separated by commas. */
-    const char *table, *columns;
-    void (*export_rank)(struct sink *sink, struct run *run, const struct profile *profile);
+/* Checks take their costs from one ledger, in this order, so causes come before symptoms. */
+enum check_stage {
+    STAGE_EFFICIENCY, /* no finding, but what the others rest on */
+    STAGE_ENDING,     /* a run that stalled is judged no further */
+    STAGE_MACHINE,    /* a rank lacked a CPU */
+    STAGE_CAUSE,      /* work of single ranks that could go */
+    STAGE_THREADS,    /* they are idle while another does such work */
+    STAGE_BALANCE,    /* what is left uneven between ranks */
+    STAGE_WAITING,    /* where a trace shows that this is felt */
+    STAGE_SYMPTOM,    /* what time in MPI, and time common to all, is left */
+    STAGE_NO_COST,
+    STAGE_COUNT
 };
 
-/* X(name): there is a name_topic for each. */
-#define TOPICS(X) X(openmp) X(samples) X(files) X(memory) X(system) X(trace)
+struct check {
+    void (*judge)(struct audit *audit);
+    enum check_stage stage;
+    const char *kinds; /* of finding that it can raise, between blanks; scripts rely on them */
+};
+
+/* A member of the JSON report: one value, or a list that may have a row for each call path. Such a
+ * list is written a row at a time, and report/page.c chooses the rows that a page holds. */
+struct json_member {
+    const char *key;
+    json_t *(*value)(const struct overview *overview);
+    size_t (*row_count)(const struct overview *overview);
+    json_t *(*row)(const struct overview *overview, size_t position);
+};
+
+struct export
+{
+    struct run *run;
+    struct sink *sink;
+    const strings_t *counters; /* of all ranks */
+};
+
+#define EXPORT_ROW(export, ...) sink_row((export)->sink, (const struct cell[]){__VA_ARGS__})
+
+/* Columns are separated by commas, and "*" stands for two for each counter. Scripts rely on them,
+ * so they may be added at the end, and never changed. It has one of the two functions. */
+struct export_table {
+    const char *name, *columns;
+    void (*write_rank)(const struct export *export, const struct profile *profile,
+                       const struct member *member);
+    void (*write_run)(const struct export *export);
+};
+
+/* For the lists of a topic, each of which ends with zeros. */
+#define NEEDS(...) ((const struct topic *const[]){__VA_ARGS__, NULL})
+#define CHECKS(...) ((const struct check[]){__VA_ARGS__, {0}})
+#define JSON_MEMBERS(...) ((const struct json_member[]){__VA_ARGS__, {0}})
+#define EXPORT_TABLES(...) ((const struct export_table[]){__VA_ARGS__, {0}})
+
+/* Any member but the name may be left out. */
+struct topic {
+    const char *name;
+    const struct topic *const *needs; /* it may read their states, and include their headers */
+    bool needs_rank_table;            /* for its view; checks always have it */
+
+    size_t state_size; /* the state starts as zeros */
+    void (*add)(void *state, const struct topic_rank *rank);
+    void (*finish)(void *state);
+    /* After every finish, for what needs the whole summary, or more than the profiles. */
+    void (*study)(void *state, const struct overview *overview);
+    void (*release)(void *state);
+
+    const struct check *checks;
+    void (*figures)(const void *state, const struct overview *overview, struct figures *figures);
+    const struct export_table *tables;
+
+    /* Its view, for the text, the JSON and the page at once. If it was not measured, the section
+     * gets no table, and a note on what would measure it. */
+    const char *title;
+    void (*describe)(const void *state, const struct overview *overview, struct section *section);
+    /* Or a view that plain tables cannot express: its text, and what the page's script draws. */
+    void (*print)(const struct terminal *terminal, const struct overview *overview, size_t top);
+    const struct json_member *json;
+    size_t top; /* the rows of a table, unless the user says; 0 for the usual number */
+};
 
 enum topic_number {
 #define X(name) TOPIC_##name,
-    TOPICS(X)
+    TOPICS(X, X)
 #undef X
     TOPIC_COUNT
 };
 
 #define X(name) extern const struct topic name##_topic;
-TOPICS(X)
+TOPICS(X, X)
 #undef X
 
 extern const struct topic *const topics[TOPIC_COUNT];
+
+/* Empty if the topic has none. The caller frees it. */
+struct section section_of(const struct overview *overview, enum topic_number topic);
+void print_view(const struct terminal *terminal, const struct overview *overview,
+                enum topic_number topic, size_t top);
+/* Of an overview that was gathered for the audit. */
+void add_topics_figures(const struct overview *overview, struct figures *figures);
+/* Every kind of finding that a check can raise. */
+strings_t finding_kinds(void);

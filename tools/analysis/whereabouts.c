@@ -108,3 +108,9 @@ void rank_groups_free(rank_groups_t *groups)
         ARRAY_FREE(group->ranks);
     ARRAY_FREE(*groups);
 }
+
+char *peer_text(int64_t peer)
+{
+    return peer >= 0 ? text_format("%" PRId64, peer)
+                     : text_copy(peer == PEER_OUTSIDE ? "outside" : "other");
+}

@@ -42,3 +42,6 @@ typedef ARRAY(struct rank_group) rank_groups_t;
 /* The largest first. Peers tell groups apart, unless that would make more than `most`. */
 rank_groups_t census_groups(const struct census *census, size_t most);
 void rank_groups_free(rank_groups_t *groups);
+
+/* The rank, or "outside" or "other". */
+char *peer_text(int64_t peer);

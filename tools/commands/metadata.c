@@ -1,10 +1,10 @@
 #include "commands/commands.h"
 
 #include "commands/values.h"
+#include "document/record_text.h"
 #include "format/record_xml.h"
 #include "formats/term_files.h"
 #include "model/edit.h"
-#include "render/record_text.h"
 #include "system/output.h"
 
 static bool gather_terms(const struct arguments *arguments, terms_t *terms, int *status)

@@ -1,148 +1,98 @@
 #include "commands/commands.h"
 
-#include "audit/audit.h"
 #include "commands/values.h"
 #include "document/page.h"
-#include "render/filter_file.h"
-#include "render/json_details.h"
-#include "render/json_report.h"
-#include "render/mining_views.h"
-#include "render/page_report.h"
-#include "render/text_report.h"
+#include "report/filter_file.h"
+#include "report/report.h"
 #include "system/output.h"
+#include "topics/regions/regions.h"
 
 #include <string.h>
 #include <unistd.h>
 
 enum {
     AUDIT_ROWS = 5,
-    SUMMARY_ROWS = 8,
     VIEW_ROWS = 25
 };
 
-static void print_summary(const struct terminal *terminal, const struct overview *overview,
-                          size_t top)
-{
-    print_tree(terminal, &overview->summary, top);
-    print_flat(terminal, &overview->summary, top);
-    print_counters(terminal, &overview->summary, top == SIZE_MAX ? top : top / 2 + 1);
-}
+#define AS_CHOICE(name) "|" #name
+#define LEFT_OUT(name)
 
-static void print_tree_view(const struct terminal *terminal, const struct overview *overview,
-                            size_t top)
-{
-    print_tree(terminal, &overview->summary, top);
-}
-
-static void print_flat_view(const struct terminal *terminal, const struct overview *overview,
-                            size_t top)
-{
-    print_flat(terminal, &overview->summary, top);
-}
-
-static void print_counter_view(const struct terminal *terminal, const struct overview *overview,
-                               size_t top)
-{
-    print_counters(terminal, &overview->summary, top);
-    if (overview->summary.counters.count == 0)
-        print_heading(terminal,
-                      "Counters: not measured; perigee run --counters would measure them");
-}
-
-#define X(name)                                                                  \
-    static void print_##name##_view(const struct terminal *terminal,             \
-                                    const struct overview *overview, size_t top) \
-    {                                                                            \
-        print_section(terminal, overview, TOPIC_##name, top);                    \
-    }
-TOPICS(X)
-#undef X
-
-/* Its name, how it is printed, what it needs gathered, and the rows of its tables. */
-#define VIEWS(FIRST, NEXT)                                                     \
-    FIRST("audit", print_audit, AUDIT_PARTS, AUDIT_ROWS)                       \
-    NEXT("summary", print_summary, 0, SUMMARY_ROWS)                            \
-    NEXT("tree", print_tree_view, 0, VIEW_ROWS)                                \
-    NEXT("flat", print_flat_view, 0, VIEW_ROWS)                                \
-    NEXT("mpi", print_mpi, WITH_TRAFFIC, VIEW_ROWS)                            \
-    NEXT("counters", print_counter_view, 0, VIEW_ROWS)                         \
-    NEXT("openmp", print_openmp_view, WITH_TOPICS | WITH_RANKS, VIEW_ROWS)     \
-    NEXT("samples", print_samples_view, WITH_TOPICS | WITH_RANKS, VIEW_ROWS)   \
-    NEXT("files", print_files_view, WITH_TOPICS | WITH_RANKS, VIEW_ROWS)       \
-    NEXT("memory", print_memory_view, WITH_TOPICS | WITH_RANKS, VIEW_ROWS)     \
-    NEXT("system", print_system_view, WITH_TOPICS | WITH_RANKS, VIEW_ROWS)     \
-    NEXT("trace", print_trace_view, WITH_TOPICS | WITH_RANKS | WITH_TRACE, 10) \
-    NEXT("callers", print_callers, WITH_CALLERS, SUMMARY_ROWS)                 \
-    NEXT("groups", print_groups, WITH_GROUPS, VIEW_ROWS)                       \
-    NEXT("phases", print_phases, WITH_PHASES, 10)                              \
-    NEXT("events", print_events, WITH_EVENTS, VIEW_ROWS)                       \
-    NEXT("snapshots", print_snapshots, WITH_STAGES, VIEW_ROWS)                 \
-    NEXT("timeline", print_timeline, WITH_TIMELINE, VIEW_ROWS)                 \
-    NEXT("clusters", print_clusters, WITH_RANKS, SUMMARY_ROWS)
-#define VIEW_ROW(...) {__VA_ARGS__},
-#define FIRST_CHOICE(name, ...) name
-#define NEXT_CHOICE(name, ...) "|" name
-
-static const struct view {
-    const char *name;
-    void (*print)(const struct terminal *terminal, const struct overview *overview, size_t top);
-    unsigned parts;
-    size_t top;
-} views[] = {VIEWS(VIEW_ROW, VIEW_ROW)};
-
-static const struct view *chosen_view(const struct arguments *arguments)
+/* TOPIC_COUNT for the audit. */
+static enum topic_number chosen_view(const struct arguments *arguments)
 {
     const char *name = option_value(arguments, "view");
     if (!option_is_set(arguments, "view"))
         name = option_is_set(arguments, "region")  ? "callers"
                : option_is_set(arguments, "depth") ? "tree"
                                                    : name;
-    const struct view *view = views;
-    while (!text_equal(view->name, name))
+    enum topic_number view = 0;
+    while (view < TOPIC_COUNT && !text_equal(topics[view]->name, name))
         view++;
     return view;
 }
 
-static void print_text(FILE *out, const struct overview *overview, const struct view *view,
-                       size_t top, bool is_top_chosen)
+static size_t usual_rows(enum topic_number view, bool is_detailed)
 {
+    if (is_detailed)
+        return VIEW_ROWS;
+    return view == TOPIC_COUNT ? AUDIT_ROWS : topics[view]->top ? topics[view]->top : VIEW_ROWS;
+}
+
+static void print_text(FILE *out, const struct overview *overview, bool is_top_chosen)
+{
+    const size_t top = overview->request.top;
     struct terminal terminal = terminal_of(out);
     terminal.keeps_names_whole = top == SIZE_MAX;
     terminal.keeps_rows = is_top_chosen;
     print_background(&terminal, overview, top);
     print_scope(&terminal, overview, top);
-    if (view->print != print_audit) {
-        print_time(&terminal, &overview->summary);
-        print_overhead(&terminal, overview, top);
+    if (overview->request.scope == FOR_AUDIT) {
+        print_audit(&terminal, overview, top);
+        return;
     }
-    view->print(&terminal, overview, top);
+    print_time(&terminal, &overview->summary);
+    print_overhead(&terminal, overview, top);
+    print_view(&terminal, overview, overview->request.view, top);
 }
 
 /* False after a usage error. */
-static bool read_request(const struct arguments *arguments, const struct view *view, bool is_json,
-                         size_t top, struct request *request)
+static bool read_request(const struct arguments *arguments, struct request *request)
 {
+    const enum topic_number view = chosen_view(arguments);
+    const bool is_text = text_equal(option_value(arguments, "format"), "text");
     int64_t depth = INT64_MAX;
     *request = (struct request){
         .selection = {SELECT_ALL, SELECT_ALL, option_value(arguments, "snapshot"),
                       option_is_set(arguments, "compensate"), option_value(arguments, "focus")},
+        .scope = !is_text              ? FOR_EVERYTHING
+                 : view == TOPIC_COUNT ? FOR_AUDIT
+                                       : FOR_VIEW,
+        .view = view,
         .is_detailed = option_is_set(arguments, "detail"),
-        .parts = is_json ? JSON_REPORT_PARTS : view->parts,
-        .region = option_value(arguments, "region"),
-        .most_pairs = is_json ? MATRIX_MOST_PAIRS : top,
-        .most_cells = is_json || view->print == print_audit ? TIMELINE_MOST_CELLS : top};
-    if (!read_integer_option(arguments, "rank", 0, &request->selection.rank) ||
+        .top = usual_rows(view, option_is_set(arguments, "detail")),
+        .region = option_value(arguments, "region")};
+    if (!read_top_option(arguments, &request->top) ||
+        !read_integer_option(arguments, "rank", 0, &request->selection.rank) ||
         !read_integer_option(arguments, "thread", 0, &request->selection.thread) ||
         !read_integer_option(arguments, "depth", 1, &depth))
         return false;
     request->depth = (size_t)depth;
-    if (request->region && !(request->parts & WITH_CALLERS))
+    if (request->region && is_text && view != TOPIC_callers)
         return !usage_error(arguments, "--region goes with --view callers");
-    if (option_is_set(arguments, "depth") && !is_json &&
-        !text_is_one_of(view->name, "summary tree"))
+    if (option_is_set(arguments, "depth") && is_text && view != TOPIC_summary && view != TOPIC_tree)
         return !usage_error(arguments, "--depth cuts the call tree, which --view %s does not show",
-                            view->name);
+                            view == TOPIC_COUNT ? "audit" : topics[view]->name);
     return true;
+}
+
+static int list_findings(void)
+{
+    strings_t kinds = finding_kinds();
+    FOR_EACH (kind, kinds)
+        puts(*kind);
+    strings_free(&kinds);
+    return EXIT_SUCCESS;
 }
 
 static int suggest_main(const struct arguments *arguments)
@@ -182,13 +132,11 @@ static int report_main(const struct arguments *arguments)
     use_database_option(arguments);
     if (option_is_set(arguments, "suggest-filter"))
         return suggest_main(arguments);
-    const struct view *view = chosen_view(arguments);
+    if (option_is_set(arguments, "list-findings"))
+        return list_findings();
     const char *format = option_value(arguments, "format");
-    bool is_json = !text_equal(format, "text"); /* the page draws the JSON */
-    size_t top = option_is_set(arguments, "detail") ? VIEW_ROWS : view->top;
     struct request request;
-    if (!read_top_option(arguments, &top) ||
-        !read_request(arguments, view, is_json, top, &request) || !check_output_file(arguments))
+    if (!read_request(arguments, &request) || !check_output_file(arguments))
         return EXIT_USAGE;
 
     struct run run;
@@ -204,10 +152,10 @@ static int report_main(const struct arguments *arguments)
     if (is_done) {
         if (text_equal(format, "html"))
             is_done = print_page_report(output.stream, &overview, &error);
-        else if (is_json)
-            is_done = print_json_report(output.stream, &overview, &error);
+        else if (text_equal(format, "json"))
+            print_json_report(output.stream, &overview);
         else
-            print_text(output.stream, &overview, view, top, option_is_set(arguments, "top"));
+            print_text(output.stream, &overview, option_is_set(arguments, "top"));
         is_done = output_close(&output, is_done, &error);
     }
     overview_free(&overview);
@@ -216,7 +164,7 @@ static int report_main(const struct arguments *arguments)
 }
 
 static const struct command_option options[] = {
-    {"view", 0, VIEWS(FIRST_CHOICE, NEXT_CHOICE), "audit", "what to show"},
+    {"view", 0, "audit" TOPICS(AS_CHOICE, LEFT_OUT), "audit", "what to show"},
     {"detail", 0, NULL, NULL, "show all findings and evidence, and longer tables"},
     {"focus", 0, "REGION", NULL, "judge and show only the calls of this region"},
     {"region", 0, "REGION", NULL, "show the callers and callees of this region"},
@@ -226,6 +174,7 @@ static const struct command_option options[] = {
     {"snapshot", 0, "NAME", NULL, "show the run as it was then; NAME#2 is the second"},
     {"compensate", 0, NULL, NULL, "take Perigee's estimated overhead off the times"},
     {"suggest-filter", 0, "[=SHARE]", "2%", "write a filter for at most this overhead"},
+    {"list-findings", 0, NULL, NULL, "list every kind of finding, and read no run"},
     {"top", 0, "N", NULL, "rows in each table, or all"},
     {"format", 0, "text|json|html", "text", "JSON has every region; HTML is one page"},
     OUTPUT_OPTION,

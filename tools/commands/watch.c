@@ -1,7 +1,7 @@
 #include "commands/commands.h"
 
 #include "commands/values.h"
-#include "render/text_report.h"
+#include "report/report.h"
 #include "support/system.h"
 #include "support/units.h"
 
@@ -37,7 +37,7 @@ static void print_verdict(const struct terminal *terminal, const struct census *
             seconds_text(least_open_s).text);
 }
 
-static void print_view(const struct terminal *terminal, struct run *run,
+static void print_screen(const struct terminal *terminal, struct run *run,
                        const struct census *census, size_t top)
 {
     double longest_s = 0, all_s = 0, mpi_s = 0;
@@ -81,7 +81,7 @@ static int look(char **path, bool is_once, size_t top)
     if (run_has_ranks(&run, &error)) {
         if (!is_once)
             fputs(terminal.has_colour ? "\033[H\033[2J" : "\n", stdout);
-        print_view(&terminal, &run, &census, top);
+        print_screen(&terminal, &run, &census, top);
         if (is_once || !is_anyone_running(&census))
             status = EXIT_SUCCESS;
     } else if (is_once || run.record.is_complete) {

@@ -20,3 +20,40 @@ static inline json_t *json_measure(double value)
 {
     return isfinite(value) ? json_real(value) : json_null();
 }
+
+static inline json_int_t whole_number(double sum)
+{
+    return sum < 0x1p63 ? (json_int_t)sum : INT64_MAX;
+}
+
+/* NAN, for what was not measured, becomes null. */
+static inline json_t *whole_json(double sum)
+{
+    return isnan(sum) ? json_null() : json_integer(whole_number(sum));
+}
+
+/* Takes both objects, and gives the first with the members of the second. */
+static inline json_t *json_joined(json_t *object, json_t *more)
+{
+    json_object_update(object, more);
+    json_decref(more);
+    return object;
+}
+
+static inline json_t *optional_json(bool is_there, json_int_t value)
+{
+    return is_there ? json_integer(value) : json_null();
+}
+
+static inline json_t *position_json(size_t position)
+{
+    return optional_json(position != SIZE_MAX, (json_int_t)position);
+}
+
+static inline json_t *texts_json(const strings_t *texts)
+{
+    json_t *list = json_array();
+    FOR_EACH (text, *texts)
+        json_array_append_new(list, json_text(*text));
+    return list;
+}

@@ -85,13 +85,16 @@ static void write_json_row(const struct sink *sink, const struct cell *cells)
     json_decref(row);
 }
 
-bool sink_open(struct sink *sink, FILE *out, bool is_json, struct error *error)
+struct sink sink_open(FILE *out, bool is_json)
 {
-    *sink = (struct sink){.out = out, .is_json = is_json};
-    (void)error;
     if (is_json)
         fputs("{\"version\": 1", out);
-    return true;
+    return (struct sink){.out = out, .is_json = is_json};
+}
+
+struct sink sink_continue(FILE *out)
+{
+    return (struct sink){.out = out, .is_json = true, .table_count = 1};
 }
 
 void sink_table(struct sink *sink, const char *name, strings_t columns)

@@ -1,7 +1,6 @@
 /* Rows on their way to CSV or JSON. */
 #pragma once
 
-#include "support/error.h"
 #include "support/text.h"
 
 #include <stdio.h>
@@ -37,7 +36,9 @@ struct sink {
 };
 
 /* CSV holds one table. JSON is one object, with an array of row objects for each. */
-bool sink_open(struct sink *sink, FILE *out, bool is_json, struct error *error);
+struct sink sink_open(FILE *out, bool is_json);
+/* For later tables of such an object, whose text the caller will put before its end. */
+struct sink sink_continue(FILE *out);
 /* Takes over the list of columns. */
 void sink_table(struct sink *sink, const char *name, strings_t columns);
 /* One cell for each column. */

@@ -42,3 +42,8 @@ void table_cell(struct text_table *table, const char *text);
 void table_cells(struct text_table *table, const char *const *texts);
 /* Frees the rows. */
 void table_print(struct text_table *table, const struct terminal *terminal);
+
+/* These say what a cut list left out, if anything: without and with its share. */
+void print_cut(const struct terminal *terminal, size_t count, const char *noun);
+void print_omitted(const struct terminal *terminal, size_t count, const char *noun, double part,
+                   double whole);

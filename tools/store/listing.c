@@ -1,7 +1,7 @@
 #include "store/listing.h"
 
+#include "document/record_text.h"
 #include "document/sink.h"
-#include "render/record_text.h"
 #include "support/units.h"
 
 #include <math.h>
@@ -14,9 +14,8 @@ static struct cell known_text(const char *text)
 
 static bool print_rows(FILE *out, const stored_runs_t *runs, bool is_json, struct error *error)
 {
-    struct sink sink;
-    if (!sink_open(&sink, out, is_json, error))
-        return false;
+    (void)error;
+    struct sink sink = sink_open(out, is_json);
     sink_table(&sink, "runs",
                text_split("id application experiment name start revision machine status ranks "
                           "whole_s has_profiles",

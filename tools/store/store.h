@@ -1,7 +1,7 @@
 /* The database of runs: a SQLite file, or PostgreSQL behind a postgresql:// URL. */
 #pragma once
 
-#include "audit/digest.h"
+#include "analysis/digest.h"
 
 struct store;
 

@@ -1,7 +1,7 @@
 /* The rules by which comparisons, scaling studies and the dashboard all judge a digest. */
 #pragma once
 
-#include "audit/digest.h"
+#include "analysis/digest.h"
 
 /* Runs that were timed in different ways cannot be set side by side. */
 enum timing {

@@ -42,9 +42,15 @@ static _Noreturn void clean_up_later(const char *path, int lifeline)
     _exit(EXIT_SUCCESS);
 }
 
+static const char *temporary_folder(void)
+{
+    const char *given = getenv("TMPDIR");
+    return given && *given ? given : "/tmp";
+}
+
 bool scratch_open(struct scratch *scratch, struct error *error)
 {
-    const char *given = getenv("TMPDIR"), *parent = given && *given ? given : "/tmp";
+    const char *parent = temporary_folder();
     AUTO_FREE char *path = text_format("%s/perigee-XXXXXX", parent);
     int ends[2] = {-1, -1};
     *scratch = (struct scratch){0};
@@ -77,4 +83,28 @@ void scratch_close(struct scratch *scratch)
         continue;
     free(scratch->path);
     *scratch = (struct scratch){0};
+}
+
+int temporary_descriptor(void)
+{
+    AUTO_FREE char *path = text_format("%s/perigee-XXXXXX", temporary_folder());
+    const int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor >= 0)
+        unlink(path);
+    return descriptor;
+}
+
+FILE *temporary_stream(struct error *error)
+{
+    const int descriptor = temporary_descriptor();
+    FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "w+");
+    if (!stream)
+        fail_for_temporary_file(error);
+    return stream;
+}
+
+bool fail_for_temporary_file(struct error *error)
+{
+    return fail(error, "cannot use a temporary file in %s: %s", temporary_folder(),
+                strerror(errno));
 }

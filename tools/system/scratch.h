@@ -4,6 +4,7 @@
 
 #include "support/error.h"
 
+#include <stdio.h>
 #include <sys/types.h>
 
 struct scratch {
@@ -17,3 +18,11 @@ void scratch_close(struct scratch *scratch);
 
 /* Removes a folder and its contents, as far as it can. It follows no link. */
 void remove_tree(const char *path);
+
+/* ---- A single file, which has no name and so needs no cleaning ---- */
+
+/* -1, with errno, if there can be none. */
+int temporary_descriptor(void);
+FILE *temporary_stream(struct error *error);
+/* As fail, with errno for the cause. */
+bool fail_for_temporary_file(struct error *error);

@@ -1,9 +1,8 @@
 #include "trace/spill.h"
 
 #include "support/files.h"
+#include "system/scratch.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,29 +11,20 @@ enum {
     ITEMS_PER_TAIL = 64 * ITEMS_PER_PAGE,
 };
 
-static const char *temporary_folder(void)
-{
-    const char *given = getenv("TMPDIR");
-    return given && *given ? given : "/tmp";
-}
-
 static void note_failure(struct spill *spill)
 {
     if (spill->failure)
         return;
-    const char *cause = strerror(errno);
+    struct error error;
+    fail_for_temporary_file(&error);
     spill->failure = allocate(1, sizeof *spill->failure);
-    fail(spill->failure, "cannot use a temporary file in %s: %s", temporary_folder(), cause);
+    *spill->failure = error;
 }
 
 static void store_tail(struct spill *spill)
 {
-    if (!spill->stored) {
-        AUTO_FREE char *path = text_format("%s/perigee-XXXXXX", temporary_folder());
-        spill->descriptor = mkostemp(path, O_CLOEXEC);
-        if (spill->descriptor < 0 || unlink(path))
-            note_failure(spill);
-    }
+    if (!spill->stored && (spill->descriptor = temporary_descriptor()) < 0)
+        note_failure(spill);
     if (!spill->failure && !write_all(spill->descriptor, spill->tail.bytes, spill->tail.length))
         note_failure(spill);
     spill->stored = spill->count;

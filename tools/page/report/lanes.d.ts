@@ -1,4 +1,4 @@
-// A trace's lanes, as tools/render/page_lanes.c packs them and lanes_data.js unpacks them.
+// A trace's lanes, as tools/topics/trace/lanes_json.c packs them and lanes_data.js unpacks them.
 // Times are nanoseconds from the start of the run.
 
 /** Whole numbers in base 64: five bits a digit, the lowest first; the sixth says that more follow. */

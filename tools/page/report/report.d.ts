@@ -1,4 +1,4 @@
-// The JSON report (docs/reports.md), as tools/render/page_report.c cuts it for the page.
+// The JSON report (docs/reports.md), as tools/report/page.c cuts it for the page.
 
 interface Spread { mean: number; min: number; max: number; min_rank: number; max_rank: number }
 type Extent = 'inclusive' | 'exclusive';

@@ -2,14 +2,6 @@
 
 #include "document/page.h"
 
-static json_t *texts_json(const strings_t *texts)
-{
-    json_t *list = json_array();
-    FOR_EACH (text, *texts)
-        json_array_append_new(list, json_text(*text));
-    return list;
-}
-
 static json_t *side_json(const struct comparison *comparison, const struct change *change,
                          enum side side)
 {

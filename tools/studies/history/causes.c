@@ -1,6 +1,6 @@
 #include "studies/history/causes.h"
 
-#include "topics/memory.h"
+#include "topics/memory/memory.h"
 
 #include <math.h>
 
@@ -114,7 +114,7 @@ static void add_heap(const struct profile *profile, const struct member *member,
     struct summary summary = {0};
     struct rank_paths paths = rank_paths_of(&summary, profile);
     heap_add(&reading->heap,
-             &(struct topic_rank){&reading->run, &everything, profile, &paths, own_rows});
+             &(struct topic_rank){NULL, &reading->run, &everything, profile, &paths, own_rows});
     rank_paths_free(&paths);
     summary_free(&summary);
 }

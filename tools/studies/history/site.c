@@ -1,8 +1,6 @@
 #include "studies/history/site.h"
 
-#include "render/json_details.h"
-#include "render/json_report.h"
-#include "render/page_report.h"
+#include "report/report.h"
 #include "studies/history/front_page.h"
 #include "support/files.h"
 #include "support/index.h"
@@ -102,10 +100,8 @@ static char *page_address(const struct website *site, const struct history_run *
 static bool write_report(struct run *run, const char *path, struct error *error)
 {
     const struct request request = {.selection = {.rank = SELECT_ALL, .thread = SELECT_ALL},
-                                    .parts = JSON_REPORT_PARTS,
-                                    .depth = SIZE_MAX,
-                                    .most_pairs = MATRIX_MOST_PAIRS,
-                                    .most_cells = TIMELINE_MOST_CELLS};
+                                    .scope = FOR_EVERYTHING,
+                                    .depth = SIZE_MAX};
     struct overview overview = overview_of(run, &request);
     struct output output;
     bool is_done = overview_check(&overview, error) && output_open(&output, path, error) &&

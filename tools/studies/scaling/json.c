@@ -2,7 +2,6 @@
 #include "studies/scaling/views.h"
 
 #include "document/page.h"
-#include "render/json_views.h"
 
 static json_t *model_json(const struct study *study, const struct model *model)
 {

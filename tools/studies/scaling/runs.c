@@ -2,8 +2,8 @@
 
 #include "studies/scaling/inputs.h"
 #include "support/units.h"
-#include "topics/openmp.h"
-#include "topics/trace.h"
+#include "topics/openmp/openmp.h"
+#include "topics/trace/trace.h"
 
 #include <string.h>
 
@@ -21,9 +21,9 @@ static bool look_closer(struct study_run *counted, const char *focus, struct err
         return false;
     const struct request request = {
         .selection = {.rank = SELECT_ALL, .thread = SELECT_ALL, .focus = focus},
-        .parts = WITH_RANKS | WITH_TOPICS | WITH_TRACE,
-        .depth = SIZE_MAX,
-        .most_cells = 1};
+        .scope = FOR_VIEW,
+        .view = TOPIC_efficiency,
+        .depth = SIZE_MAX};
     struct overview overview = overview_of(&run, &request);
     const struct thread_use *use = thread_use_of(overview.topics[TOPIC_openmp]);
     counted->has_teams = use->useful.ranks > use->window.ranks;

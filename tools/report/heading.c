@@ -1,0 +1,209 @@
+/* What ran, how it ended, and where its ranks were. */
+#include "report/report.h"
+
+#include "support/host_list.h"
+#include "support/units.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static void add_place(struct buffer *line, const struct rank_group *group)
+{
+    const struct whereabouts *example = group->example;
+    if (!example->call && !*example->regions) {
+        buffer_add(line, "outside MPI and all regions");
+        return;
+    }
+    AUTO_FREE char *regions = excerpt_text(example->regions, 300);
+    buffer_printf(line, "in %s", example->call ? example->call : regions);
+    if (example->call && group->shares_peer && example->peer != PEER_NONE) {
+        bool sends = strcasestr(example->call, "send") && !strstr(example->call, "recv");
+        AUTO_FREE char *peer =
+            example->peer == PEER_ANY ? text_copy("any rank") : peer_text(example->peer);
+        buffer_printf(line, " %s %s", sends ? "to" : "from", peer);
+    }
+    struct figure least = seconds_text(group->least_open_s),
+                  most = seconds_text(group->greatest_open_s);
+    if (group->greatest_open_s - group->least_open_s > 0.1 * group->greatest_open_s)
+        buffer_printf(line, " for %s to %s", least.text, most.text);
+    else if (group->greatest_open_s > 1e-6)
+        buffer_printf(line, " for %s", most.text);
+    if (example->call && *example->regions)
+        buffer_printf(line, ", inside %s", regions);
+}
+
+static void add_age(struct buffer *line, const struct rank_group *group)
+{
+    if (!group->example->is_copy)
+        return;
+    struct figure age = seconds_text(group->greatest_age_s);
+    if (group->example->fate.status == JOB_RUNNING)
+        buffer_printf(line, "; age of data %s", age.text);
+    else if (group->greatest_age_s > 0)
+        buffer_printf(line, "; age of data at most %s", age.text);
+    else
+        buffer_add(line, "; age of data unknown, since nothing copied it");
+}
+
+static void print_group(const struct terminal *terminal, const struct rank_group *group)
+{
+    AUTO_FREE char *ranks = rank_set_text(&group->ranks);
+    const struct fate *fate = &group->example->fate;
+    size_t count = rank_set_size(&group->ranks);
+    struct buffer line = {0};
+    if (count == 1)
+        buffer_printf(&line, "rank %s", ranks);
+    else
+        buffer_printf(&line, "%zu ranks", count);
+    if (fate->status != JOB_RUNNING) {
+        AUTO_FREE char *text = fate_text(fate);
+        buffer_printf(&line, " %s", text);
+    }
+    if (fate->status != JOB_COMPLETED) {
+        buffer_add(&line, fate->status == JOB_RUNNING ? " " : ", ");
+        add_place(&line, group);
+        add_age(&line, group);
+    }
+    AUTO_FREE char *first_ranks = excerpt_text(ranks, 200);
+    if (count > 1)
+        buffer_printf(&line, " (ranks %s)", first_ranks);
+    print_paragraph(terminal, 2, "%s", line.bytes);
+    free(line.bytes);
+}
+
+void print_whereabouts(const struct terminal *terminal, const struct census *census, size_t top)
+{
+    /* The rarest places matter most in a hang, so it is the middle of the list that is cut. */
+    rank_groups_t groups = census_groups(census, top);
+    size_t left_out = groups.count > top ? groups.count - top : 0;
+    for (size_t i = 0; i < groups.count; i++) {
+        if (i < top / 2 || i >= top / 2 + left_out)
+            print_group(terminal, &groups.items[i]);
+        else if (i == top / 2)
+            print_paragraph(terminal, 2, "... and %s; --top all shows them",
+                            plural_text((int64_t)left_out, "other place").text);
+    }
+    rank_groups_free(&groups);
+}
+
+static void print_ending(const struct terminal *terminal, struct run *run, const char *status)
+{
+    const char *first = run_term(run, "run.first_to_end"), *code = run_term(run, "run.exit_code");
+    int64_t number;
+    AUTO_FREE char *signal =
+        parse_signed(run_term(run, "run.signal"), &number) ? signal_text(number) : NULL;
+    struct buffer line = {0};
+    if (text_equal(status, job_status_names[JOB_RUNNING]))
+        buffer_add(&line, "The run is still running");
+    else
+        buffer_printf(&line, "The run %s%s", text_equal(status, "failed") ? "" : "was ", status);
+    if (signal)
+        buffer_printf(&line, " by %s", signal);
+    else if (code)
+        buffer_printf(&line, ", with exit status %s", code);
+    if (first)
+        buffer_printf(&line, "; rank %s went first", first);
+    print_paragraph(terminal, 0, "%s.", line.bytes);
+    free(line.bytes);
+}
+
+static void print_setting(const struct terminal *terminal, const struct overview *overview,
+                          const char *status)
+{
+    struct run *run = overview->run;
+    const struct record *record = run_record(run);
+    strings_t names = {0};
+    FOR_EACH (node, record->nodes)
+        strings_add(&names, node->name);
+    AUTO_FREE char *hosts = host_list_text(&names);
+    strings_free(&names);
+
+    const char *command = run_term(run, "run.command"), *start = run_term(run, "run.start");
+    const char *library = run_term(run, "run.mpi.library"),
+               *version = run_term(run, "run.mpi.version");
+    AUTO_FREE char *title = excerpt_text(command ? command : run->name, 300);
+    AUTO_FREE char *first_hosts = excerpt_text(hosts, 60);
+    print_paragraph(terminal, 0, "%s", title);
+    struct buffer line = {0};
+    buffer_printf(&line, "%s, %s", status, plural_text(run->ranks, "rank").text);
+    bool counts_all = overview->summary.whole.ranks == run->ranks_read;
+    if (counts_all && overview->summary.threads > run->ranks_read)
+        buffer_printf(&line, " with %s", plural_text(overview->summary.threads, "thread").text);
+    if (!(overview->summary.lacks & LACKS_HOST))
+        buffer_printf(&line, " on %s (%s)", plural_text((int64_t)record->nodes.count, "node").text,
+                      first_hosts);
+    if (library)
+        buffer_printf(&line, ", %s %s", library, version ? version : "");
+    if (start && strlen(start) >= strlen("2026-01-31T12:00"))
+        buffer_printf(&line, ", %.10s %.5s UTC", start, start + strlen("2026-01-31T"));
+    print_paragraph(terminal, 2, "%s", line.bytes);
+    free(line.bytes);
+}
+
+static void print_notes(const struct terminal *terminal, const struct overview *overview,
+                        size_t top)
+{
+    struct run *run = overview->run;
+    AUTO_FREE char *gaps = run_is_partial(run) ? run_partial_text(run) : NULL;
+    if (gaps)
+        print_paragraph(terminal, 2, "PARTIAL: %s", gaps);
+    size_t shown = 0, first = run_term(run, "run.first_to_end") != NULL;
+    const char *message;
+    for (; (message = terms_item(&run_record(run)->terms, "run.error_messages[]", first + shown));
+         shown++)
+        if (shown < top)
+            print_paragraph(terminal, 2, "warning: %s", message);
+    if (shown > top)
+        print_paragraph(terminal, 2, "and %s; --top all shows them",
+                        plural_text((int64_t)(shown - top), "more warning").text);
+
+    const struct census *census = &overview->census;
+    for (size_t i = 0; i < LESSER(census->extras.count, top); i++)
+        print_paragraph(terminal, 2,
+                        "extra process, not counted here: pid %" PRId64
+                        " on %s, beside rank %" PRId64,
+                        census->extras.items[i].pid, census->extras.items[i].host,
+                        census->extras.items[i].rank);
+    if (census->extras.count > top)
+        print_paragraph(
+            terminal, 2, "and %s",
+            plural_text((int64_t)(census->extras.count - top), "more extra process").text);
+}
+
+static void print_lacks(const struct terminal *terminal, const struct overview *overview)
+{
+    const uint64_t lacks = overview->summary.lacks;
+    if (!lacks)
+        return;
+    struct buffer list = {0};
+    for (const struct lack_name *name = lack_names; name->lack; name++)
+        if (lacks & name->lack)
+            buffer_printf(&list, "%s%s", list.length ? ", " : "", name->words);
+    AUTO_FREE char *words = buffer_take(&list);
+    const char *tool = run_term(overview->run, "data.tool.name"),
+               *note = run_term(overview->run, "data.note");
+    print_paragraph(terminal, 2, "imported from %.40s's data; not measured: %s",
+                    tool ? tool : "another tool", words);
+    if (lacks & LACKS_PATHS)
+        print_paragraph(
+            terminal, 2,
+            "the call tree cannot put every callee under its caller; the flat profile is exact");
+    AUTO_FREE char *excerpt = note ? excerpt_text(note, 400) : NULL;
+    if (excerpt)
+        print_paragraph(terminal, 2, "note: %s", excerpt);
+}
+
+void print_background(const struct terminal *terminal, const struct overview *overview, size_t top)
+{
+    const char *status = run_term(overview->run, "run.job_completion_status");
+    const bool is_imported = overview->summary.lacks & LACKS_STATUS;
+    status = status ? status : "of unknown status";
+    if (!is_imported && !text_equal(status, job_status_names[JOB_COMPLETED])) {
+        print_ending(terminal, overview->run, status);
+        print_whereabouts(terminal, &overview->census, top);
+        fputc('\n', terminal->out);
+    }
+    print_setting(terminal, overview, status);
+    print_lacks(terminal, overview);
+    print_notes(terminal, overview, top / 2 + 1);
+}

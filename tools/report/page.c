@@ -1,0 +1,299 @@
+#include "report/report.h"
+
+#include "document/page.h"
+#include "topics/callers/callers.h"
+#include "topics/trace/lanes_json.h"
+
+#ifdef HAVE_CHART_JS
+
+/* The most rows of each list that the page holds. docs/page.md states them. */
+enum {
+    MOST_PATHS = 3000,
+    MOST_REGIONS = 1500, /* beside those that other lists refer to */
+    MOST_CALLS = 6000,
+    MOST_ROWS = 1000,
+    MOST_PARTS = 100,
+    MOST_INNER_ROWS = 20,
+    MOST_VARIANTS = 256
+};
+
+static double number_in(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}
+
+/* ---- What makes a row worth keeping ---- */
+
+typedef double row_weigher(const json_t *row);
+
+static double summed(const json_t *row, const char *spread)
+{
+    return number_in(json_object_get(row, spread), "mean") * number_in(row, "ranks");
+}
+
+static double by_inclusive_time(const json_t *row)
+{
+    return summed(row, "inclusive_s");
+}
+
+static double by_exclusive_time(const json_t *row)
+{
+    return summed(row, "exclusive_s");
+}
+
+static double by_count(const json_t *row)
+{
+    return number_in(row, "count");
+}
+
+static double by_order(const json_t *row)
+{
+    (void)row;
+    return 0;
+}
+
+struct weight {
+    double value;
+    size_t position;
+};
+
+static int compare_weights(const void *left, const void *right)
+{
+    const struct weight *a = left, *b = right;
+    return a->value != b->value ? ORDER_OF(b->value, a->value) : ORDER_OF(a->position, b->position);
+}
+
+/* For each row, whether it is among the `most` heaviest. Of equals, the earlier wins. */
+static bool *heaviest_of(const double *values, size_t count, size_t most)
+{
+    AUTO_FREE struct weight *weights = allocate(count + 1, sizeof *weights);
+    for (size_t i = 0; i < count; i++)
+        weights[i] = (struct weight){isnan(values[i]) ? 0 : values[i], i};
+    qsort(weights, count, sizeof *weights, compare_weights);
+    bool *is_kept = allocate(count + 1, sizeof *is_kept);
+    for (size_t i = 0; i < LESSER(count, most); i++)
+        is_kept[weights[i].position] = true;
+    return is_kept;
+}
+
+static bool *heaviest(const json_t *list, size_t most, row_weigher *weigh)
+{
+    size_t count = json_array_size(list);
+    AUTO_FREE double *values = allocate(count + 1, sizeof *values);
+    for (size_t i = 0; i < count; i++)
+        values[i] = weigh(json_array_get(list, i));
+    return heaviest_of(values, count, most);
+}
+
+/* ---- Cutting. Beside a list KEY that lost rows, KEY_left_out says how many. ---- */
+
+static void say_left_out(json_t *owner, const char *key, size_t count)
+{
+    AUTO_FREE char *name = text_format("%s_left_out", key);
+    if (count)
+        json_object_set_new(owner, name, json_integer((json_int_t)count));
+}
+
+static void keep_rows(json_t *owner, const char *key, const bool *is_kept)
+{
+    json_t *list = json_object_get(owner, key);
+    if (!json_is_array(list))
+        return;
+    json_t *kept = json_array();
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (is_kept[i])
+            json_array_append(kept, json_array_get(list, i));
+    say_left_out(owner, key, json_array_size(list) - json_array_size(kept));
+    json_object_set_new(owner, key, kept);
+}
+
+static void cut(json_t *owner, const char *key, size_t most, row_weigher *weigh)
+{
+    AUTO_FREE bool *is_kept = heaviest(json_object_get(owner, key), most, weigh);
+    keep_rows(owner, key, is_kept);
+}
+
+static void cut_each(const json_t *owners, const char *key, size_t most, row_weigher *weigh)
+{
+    for (size_t i = 0; i < json_array_size(owners); i++)
+        cut(json_array_get(owners, i), key, most, weigh);
+}
+
+static size_t position_in(const json_t *row, const char *key)
+{
+    const json_t *position = json_object_get(row, key);
+    return json_is_integer(position) ? (size_t)json_integer_value(position) : SIZE_MAX;
+}
+
+/* For a list whose rows give the position of their parent. A row goes with its parent, which is
+ * seldom lighter, so that the limit holds however deep the tree is. */
+static void cut_tree(json_t *owner, const char *key, size_t most)
+{
+    const json_t *list = json_object_get(owner, key);
+    size_t count = json_array_size(list), kept = 0;
+    AUTO_FREE bool *is_kept = heaviest(list, most, by_inclusive_time);
+    AUTO_FREE size_t *places = allocate(count + 1, sizeof *places);
+    for (size_t i = 0; i < count; i++) {
+        json_t *row = json_array_get(list, i);
+        size_t parent = position_in(row, "parent");
+        if (parent < i) {
+            is_kept[i] &= is_kept[parent];
+            json_object_set_new(row, "parent", json_integer((json_int_t)places[parent]));
+        }
+        places[i] = kept;
+        kept += is_kept[i];
+    }
+    keep_rows(owner, key, is_kept);
+}
+
+/* by_rank has the times of every rank; this list is for those that did not end well. */
+static void cut_ranks(json_t *report)
+{
+    const json_t *ranks = json_object_get(report, "ranks");
+    json_t *troubled = json_array();
+    for (size_t i = 0; i < json_array_size(ranks); i++) {
+        json_t *rank = json_array_get(ranks, i);
+        if (!text_equal(json_string_value(json_object_get(rank, "status")),
+                        job_status_names[JOB_COMPLETED]))
+            json_array_append(troubled, rank);
+    }
+    json_object_set_new(report, "ranks", troubled);
+    cut(report, "ranks", MOST_ROWS, by_order);
+}
+
+/* A term such as the process id has a value for every rank. The record keeps them together. */
+static void cut_terms(json_t *record)
+{
+    const json_t *terms = json_object_get(record, "terms"), *previous = NULL;
+    AUTO_FREE bool *is_kept = allocate(json_array_size(terms) + 1, sizeof *is_kept);
+    for (size_t i = 0, variant = 0; i < json_array_size(terms); i++) {
+        const json_t *key = json_object_get(json_array_get(terms, i), "key");
+        variant = json_equal(key, previous) ? variant + 1 : 0;
+        is_kept[i] = variant < MOST_VARIANTS;
+        previous = key;
+    }
+    keep_rows(record, "terms", is_kept);
+}
+
+static void cut_report(json_t *report)
+{
+    cut_ranks(report);
+    cut_terms(json_object_get(report, "record"));
+    cut(report, "omitted", MOST_PARTS, by_order);
+    cut(report, "groups", MOST_PARTS, by_exclusive_time);
+    cut(json_object_get(report, "mpi"), "sites", MOST_ROWS, by_order);
+    cut_tree(report, "phases", MOST_PARTS);
+    cut_each(json_object_get(report, "phases"), "regions", MOST_INNER_ROWS, by_exclusive_time);
+    cut(report, "snapshots", MOST_PARTS, by_order);
+    cut_each(json_object_get(report, "snapshots"), "regions", MOST_INNER_ROWS, by_order);
+    cut(report, "events", MOST_ROWS, by_count);
+    cut_each(json_object_get(report, "events"), "contexts", MOST_INNER_ROWS, by_count);
+    const json_t *sections = json_object_get(report, "sections");
+    for (size_t i = 0; i < json_array_size(sections); i++)
+        cut_each(json_object_get(json_array_get(sections, i), "tables"), "rows", MOST_ROWS,
+                 by_order);
+}
+
+/* ---- The longest lists. As JSON a row takes kilobytes, so only those that stay are made. ---- */
+
+/* Where other lists give positions in this one, a row that is not kept stays as null. */
+static json_t *add_rows(json_t *report, const struct overview *overview,
+                        const struct json_member *member, const bool *is_kept, bool keeps_places)
+{
+    json_t *list = json_array();
+    size_t left_out = 0;
+    for (size_t i = 0; i < member->row_count(overview); i++) {
+        left_out += !is_kept[i];
+        if (is_kept[i] || keeps_places)
+            json_array_append_new(list, is_kept[i] ? member->row(overview, i) : json_null());
+    }
+    say_left_out(report, member->key, left_out);
+    json_object_set_new(report, member->key, list);
+    return list;
+}
+
+static void add_paths(json_t *report, const struct overview *overview)
+{
+    const struct tree_node *tree = overview->summary.tree.items;
+    const size_t count = overview->summary.tree.count;
+    AUTO_FREE double *times = allocate(count + 1, sizeof *times);
+    for (size_t i = 0; i < count; i++)
+        times[i] = i < ROOT_COUNT ? INFINITY : tree[i].totals.inclusive.spread.sum;
+    AUTO_FREE bool *is_kept = heaviest_of(times, count, ROOT_COUNT + MOST_PATHS);
+    for (size_t i = ROOT_COUNT; i < count; i++)
+        is_kept[i] &= is_kept[tree[i].parent];
+    const json_t *rows = add_rows(report, overview, tree_topic.json, is_kept + ROOT_COUNT, false);
+    AUTO_FREE size_t *places = allocate(count + 1, sizeof *places);
+    for (size_t i = ROOT_COUNT, place = 0; i < count; place += is_kept[i++]) {
+        places[i] = place;
+        if (is_kept[i] && tree[i].parent >= ROOT_COUNT)
+            json_object_set_new(json_array_get(rows, place), "parent",
+                                position_json(places[tree[i].parent]));
+    }
+}
+
+static void add_calls(json_t *report, const struct overview *overview, const bool *has_region)
+{
+    const struct call_edge *edges = call_edges_of(overview)->items;
+    const size_t count = call_edges_of(overview)->count;
+    AUTO_FREE double *times = allocate(count + 1, sizeof *times);
+    for (size_t i = 0; i < count; i++)
+        times[i] = edges[i].of_caller + edges[i].of_callee;
+    AUTO_FREE bool *is_kept = heaviest_of(times, count, MOST_CALLS);
+    for (size_t i = 0; i < count; i++) {
+        const size_t caller = edges[i].caller;
+        is_kept[i] &= has_region[edges[i].callee] && (caller == SIZE_MAX || has_region[caller]);
+    }
+    add_rows(report, overview, callers_topic.json, is_kept, false);
+}
+
+static void keep_named_regions(bool *is_kept, const json_t *rows, const char *key)
+{
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        size_t region = position_in(json_array_get(rows, i), key);
+        if (region != SIZE_MAX)
+            is_kept[region] = true;
+    }
+}
+
+/* The report has its tree by now. */
+static void add_regions_and_calls(json_t *report, const struct overview *overview)
+{
+    const struct summary *summary = &overview->summary;
+    const size_t count = summary->flat.count;
+    AUTO_FREE double *times = allocate(count + 1, sizeof *times);
+    for (size_t i = 0; i < count; i++)
+        times[i] = summary->flat.items[i].totals.exclusive.spread.sum;
+    AUTO_FREE bool *is_kept = heaviest_of(times, count, MOST_REGIONS);
+    keep_named_regions(is_kept, json_object_get(report, "tree"), "region");
+    const json_t *metrics = json_object_get(json_object_get(report, "by_rank"), "metrics");
+    for (size_t i = 0; i < json_array_size(metrics); i++)
+        keep_named_regions(is_kept, json_object_get(json_array_get(metrics, i), "regions"),
+                           "region");
+    add_rows(report, overview, flat_topic.json, is_kept, true);
+    add_calls(report, overview, is_kept);
+}
+
+bool print_page_report(FILE *out, const struct overview *overview, struct error *error)
+{
+    (void)error;
+    json_t *report = outline_json(overview);
+    add_paths(report, overview);
+    add_regions_and_calls(report, overview);
+    cut_report(report);
+    json_object_set_new(report, "thread_time_s", json_real(overview->summary.thread_time));
+    json_object_set_new(report, "lanes", lanes_json(overview));
+    write_page(out, (const char *const[]){"report/", NULL}, report);
+    json_decref(report);
+    return true;
+}
+
+#else
+
+bool print_page_report(FILE *out, const struct overview *overview, struct error *error)
+{
+    (void)out, (void)overview;
+    return can_write_pages(error);
+}
+
+#endif

@@ -1,0 +1,294 @@
+/* Hot functions, lines and call paths, as estimated from samples. */
+#include "topics/samples/samples.h"
+
+#include "analysis/checks.h"
+#include "analysis/overview.h"
+#include "topics/memory/memory.h"
+
+enum {
+    MOST_ROWS = 500,
+    NAMES_IN_A_PATH = 3,
+    ENOUGH_SAMPLES = 100, /* for a share to be good to ten points */
+};
+
+/* A call path that hands this much of its time to one callee says nothing that the callee's does
+ * not. */
+#define PASSES_THROUGH 0.95
+#define WORTH_A_REMARK 0.05
+
+/* ---- Tables ---- */
+
+struct ranked {
+    double seconds;
+    size_t place;
+};
+
+typedef ARRAY(struct ranked) ranking_t;
+
+static int compare_ranked(const void *left, const void *right)
+{
+    const struct ranked *a = left, *b = right;
+    return a->seconds != b->seconds ? ORDER_OF(b->seconds, a->seconds)
+                                    : ORDER_OF(a->place, b->place);
+}
+
+static void keep_top(ranking_t *ranking, struct section *section, const char *noun)
+{
+    ARRAY_SORT(*ranking, compare_ranked);
+    if (ranking->count > MOST_ROWS)
+        add_section_note(section,
+                         "Of %zu %ss, these are the hottest; export --table samples has all.",
+                         ranking->count, noun);
+    ranking->count = LESSER(ranking->count, MOST_ROWS);
+}
+
+static void add_function_cell(struct section_table *table, const char *function)
+{
+    AUTO_FREE char *name = short_function_name(function);
+    add_text_cell(table, name);
+}
+
+static void add_spots(struct section *section, struct section_table *table,
+                      const struct samples *samples, const struct hot_spots *spots)
+{
+    const bool are_functions = spots == &samples->functions;
+    ranking_t ranking = {0};
+    FOR_EACH (spot, spots->list)
+        if (spot->samples)
+            *ARRAY_ADD(ranking) = (struct ranked){spot->self, (size_t)(spot - spots->list.items)};
+    keep_top(&ranking, section, table->noun);
+    FOR_EACH (ranked, ranking) {
+        const struct hot_spot *spot = &spots->list.items[ranked->place];
+        if (!are_functions)
+            add_text_cell(table, spot->place);
+        add_function_cell(table, spot->function);
+        ADD_NUMBERS(table, spot->self / samples->all, spot->self / (double)samples->ranks);
+        if (are_functions)
+            ADD_NUMBERS(table, spot->most_in_a_rank, spot->total / samples->all);
+        ADD_NUMBERS(table, (double)spot->samples);
+    }
+    ARRAY_FREE(ranking);
+}
+
+static void add_path_cell(struct section_table *table, const struct samples *samples, int64_t at)
+{
+    struct buffer text = {0};
+    for (int i = 0; i < NAMES_IN_A_PATH && at >= 0; i++, at = samples->paths.items[at].parent) {
+        AUTO_FREE char *name = short_function_name(
+            samples->functions.list.items[samples->paths.items[at].function].function);
+        buffer_printf(&text, "%s%s", i ? " <= " : "", name);
+    }
+    ARRAY_ADD(table->cells)->text = buffer_take(&text);
+}
+
+static void add_paths(struct section *section, const struct samples *samples)
+{
+    static const struct section_column columns[] = {
+        {"", UNIT_TEXT}, {"with callees", UNIT_SHARE}, {"itself", UNIT_SHARE}};
+    struct section_table *table = SECTION_TABLE(
+        section, "call path", columns, "Hot call paths, as function <= callers (estimated)");
+    ranking_t ranking = {0};
+    FOR_EACH (path, samples->paths)
+        if (path->largest_callee < PASSES_THROUGH * path->total)
+            *ARRAY_ADD(ranking) =
+                (struct ranked){path->total, (size_t)(path - samples->paths.items)};
+    keep_top(&ranking, section, table->noun);
+    FOR_EACH (ranked, ranking) {
+        const struct hot_path *path = &samples->paths.items[ranked->place];
+        add_path_cell(table, samples, (int64_t)ranked->place);
+        ADD_NUMBERS(table, path->total / samples->all, path->self / samples->all);
+    }
+    ARRAY_FREE(ranking);
+}
+
+/* `ranking` has the paths to show, the heaviest first. */
+static void add_callees(struct section_table *table, const struct samples *samples,
+                        const ranking_t *ranking, int64_t caller, size_t depth)
+{
+    FOR_EACH (ranked, *ranking) {
+        const struct hot_path *path = &samples->paths.items[ranked->place];
+        if (path->parent != caller)
+            continue;
+        add_function_cell(table, samples->functions.list.items[path->function].function);
+        ADD_NUMBERS(table, (double)depth, path->total / samples->all, path->self / samples->all);
+        add_callees(table, samples, ranking, (int64_t)ranked->place, depth + 1);
+    }
+}
+
+/* The page draws its flame graph of samples from this. No callee ranks above its caller. */
+static void add_tree(struct section *section, const struct samples *samples)
+{
+    static const struct section_column columns[] = {{"", UNIT_TEXT},
+                                                    {"depth", UNIT_COUNT},
+                                                    {"with callees", UNIT_SHARE},
+                                                    {"itself", UNIT_SHARE}};
+    ranking_t ranking = {0};
+    FOR_EACH (path, samples->paths)
+        if (path->total > 0)
+            *ARRAY_ADD(ranking) =
+                (struct ranked){path->total, (size_t)(path - samples->paths.items)};
+    keep_top(&ranking, section, "tree node");
+    add_callees(SECTION_TABLE(section, "tree node", columns,
+                              "Tree of sampled calls, the heaviest branch first (estimated)"),
+                samples, &ranking, -1, 0);
+    ARRAY_FREE(ranking);
+}
+
+static void add_tables(struct section *section, const struct samples *samples)
+{
+    static const struct section_column functions[] = {
+        {"", UNIT_TEXT},       {"of CPU", UNIT_SHARE},       {"mean", UNIT_SECONDS},
+        {"max", UNIT_SECONDS}, {"with callees", UNIT_SHARE}, {"samples", UNIT_COUNT}};
+    static const struct section_column places[] = {{"", UNIT_TEXT},
+                                                   {"function", UNIT_TEXT},
+                                                   {"of CPU", UNIT_SHARE},
+                                                   {"mean", UNIT_SECONDS},
+                                                   {"samples", UNIT_COUNT}};
+    struct section_table *table =
+        SECTION_TABLE(section, "function", functions,
+                      "Hot functions (estimated from %" PRIu64 " samples)", samples->count);
+    table->is_in_brief = true;
+    add_spots(section, table, samples, &samples->functions);
+    if (samples->lines.list.count)
+        add_spots(section, SECTION_TABLE(section, "line", places, "Hot lines (estimated)"), samples,
+                  &samples->lines);
+    else
+        add_section_note(section, "Hot lines need debug information: compile with -g.");
+    if (samples->regions.list.count)
+        add_spots(
+            section,
+            SECTION_TABLE(section, "row", places, "Hot functions by innermost region (estimated)"),
+            samples, &samples->regions);
+    add_paths(section, samples);
+    add_tree(section, samples);
+}
+
+static void add_caveats(struct section *section, const struct samples *samples,
+                        const struct selection *selection)
+{
+    if (samples->waiting > 0)
+        add_section_note(section,
+                         "%.1f%% of it was inside MPI calls or OpenMP's waits, and is in no row.",
+                         100 * samples->waiting / samples->all);
+    if (samples->count < ENOUGH_SAMPLES)
+        add_section_note(section, "So few samples give only a rough picture.");
+    if (samples->without_callers > WORTH_A_REMARK * samples->all)
+        add_section_note(section, "For %.0f%%, the outer callers are not known.",
+                         100 * samples->without_callers / samples->all);
+    if (samples->without_room > 0)
+        add_section_note(section, "\"(other)\" is the samples that there was no room for.");
+    if (samples->sampled_threads < samples->threads)
+        add_section_note(section, "Not measured: %zu of %zu threads, which were not sampled.",
+                         samples->threads - samples->sampled_threads, samples->threads);
+    if (!selection->focus && samples->all < (1 - 2 * WORTH_A_REMARK) * samples->on_cpu)
+        add_section_note(section, "The samples cover %.0f%% of the threads' CPU time.",
+                         100 * samples->all / samples->on_cpu);
+    if (selection->snapshot)
+        add_section_note(section, "Samples have no time stamp, so these run to the end of the run, "
+                                  "past the snapshot.");
+}
+
+static void describe(const void *state, const struct overview *overview, struct section *section)
+{
+    const struct samples *samples = state;
+    if (!samples->sampled_threads) {
+        add_section_note(section, "%s",
+                         was_run_with(overview->run, "sample")
+                             ? "Not measured: no thread could be sampled."
+                             : "Not measured: perigee run --sample would show the hot functions.");
+    } else if (samples->all <= 0) {
+        add_section_note(section, "No sample was taken: there was too little CPU time.");
+    } else {
+        if (samples->paths.count)
+            add_tables(section, samples);
+        add_section_note(section,
+                         "These are estimates, not measured times. Shares are of the %s of CPU "
+                         "time that the samples stand for; mean and max are over ranks.",
+                         seconds_text(samples->all).text);
+        add_caveats(section, samples, &overview->request.selection);
+    }
+}
+
+/* ---- Findings ---- */
+
+/* That a function is hot is no fault: some function must be. That the allocator is hot, is one. */
+static void check_allocator(struct audit *audit)
+{
+    const struct samples *samples = audit->overview->topics[TOPIC_samples];
+    /* The finding of --memory is of the same time, and knows more. */
+    if (samples->count < ENOUGH_SAMPLES || !samples->ranks ||
+        audit->overview->request.selection.snapshot || allocator_was_timed(audit->overview))
+        return;
+    struct finding *finding =
+        raise_for_work(audit, "time_in_allocator", "Time in the allocator",
+                       &(struct claim){samples->allocating.items, .is_cpu_time = true});
+    if (!finding)
+        return;
+    finding->text = text_format("An estimated %s goes to allocating and freeing memory.",
+                                cost_text(audit, finding->cost).text);
+    add_evidence(finding,
+                 "That is from the busiest ranks' samples in malloc, free and their kin, out of "
+                 "%" PRIu64 " samples in all.",
+                 samples->count);
+    finding->advice = text_copy("Reuse buffers, or allocate outside the loops. The call paths of "
+                                "--view samples show who allocates.");
+}
+
+/* ---- The exported table ---- */
+
+static char *stack_text(char *const *names, const struct profile *profile, int64_t at)
+{
+    ARRAY(const char *) stack = {0};
+    for (; at >= 0; at = profile->frames.items[at].parent)
+        *ARRAY_ADD(stack) = names[at];
+    struct buffer text = {0};
+    for (size_t i = stack.count; i-- > 0;)
+        buffer_printf(&text, "%s%s", stack.items[i], i ? " => " : "");
+    ARRAY_FREE(stack);
+    return buffer_take(&text);
+}
+
+static void export_rank(const struct export *export, const struct profile *profile,
+                        const struct member *member)
+{
+    strings_t names = {0};
+    FOR_EACH (frame, profile->frames) {
+        *ARRAY_ADD(names) = frame_function(&export->run->sites, profile, frame);
+        if (!frame->samples)
+            continue;
+        const struct profile_node *node = &profile->nodes.items[frame->node];
+        const struct site *site =
+            site_at(&export->run->sites, profile, frame->module, frame->address);
+        const bool has_module = frame->module >= 0;
+        AUTO_FREE char *path = profile_path(profile, node);
+        AUTO_FREE char *stack = stack_text(names.items, profile, frame - profile->frames.items);
+        sink_row(export->sink,
+                 (const struct cell[]){
+                     COUNT_CELL(member->rank), COUNT_CELL(node->thread), TEXT_CELL(path),
+                     TEXT_CELL(names.items[names.count - 1]),
+                     site->host && *site->host ? TEXT_CELL(site->function) : NO_CELL,
+                     site->line ? TEXT_CELL(site->file) : NO_CELL,
+                     site->line ? COUNT_CELL(site->line) : NO_CELL,
+                     has_module ? TEXT_CELL(profile->modules.items[frame->module].path) : NO_CELL,
+                     has_module ? COUNT_CELL(frame->address - 1) : NO_CELL,
+                     COUNT_CELL(frame->samples), SECONDS_CELL((double)frame->us / 1e6),
+                     TEXT_CELL(stack)});
+    }
+    strings_free(&names);
+}
+
+const struct topic samples_topic = {
+    .name = "samples",
+    .title = "Hot functions",
+    .needs = NEEDS(&memory_topic),
+    .state_size = sizeof(struct samples),
+    .add = samples_add,
+    .finish = samples_finish,
+    .checks = CHECKS({check_allocator, STAGE_CAUSE, "time_in_allocator"}),
+    .describe = describe,
+    .release = samples_release,
+    .tables = EXPORT_TABLES({"samples",
+                             "rank,thread,path,function,inlined,file,line,module,address,samples,"
+                             "estimated_cpu_s,stack",
+                             .write_rank = export_rank}),
+};

@@ -1,0 +1,190 @@
+/* The kernel's account of each rank and thread. */
+#include "topics/system/findings.h"
+
+#include "analysis/overview.h"
+#include "analysis/tables.h"
+
+enum {
+    MOST_THREAD_ROWS = 2000
+};
+
+enum usage_figure {
+    CPU,
+    DELAY,
+    VOLUNTARY,
+    INVOLUNTARY,
+    MIGRATIONS,
+    MINOR_FAULTS,
+    MAJOR_FAULTS,
+    FIGURE_COUNT,
+};
+
+struct account {
+    int64_t rank, thread;
+    double of[FIGURE_COUNT]; /* NAN where the kernel did not tell */
+};
+
+typedef ARRAY(struct account) accounts_t;
+
+struct system {
+    accounts_t ranks, threads;
+    size_t thread_count;
+};
+
+static struct account account_of(const struct profile *profile, const struct profile_usage *usage)
+{
+#define IF_KNOWN(part, value) (usage->known & USAGE_##part ? (double)(value) : NAN)
+    return (struct account){
+        profile->process.rank,
+        (int64_t)usage->thread,
+        {IF_KNOWN(TIMES, usage->cpu_us) / 1e6, IF_KNOWN(TIMES, usage->delay_us) / 1e6,
+         IF_KNOWN(SWITCHES, usage->voluntary), IF_KNOWN(SWITCHES, usage->involuntary),
+         IF_KNOWN(MIGRATIONS, usage->migrations), IF_KNOWN(FAULTS, usage->minor_faults),
+         IF_KNOWN(FAULTS, usage->major_faults)}};
+#undef IF_KNOWN
+}
+
+static int compare_delays(const void *left, const void *right)
+{
+    const struct account *a = left, *b = right;
+    int order = ORDER_OF(fmax(b->of[DELAY], 0), fmax(a->of[DELAY], 0));
+    return order                ? order
+           : a->rank != b->rank ? ORDER_OF(a->rank, b->rank)
+                                : ORDER_OF(a->thread, b->thread);
+}
+
+static void keep_worst_threads(struct system *system)
+{
+    ARRAY_SORT(system->threads, compare_delays);
+    system->threads.count = LESSER(system->threads.count, MOST_THREAD_ROWS);
+}
+
+static void add(void *state, const struct topic_rank *rank)
+{
+    struct system *system = state;
+    struct account sum = {.rank = rank->whole->process.rank};
+    size_t before = system->thread_count;
+    FOR_EACH (usage, rank->whole->usage) {
+        if (rank->selection->thread != SELECT_ALL &&
+            rank->selection->thread != (int64_t)usage->thread)
+            continue;
+        struct account *account = ARRAY_ADD(system->threads);
+        *account = account_of(rank->whole, usage);
+        system->thread_count++;
+        for (size_t i = 0; i < FIGURE_COUNT; i++)
+            sum.of[i] += account->of[i];
+    }
+    if (system->thread_count > before)
+        *ARRAY_ADD(system->ranks) = sum;
+    if (system->threads.count > 4 * MOST_THREAD_ROWS)
+        keep_worst_threads(system);
+}
+
+static void finish(void *state)
+{
+    struct system *system = state;
+    ARRAY_SORT(system->ranks, compare_delays);
+    keep_worst_threads(system);
+}
+
+static void add_rows(struct section_table *table, const accounts_t *accounts, bool are_threads)
+{
+    FOR_EACH (account, *accounts) {
+        AUTO_FREE char *label =
+            text_format(are_threads ? "%d.%d" : "%d", (int)account->rank, (int)account->thread);
+        add_text_cell(table, label);
+        add_number_cells(table, account->of, FIGURE_COUNT);
+    }
+}
+
+static void describe(const void *state, const struct overview *overview, struct section *section)
+{
+    static const struct section_column columns[] = {
+        {"", UNIT_TEXT},        {"on a CPU", UNIT_SECONDS}, {"waiting", UNIT_SECONDS},
+        {"sleeps", UNIT_COUNT}, {"preempted", UNIT_COUNT},  {"moves", UNIT_COUNT},
+        {"faults", UNIT_COUNT}, {"from disk", UNIT_COUNT}};
+    const struct system *system = state;
+    if (!system->ranks.count) {
+        add_section_note(section, "Not measured: this run has no account from the kernel.");
+        return;
+    }
+    add_rows(SECTION_TABLE(section, "rank", columns,
+                           "Ranks, as the kernel saw them: sums over their measured threads"),
+             &system->ranks, false);
+    if (system->thread_count > system->ranks.count)
+        add_rows(SECTION_TABLE(section, "thread", columns, "Threads, as rank.thread"),
+                 &system->threads, true);
+    add_section_note(section,
+                     "Waiting is being ready to run, but without a CPU. Moves are to another CPU. "
+                     "Faults are of pages, and the last column has those that had to be read.");
+    if (system->thread_count > system->threads.count)
+        add_section_note(section,
+                         "Of %zu threads, these waited longest; export --table usage has all.",
+                         system->thread_count);
+    if (overview->request.selection.focus || overview->request.selection.snapshot)
+        add_section_note(section,
+                         "These figures are of the whole run, whatever part of it is selected.");
+}
+
+static void release(void *state)
+{
+    struct system *system = state;
+    ARRAY_FREE(system->ranks);
+    ARRAY_FREE(system->threads);
+}
+
+static void export_rank(const struct export *export, const struct profile *profile,
+                        const struct member *member)
+{
+    FOR_EACH (usage, profile->usage) {
+        struct account account = account_of(profile, usage);
+        struct cell cells[2 + FIGURE_COUNT] = {COUNT_CELL(member->rank),
+                                               COUNT_CELL(account.thread)};
+        for (size_t i = 0; i < FIGURE_COUNT; i++)
+            if (!isnan(account.of[i]))
+                cells[2 + i] = i <= DELAY ? SECONDS_CELL(account.of[i]) : COUNT_CELL(account.of[i]);
+        sink_row(export->sink, cells);
+    }
+}
+
+static void write_threads(const struct export *export, const struct profile *profile,
+                          const struct member *member)
+{
+    const struct profile_process *process = &profile->process;
+    AUTO_FREE struct thread_time *times = thread_times(profile);
+    struct fate fate = fate_of(process, member->state.liveness);
+    for (size_t i = 0; i < profile->threads.count; i++)
+        EXPORT_ROW(
+            export, COUNT_CELL(member->rank), COUNT_CELL(i),
+            if_measured(profile, LACKS_HOST, TEXT_CELL(process->host)),
+            if_measured(profile, LACKS_STATUS, TEXT_CELL(job_status_names[fate.status])),
+            if_measured(profile, LACKS_DETAILS,
+                        SECONDS_CELL(profile_seconds(process, profile->threads.items[i].start))),
+            SECONDS_CELL(profile_seconds(process, times[i].whole)),
+            process->mpi == MPI_STATE_UNUSED
+                ? NO_CELL
+                : SECONDS_CELL(profile_seconds(process, times[i].in_mpi)),
+            if_measured(profile, LACKS_DETAILS,
+                        SECONDS_CELL(profile_seconds(process, profile->threads.items[i].setup))));
+}
+
+const struct topic system_topic = {
+    .name = "system",
+    .title = "Operating system",
+    .state_size = sizeof(struct system),
+    .add = add,
+    .finish = finish,
+    .checks = CHECKS({check_shared_cores, STAGE_MACHINE, "shared_cores noise"},
+                     {check_children, STAGE_CAUSE, "unmeasured_children"},
+                     {check_slow_nodes, STAGE_BALANCE, "slow_node"},
+                     {check_binding, STAGE_NO_COST, "unbound_ranks"}),
+    .describe = describe,
+    .release = release,
+    .tables = EXPORT_TABLES(
+        {"usage",
+         "rank,thread,cpu_s,waiting_for_cpu_s,voluntary_switches,involuntary_switches,"
+         "migrations,minor_faults,major_faults",
+         .write_rank = export_rank},
+        {"threads", "rank,thread,host,status,start_s,elapsed_s,mpi_s,setup_s",
+         .write_rank = write_threads}),
+};

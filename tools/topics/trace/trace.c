@@ -1,0 +1,395 @@
+/* The trace's tables. */
+#include "topics/trace/trace.h"
+
+#include "analysis/overview.h"
+#include "support/units.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    MOST_ROWS = 2000,
+    LONGEST_RANK_LIST = 40,
+};
+
+/* A trace that cannot account for more than this much of the time cannot be replayed. */
+#define TOLERABLE_GAP 0.03
+
+const char *const wait_names[WAIT_KIND_COUNT] = {"late sender", "late receiver", "at a collective",
+                                                 "for a window"};
+
+static void study(void *state, const struct overview *overview)
+{
+    struct trace_topic *topic = state;
+    const struct selection *selection = &overview->request.selection;
+    if (!overview->summary.has_trace || overview->request.skips_trace)
+        return;
+    struct error error;
+    topic->is_studied = traced_run_open(overview->run, &topic->traces, &error);
+    if (!topic->is_studied) {
+        topic->why_not = text_copy(error.text);
+        return;
+    }
+    topic->study = study_trace(&topic->traces, selection->rank, selection->focus);
+    topic->caveats = traced_run_caveats(&topic->traces);
+}
+
+static void release(void *state)
+{
+    struct trace_topic *topic = state;
+    trace_study_free(&topic->study);
+    traced_run_close(&topic->traces);
+    strings_free(&topic->caveats);
+    free(topic->why_not);
+}
+
+static double coverage_of(const struct overview *overview)
+{
+    const struct trace_topic *topic = overview->topics[TOPIC_trace];
+    const struct summary *summary = &overview->summary;
+    return seconds_of(topic->study.traced_ns) /
+           (summary->window.ranks ? summary->window.sum : summary->whole.sum);
+}
+
+struct communication_factors communication_factors_of(const struct overview *overview,
+                                                      double communication)
+{
+    const struct trace_topic *topic = overview->topics[TOPIC_trace];
+    const struct trace_study *study = &topic->study;
+    const char *why_not = NULL;
+    if (!topic->is_studied)
+        why_not = topic->why_not ? "the trace cannot be read" : "run --trace";
+    else if (overview->request.selection.snapshot)
+        why_not = "a trace knows no snapshots";
+    else if (!(coverage_of(overview) >= 1 - TOLERABLE_GAP) || !study->ideal_ns ||
+             (int64_t)topic->traces.processes.count < topic->traces.ranks)
+        why_not = "the trace covers only a part";
+    else if ((double)study->unmatched_ns > TOLERABLE_GAP * (double)study->traced_ns)
+        why_not = "messages are missing from the trace";
+    if (why_not || isnan(communication))
+        return (struct communication_factors){NAN, NAN, why_not};
+    /* So that their product is exactly the profile's figure. */
+    double serialisation =
+        fmax((double)study->most_useful_ns / (double)study->ideal_ns, communication);
+    return (struct communication_factors){serialisation, communication / serialisation, NULL};
+}
+
+static char *ranks_text(const rank_set_t *ranks)
+{
+    AUTO_FREE char *list = rank_set_text(ranks);
+    const size_t count = rank_set_size(ranks);
+    return strlen(list) > LONGEST_RANK_LIST ? text_format("%zu ranks", count)
+                                            : text_format("rank%s %s", count > 1 ? "s" : "", list);
+}
+
+char *culprit_text(const struct traced_run *traces, const struct culprit *culprit)
+{
+    AUTO_FREE char *ranks = ranks_text(&culprit->ranks);
+    AUTO_FREE char *site = culprit->late_site == culprit->site
+                               ? text_copy("that call")
+                               : traced_site_text(traces, culprit->late_site);
+    return culprit->late_region == NO_SINGLE_REGION
+               ? text_format("%s being late for %s", ranks, site)
+               : text_format("%s being late for %s, in '%s'", ranks, site,
+                             traces->regions.items[culprit->late_region].name);
+}
+
+char *path_part_text(const struct traced_run *traces, uint32_t site, bool is_before)
+{
+    AUTO_FREE char *text = traced_site_text(traces, site);
+    return text_format("%s%s", is_before ? "code before " : "", text);
+}
+
+/* ---- Tables ---- */
+
+/* Something to make a row of, and its place among the others. */
+struct entry {
+    int64_t ns;
+    uint32_t number, variant;
+};
+
+typedef ARRAY(struct entry) entries_t;
+
+static int compare_entries(const void *left, const void *right)
+{
+    const struct entry *a = left, *b = right;
+    return a->ns != b->ns ? ORDER_OF(b->ns, a->ns) : ORDER_OF(a->number, b->number);
+}
+
+static void keep_longest(struct section *section, entries_t *entries, const char *noun)
+{
+    ARRAY_SORT(*entries, compare_entries);
+    if (entries->count > MOST_ROWS)
+        add_section_note(section, "Of %zu %s, the first %d are listed.", entries->count, noun,
+                         MOST_ROWS);
+    entries->count = LESSER(entries->count, MOST_ROWS);
+}
+
+static void add_owned_cell(struct section_table *table, char *text)
+{
+    add_text_cell(table, text);
+    free(text);
+}
+
+static void add_rank_cell(struct section_table *table, const struct traced_run *traces,
+                          uint32_t process)
+{
+    add_owned_cell(table, text_format("%" PRId64, traces->processes.items[process].rank));
+}
+
+static void describe_sites(const struct trace_topic *topic, double whole_ns,
+                           struct section *section)
+{
+    static const struct section_column columns[] = {
+        {"call", UNIT_TEXT},    {"kind", UNIT_TEXT},   {"waited", UNIT_SECONDS},
+        {"of all", UNIT_SHARE}, {"times", UNIT_COUNT}, {"longest", UNIT_SECONDS}};
+    const struct wait_sums *sums = &topic->study.waits;
+    entries_t entries = {0};
+    for (uint32_t site = 0; site < topic->traces.sites.count; site++)
+        for (uint32_t kind = 0; kind < WAIT_KIND_COUNT; kind++)
+            if (sums->sites[site][kind].count)
+                *ARRAY_ADD(entries) = (struct entry){sums->sites[site][kind].ns, site, kind};
+    keep_longest(section, &entries, "calls that waited");
+    struct section_table *table = SECTION_TABLE(
+        section, "call", columns, "Waiting for other ranks, by call site: sums over all %s traced",
+        seconds_text(whole_ns / 1e9).text);
+    FOR_EACH (entry, entries) {
+        const struct site_waits *waits = &sums->sites[entry->number][entry->variant];
+        add_owned_cell(table, traced_site_text(&topic->traces, entry->number));
+        add_text_cell(table, wait_names[entry->variant]);
+        ADD_NUMBERS(table, seconds_of(waits->ns), (double)waits->ns / whole_ns,
+                    (double)waits->count, seconds_of(waits->longest_ns));
+    }
+    ARRAY_FREE(entries);
+}
+
+static void describe_blames(const struct trace_topic *topic, struct section *section)
+{
+    static const struct section_column columns[] = {{"rank", UNIT_TEXT},
+                                                    {"was late for", UNIT_TEXT},
+                                                    {"others waited in", UNIT_TEXT},
+                                                    {"for", UNIT_SECONDS}};
+    const struct traced_run *traces = &topic->traces;
+    const struct wait_sums *sums = &topic->study.waits;
+    struct index index = {0};
+    struct merged {
+        uint32_t process, late_site, site;
+    };
+    ARRAY(struct merged) keys = {0};
+    entries_t entries = {0};
+    FOR_EACH (blame, sums->blames) {
+        const struct merged key = {blame->key.late_process, blame->key.late_site, blame->key.site};
+        struct entry *entry = INDEXED(entries, index, key);
+        if (!entry->ns) {
+            entry->number = (uint32_t)keys.count;
+            *ARRAY_ADD(keys) = key;
+        }
+        entry->ns += blame->ns;
+    }
+    keep_longest(section, &entries, "causes");
+    struct section_table *table = SECTION_TABLE(section, "cause", columns, "Who was waited for");
+    for (size_t i = 0; keys.items && i < entries.count; i++) {
+        const struct merged *key = &keys.items[entries.items[i].number];
+        add_rank_cell(table, traces, key->process);
+        add_owned_cell(table, traced_site_text(traces, key->late_site));
+        add_owned_cell(table, traced_site_text(traces, key->site));
+        ADD_NUMBERS(table, seconds_of(entries.items[i].ns));
+    }
+    ARRAY_FREE(entries);
+    ARRAY_FREE(keys);
+    index_free(&index);
+}
+
+static double seconds_waited(const struct rank_waits *waits, enum wait_kind kind)
+{
+    int64_t ns = 0;
+    for (size_t role = 0; role < ROLE_COUNT; role++)
+        ns += waits->ns[kind][role];
+    return seconds_of(ns);
+}
+
+static void describe_ranks(const struct trace_topic *topic, struct section *section)
+{
+    static const struct section_column columns[] = {{"rank", UNIT_TEXT},
+                                                    {"caused", UNIT_SECONDS},
+                                                    {"for senders", UNIT_SECONDS},
+                                                    {"for receivers", UNIT_SECONDS},
+                                                    {"at collectives", UNIT_SECONDS},
+                                                    {"on the path", UNIT_SECONDS}};
+    const struct trace_study *study = &topic->study;
+    entries_t entries = {0};
+    for (uint32_t process = 0; process < topic->traces.processes.count; process++) {
+        struct entry *entry = ARRAY_ADD(entries);
+        entry->number = process;
+        for (size_t kind = 0; kind < WAIT_KIND_COUNT; kind++)
+            entry->ns += study->waits.processes[process].caused_ns[kind];
+    }
+    keep_longest(section, &entries, "ranks");
+    struct section_table *table =
+        SECTION_TABLE(section, "rank", columns, "Ranks: the waiting that each caused, and its own");
+    FOR_EACH (entry, entries) {
+        add_rank_cell(table, &topic->traces, entry->number);
+        const struct rank_waits *waits = &study->waits.processes[entry->number];
+        ADD_NUMBERS(table, seconds_of(entry->ns), seconds_waited(waits, WAIT_FOR_SENDER),
+                    seconds_waited(waits, WAIT_FOR_RECEIVER),
+                    seconds_waited(waits, WAIT_AT_COLLECTIVE),
+                    study->why_no_path ? NAN : seconds_of(study->path.process_ns[entry->number]));
+    }
+    ARRAY_FREE(entries);
+}
+
+/* The table of ranks has no room for another column. */
+static void describe_window_waits(const struct trace_topic *topic, struct section *section)
+{
+    static const struct section_column columns[] = {
+        {"rank", UNIT_TEXT}, {"caused", UNIT_SECONDS}, {"waited", UNIT_SECONDS}};
+    const struct rank_waits *waits = topic->study.waits.processes;
+    entries_t entries = {0};
+    for (uint32_t process = 0; process < topic->traces.processes.count; process++)
+        *ARRAY_ADD(entries) = (struct entry){waits[process].caused_ns[WAIT_FOR_WINDOW], process, 0};
+    keep_longest(section, &entries, "ranks");
+    struct section_table *table = SECTION_TABLE(
+        section, "rank", columns, "Windows: the waiting that each rank caused, and its own");
+    FOR_EACH (entry, entries) {
+        add_rank_cell(table, &topic->traces, entry->number);
+        ADD_NUMBERS(table, seconds_of(entry->ns),
+                    seconds_waited(&waits[entry->number], WAIT_FOR_WINDOW));
+    }
+    ARRAY_FREE(entries);
+}
+
+static void describe_path(const struct trace_topic *topic, struct section *section)
+{
+    static const struct section_column columns[] = {{"", UNIT_TEXT},
+                                                    {"on the path", UNIT_SECONDS},
+                                                    {"of the path", UNIT_SHARE},
+                                                    {"mean rank", UNIT_SECONDS}};
+    const struct critical_path *path = &topic->study.path;
+    entries_t entries = {0};
+    for (uint32_t site = 0; site < topic->traces.sites.count; site++) {
+        if (path->sites[site].in.on_path_ns)
+            *ARRAY_ADD(entries) = (struct entry){path->sites[site].in.on_path_ns, site, false};
+        if (path->sites[site].before.on_path_ns)
+            *ARRAY_ADD(entries) = (struct entry){path->sites[site].before.on_path_ns, site, true};
+    }
+    keep_longest(section, &entries, "parts of the path");
+    struct section_table *table = SECTION_TABLE(
+        section, "part", columns, "The critical path, of %s: exclusive times, without waiting",
+        seconds_text(seconds_of(path->ns)).text);
+    FOR_EACH (entry, entries) {
+        const struct site_times *times = &path->sites[entry->number];
+        int64_t everywhere_ns = (entry->variant ? times->before : times->in).everywhere_ns;
+        add_owned_cell(table, path_part_text(&topic->traces, entry->number, entry->variant));
+        ADD_NUMBERS(table, seconds_of(entry->ns), (double)entry->ns / (double)path->ns,
+                    seconds_of(everywhere_ns) / (double)topic->traces.processes.count);
+    }
+    ARRAY_FREE(entries);
+}
+
+/* ---- Notes ---- */
+
+static void note_clocks(const struct trace_topic *topic, struct section *section)
+{
+    const struct traced_run *traces = &topic->traces;
+    const struct playback_totals *totals = &topic->study.totals;
+    if (traces->alignment != ALIGNED_BY_NATURE)
+        add_section_note(
+            section,
+            "Its %u clocks were aligned by %s. The messages then corrected them by up "
+            "to %s, and a drift of %.3g parts in a million.",
+            traces->clock_count,
+            traces->alignment == ALIGNED_BY_OFFSETS ? "the offsets measured in MPI_Init"
+                                                    : "the time of day",
+            seconds_text(traces->greatest_shift_ns / 1e9).text, 1e6 * traces->greatest_drift);
+    if (totals->moves)
+        add_section_note(section, "%s had to end later, by up to %s, to follow what they needed.",
+                         plural_text((int64_t)totals->moves, "call").text,
+                         seconds_text(seconds_of(totals->longest_move_ns)).text);
+}
+
+static void note_caveats(const struct trace_topic *topic, struct section *section)
+{
+    FOR_EACH (caveat, topic->caveats)
+        add_section_note(section, "Incomplete: %s.", *caveat);
+}
+
+static char *messages_text(const struct playback_totals *totals)
+{
+    if (!totals->sends && !totals->receives)
+        return text_copy("");
+    return text_format(" Of %s messages sent and %s received, %s are matched.",
+                       count_text((double)totals->sends).text,
+                       count_text((double)totals->receives).text,
+                       totals->matches == totals->sends && totals->matches == totals->receives
+                           ? "all"
+                           : count_text((double)totals->matches).text);
+}
+
+static void note_extent(const struct overview *overview, struct section *section)
+{
+    const struct trace_topic *topic = overview->topics[TOPIC_trace];
+    const struct playback_totals *totals = &topic->study.totals;
+    uint64_t bytes = 0;
+    FOR_EACH (process, topic->traces.processes)
+        bytes += process->file.size;
+    AUTO_FREE char *messages = messages_text(totals);
+    add_section_note(
+        section, "The trace has %s events in %s, and writing it took %s of the time.%s",
+        count_text((double)totals->events).text, bytes_text((double)bytes).text,
+        share_text((double)topic->study.flush_ns, (double)topic->study.traced_ns).text, messages);
+    if (coverage_of(overview) < 1 - TOLERABLE_GAP)
+        add_section_note(section,
+                         "It covers %s of the ranks' time, and its figures are of that part.",
+                         share_text(coverage_of(overview), 1).text);
+    note_caveats(topic, section);
+    if (overview->request.selection.snapshot)
+        add_section_note(section, "These figures are of the whole run, not of the snapshot.");
+}
+
+static void describe(const void *state, const struct overview *overview, struct section *section)
+{
+    const struct trace_topic *topic = state;
+    if (!topic->is_studied) {
+        add_section_note(section, "Not measured: %s.",
+                         topic->why_not ? topic->why_not
+                                        : "perigee run --trace would show who waited for whom");
+        return;
+    }
+    if (!topic->study.traced_ns) {
+        add_section_note(section, "Not measured: the trace holds nothing of this part of the run.");
+        note_caveats(topic, section);
+        return;
+    }
+    if (topic->study.waits.blames.count) {
+        describe_sites(topic, (double)GREATER(topic->study.traced_ns, 1), section);
+        describe_blames(topic, section);
+        describe_ranks(topic, section);
+        if (topic->study.waits.ns[WAIT_FOR_WINDOW])
+            describe_window_waits(topic, section);
+        add_section_note(section, "Where a late rank was itself waiting, the blame passes on to "
+                                  "the rank that it waited for.");
+    } else {
+        add_section_note(section, "No call in the trace waited for another rank.");
+    }
+    if (topic->study.why_no_path)
+        add_section_note(section, "The critical path is not measured: %s.",
+                         topic->study.why_no_path);
+    else
+        describe_path(topic, section);
+    FOR_EACH (table, section->tables)
+        table->has_call_sites = true;
+    note_extent(overview, section);
+    note_clocks(topic, section);
+}
+
+const struct topic trace_topic = {
+    .name = "trace",
+    .title = "Waiting",
+    .state_size = sizeof(struct trace_topic),
+    .study = study,
+    .checks = CHECKS({check_waiting, STAGE_WAITING,
+                      "late_sender late_receiver wait_at_collective wait_for_window"}),
+    .describe = describe,
+    .top = 10,
+    .release = release,
+};

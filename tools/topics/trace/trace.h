@@ -1,0 +1,37 @@
+/* The trace, if the run has one and the request does not skip it. */
+#pragma once
+
+#include "analysis/overview.h"
+#include "trace/culprits.h"
+#include "trace/study.h"
+
+struct trace_topic {
+    bool is_studied; /* the rest is valid */
+    char *why_not;   /* if it was recorded, but cannot be read */
+    struct traced_run traces;
+    struct trace_study study;
+    strings_t caveats;
+};
+
+void check_waiting(struct audit *audit);
+
+/* What a wait of each kind is called, as in "late sender". */
+extern const char *const wait_names[WAIT_KIND_COUNT];
+
+/* POP's two factors of the communication efficiency. */
+struct communication_factors {
+    double serialisation, transfer; /* NAN if the run cannot tell */
+    const char *why_not;
+};
+
+struct communication_factors communication_factors_of(const struct overview *overview,
+                                                      double communication);
+/* "rank 1 being late for MPI_Send in exchange (halo.c:31), in 'solve'". The caller frees it. */
+char *culprit_text(const struct traced_run *traces, const struct culprit *culprit);
+/* For a site's own time, or that of the code before it. The caller frees it. */
+char *path_part_text(const struct traced_run *traces, uint32_t site, bool is_before);
+
+static inline double seconds_of(int64_t ns)
+{
+    return (double)ns / 1e9;
+}
