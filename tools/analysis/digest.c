@@ -55,8 +55,6 @@ static void add_summary_figures(struct figures *figures, const struct overview *
                knows_mpi_time(summary) ? spread_mean(&summary->in_mpi) : NAN, LESS_IS_BETTER);
     add_figure(figures, "mpi_sent_bytes", IN_BYTES, knows_mpi_time(summary) ? sent : NAN,
                LESS_IS_BETTER);
-    add_figure(figures, "peak_resident_bytes", IN_BYTES,
-               summary->peak_resident.ranks ? summary->peak_resident.max : NAN, LESS_IS_BETTER);
     add_figure(figures, "instructions", AS_COUNT, useful_count(summary, INSTRUCTION_COUNTERS),
                LESS_IS_BETTER);
     add_figure(figures, "cycles", AS_COUNT, useful_count(summary, CYCLE_COUNTERS), LESS_IS_BETTER);
@@ -104,6 +102,7 @@ static void add_measurements(struct digest *digest, const struct overview *overv
         digest->lacked_cpus |= text_is_one_of(finding->kind, "noise shared_cores");
         digest->shared_cores |= text_equal(finding->kind, "shared_cores");
     }
+    add_topics_figures(overview, &digest->figures);
     add_regions(digest, summary);
     audit_free(&audit);
 }

@@ -50,7 +50,7 @@ struct digest {
 };
 
 enum digest_depth {
-    WITHOUT_TRACE, /* quick, and short of the findings that need the trace or the call sites */
+    WITHOUT_TRACE, /* quick, and short of the findings that need the trace */
     WITH_ALL_FIGURES,
 };
 

@@ -38,7 +38,7 @@ static void print_verdict(const struct terminal *terminal, const struct census *
 }
 
 static void print_screen(const struct terminal *terminal, struct run *run,
-                       const struct census *census, size_t top)
+                         const struct census *census, size_t top)
 {
     double longest_s = 0, all_s = 0, mpi_s = 0;
     FOR_EACH (rank, census->ranks) {

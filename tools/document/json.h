@@ -5,8 +5,15 @@
 
 #include <jansson.h>
 #include <math.h>
+#include <stdio.h>
 
 #define JSON_STYLE JSON_REAL_PRECISION(12)
+
+static inline void print_json(FILE *out, const json_t *json)
+{
+    json_dumpf(json, out, JSON_STYLE | JSON_INDENT(1));
+    fputc('\n', out);
+}
 
 /* NULL becomes null. */
 static inline json_t *json_text(const char *text)

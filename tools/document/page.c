@@ -68,4 +68,9 @@ bool can_write_pages(struct error *error)
         "this Perigee was built without web pages; they need Chart.js 3 (Debian: libjs-chart.js)");
 }
 
+void write_page(FILE *out, const char *const *folders, const json_t *data)
+{
+    (void)out, (void)folders, (void)data;
+}
+
 #endif

@@ -10,11 +10,12 @@
 /* False, naming the package, if this build lacks what pages need. */
 bool can_write_pages(struct error *error);
 
-#ifdef HAVE_CHART_JS
-
 /* Writes the shell, the style sheets and scripts of each of `folders` (as "report/"; the list ends
- * with NULL) in order of name, and `data`, which the scripts get from pageData(). */
+ * with NULL) in order of name, and `data`, which the scripts get from pageData(). It writes
+ * nothing unless can_write_pages(). */
 void write_page(FILE *out, const char *const *folders, const json_t *data);
+
+#ifdef HAVE_CHART_JS
 
 /* The build makes this list from the files. It ends with a NULL name. */
 extern const struct page_asset {

@@ -4,8 +4,6 @@
 #include "topics/callers/callers.h"
 #include "topics/trace/lanes_json.h"
 
-#ifdef HAVE_CHART_JS
-
 /* The most rows of each list that the page holds. docs/page.md states them. */
 enum {
     MOST_PATHS = 3000,
@@ -276,7 +274,8 @@ static void add_regions_and_calls(json_t *report, const struct overview *overvie
 
 bool print_page_report(FILE *out, const struct overview *overview, struct error *error)
 {
-    (void)error;
+    if (!can_write_pages(error))
+        return false;
     json_t *report = outline_json(overview);
     add_paths(report, overview);
     add_regions_and_calls(report, overview);
@@ -287,13 +286,3 @@ bool print_page_report(FILE *out, const struct overview *overview, struct error 
     json_decref(report);
     return true;
 }
-
-#else
-
-bool print_page_report(FILE *out, const struct overview *overview, struct error *error)
-{
-    (void)out, (void)overview;
-    return can_write_pages(error);
-}
-
-#endif

@@ -1,7 +1,7 @@
 /* What a search can find in a record: in the database, and on a dashboard. */
 #pragma once
 
-#include "audit/digest.h"
+#include "analysis/digest.h"
 #include "document/json.h"
 
 /* The record's terms, its list of nodes, and the names that it is filed under if it gives none. */
