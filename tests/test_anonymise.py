@@ -100,7 +100,8 @@ def test_columns_that_are_unknown_or_private_are_not_copied():
 
 def test_every_other_number_is_copied():
     """A column that declares nothing would be 0 in a copy."""
-    sources = [*(ROOT / "lib" / "format").glob("*.c"), ROOT / "tools" / "model" / "sites.c"]
+    sources = [*ROOT.glob("lib/format/*.c"), *ROOT.glob("lib/parts/*.c"),
+               ROOT / "tools" / "model" / "sites.c"]
     columns = re.findall(r"\b(?:OPTIONAL_)?COLUMN\(\w+, (\w+), (?:\w*SIGNED|REAL)(?:,\s+(\w+))?\)",
                          "".join(path.read_text() for path in sources))
     assert {name for name, reveals in columns if reveals != "REVEALS_NOTHING"} \

@@ -71,8 +71,7 @@ enum image_record_type {
     IMAGE_USER_TERM,
     IMAGE_WARNING,
     IMAGE_SNAPSHOT,
-    IMAGE_TIMELINE,
-    IMAGE_CODE,
+    IMAGE_CODE = 9,
     /* In a thread's blocks */
     IMAGE_THREAD = 32,
     IMAGE_NODE,
@@ -82,11 +81,10 @@ enum image_record_type {
     IMAGE_ITERATIONS,
     IMAGE_THROTTLE,
     IMAGE_EVENT,
-    IMAGE_USAGE,
-    /* Each part_*.h has sixteen of its own, in either kind of block. */
-    IMAGE_FIRST_OF_SAMPLES = 64,
-    IMAGE_FIRST_OF_FILES = 80,
-    IMAGE_FIRST_OF_HEAP = 96,
+/* The parts' own, which include 8 and 40, may be in either kind of block. */
+#define X(name, first_record) IMAGE_FIRST_OF_##name = (first_record),
+    EACH_PART(X)
+#undef X
 };
 
 struct image_record {
@@ -201,14 +199,6 @@ struct image_event {
     struct moments values;
 };
 
-/* See struct profile_usage. */
-struct image_usage {
-    struct image_record record;
-    int64_t id; /* the kernel's, while the thread runs; then 0 */
-    uint64_t known, cpu_ns, delay_ns, voluntary, involuntary, migrations, minor_faults,
-        major_faults;
-};
-
 /* Holds blocks with copies of the threads' own records, their nodes, counts and events; then its
  * name. These blocks are aligned to 8 bytes only. One with no name marks the end of MPI_Init, or
  * the call of MPI_Finalize. */
@@ -216,24 +206,6 @@ struct image_snapshot {
     struct image_record record;
     uint64_t tick, blocks_size;
     char contents[];
-};
-
-#define IMAGE_MOST_INTERVALS 64
-#define IMAGE_INTERVAL_REGIONS 5
-
-/* See struct profile_interval. */
-struct image_interval {
-    uint64_t end_tick, mpi_ticks, mpi_calls, sent, received, resident_kib;
-    struct image_interval_region {
-        uint64_t region, calls, ticks;
-    } regions[IMAGE_INTERVAL_REGIONS]; /* the longest first; unused ones have no ticks */
-};
-
-/* There are two of these, overwritten in turn. The higher revision counts; 0 is being written. */
-struct image_timeline {
-    struct image_record record;
-    uint64_t revision, count;
-    struct image_interval intervals[IMAGE_MOST_INTERVALS];
 };
 
 /* The value of an open sum at `now`. */

@@ -127,10 +127,8 @@ bool image_decode(const void *image, size_t size, int64_t now_ns, struct profile
         decode_threads(&decoder);
         decode_traffic(&decoder);
         decode_snapshots(&decoder);
-        decode_timeline(&decoder);
-#define X(part) part##_decode(&decoder);
-        PROFILE_PARTS(X)
-#undef X
+        for (const struct profile_part *const *part = profile_parts; *part; part++)
+            (*part)->decode(&decoder);
         add_omitted_regions(&decoder);
         add_addresses(&decoder);
         is_good = profile_check(profile, error) || fail(error, "corrupt: %s", error->text);

@@ -1,4 +1,5 @@
-/* What the parts of image_decode() share: an image's records, sorted by what they belong to.
+/* What image_decode() shares with the parts' decoders: an image's records, sorted by what they
+ * belong to.
  *
  * An image may have been read while it grew, so a record can refer to one that the reading missed.
  * Such a record is newer than the reading, and is left out. */
@@ -75,4 +76,3 @@ int64_t node_row(const struct thread_records *thread, uint64_t number);
 void decode_threads(struct decoder *decoder);
 void decode_traffic(struct decoder *decoder);
 void decode_snapshots(struct decoder *decoder);
-void decode_timeline(struct decoder *decoder);

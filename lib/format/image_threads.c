@@ -171,26 +171,6 @@ static void add_counts_and_events(struct decoder *decoder, const struct thread_r
     }
 }
 
-static void add_usage(struct decoder *decoder, const struct thread_records *thread)
-{
-    const struct image_header *header = decoder->header;
-    struct profile *profile = decoder->profile;
-    FOR_EACH_RECORD (usage, thread->others, IMAGE_USAGE, image_usage) {
-        if (usage->known)
-            *ARRAY_ADD(profile->usage) =
-                (struct profile_usage){thread->row,          usage->known,
-                                       usage->cpu_ns / 1000, usage->delay_ns / 1000,
-                                       usage->voluntary,     usage->involuntary,
-                                       usage->migrations,    usage->minor_faults,
-                                       usage->major_faults};
-        if (thread->number == 0 && header->mpi_state >= MPI_STATE_RUNNING)
-            profile->process.mpi_delay_us =
-                since(header->delay_by_mpi_from_ns,
-                      header->mpi_to_tick ? header->delay_by_mpi_to_ns : usage->delay_ns) /
-                1000;
-    }
-}
-
 static int compare_threads(const void *a, const void *b)
 {
     return ORDER_OF((*(struct thread_records *const *)a)->number,
@@ -207,7 +187,6 @@ void decode_threads(struct decoder *decoder)
     FOR_EACH (thread, order) {
         add_tree(decoder, *thread);
         add_counts_and_events(decoder, *thread);
-        add_usage(decoder, *thread);
     }
     /* After all the trees, so that these regions are the last. */
     struct index iterations = {0};

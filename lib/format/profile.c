@@ -63,6 +63,33 @@ void profile_free(struct profile *profile)
     terms_free(&profile->node_terms);
 }
 
+static const struct column *address_column(const struct table *table)
+{
+    const struct column *column = table->columns;
+    while (!text_equal(column->name, "address"))
+        column++;
+    return column;
+}
+
+void profile_visit_addresses(const struct profile *profile, address_visitor *visit, void *context)
+{
+    const struct table *table;
+    for (size_t t = 0; (table = table_at(&profile_layout, t)); t++) {
+        const struct any_array rows = table_rows(table, profile);
+        for (size_t c = 0; c < table->column_count; c++) {
+            if (table->columns[c].refers_to != offsetof(struct profile, modules))
+                continue;
+            const struct column *address = address_column(table);
+            for (size_t r = 0; r < rows.count; r++) {
+                const char *row = rows.items + r * table->row_size;
+                const int64_t module = *(const int64_t *)(row + table->columns[c].offset);
+                if (module >= 0)
+                    visit(profile, module, *(const uint64_t *)(row + address->offset), context);
+            }
+        }
+    }
+}
+
 bool term_file_read(const char *path, terms_t *terms, struct error *error)
 {
     struct term_file file = {0};

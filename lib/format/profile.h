@@ -2,10 +2,7 @@
  * Rows refer to each other by position. docs/formats.md describes each column. */
 #pragma once
 
-#include "format/part_files.h"
-#include "format/part_heap.h"
-#include "format/part_samples.h"
-#include "format/table.h"
+#include "format/part.h"
 #include "metadata/terms.h"
 #include "support/moments.h"
 
@@ -136,23 +133,6 @@ struct profile_thread {
     uint64_t number; /* what a trace calls it; 0 without one */
 };
 
-/* Not every kernel tells all of these. */
-enum usage_part {
-    USAGE_TIMES = 1,
-    USAGE_SWITCHES = 2,
-    USAGE_MIGRATIONS = 4,
-    USAGE_FAULTS = 8,
-};
-
-/* The kernel's account of a thread, from its creation, or for the first from the start. */
-struct profile_usage {
-    uint64_t thread;
-    uint64_t known;                  /* of enum usage_part */
-    uint64_t cpu_us, delay_us;       /* running; and ready to run, but waiting for a CPU */
-    uint64_t voluntary, involuntary; /* context switches */
-    uint64_t migrations, minor_faults, major_faults;
-};
-
 /* A region need not have a node: it may be here for its omission, or for the timeline. */
 struct profile_region {
     char *name, *group;
@@ -244,20 +224,6 @@ struct profile_snapshot_event {
     struct moments values;
 };
 
-/* The timeline. Each interval begins where the one before it ends, and the first at the start. */
-struct profile_interval {
-    uint64_t ms;                /* its length */
-    uint64_t mpi_ms, mpi_calls; /* of the first thread */
-    uint64_t sent, received;    /* by all threads */
-    uint64_t resident_kib;      /* at its end; 0 if not measured */
-};
-
-/* One of the few regions in which the first thread spent most of an interval. */
-struct profile_interval_region {
-    uint64_t interval, region;
-    uint64_t calls, ms; /* begun in the interval; exclusive time in it */
-};
-
 struct profile_warning {
     char *text;
 };
@@ -265,7 +231,6 @@ struct profile_warning {
 struct profile {
     struct profile_process process;
     ARRAY(struct profile_thread) threads;
-    ARRAY(struct profile_usage) usage; /* at most one for each thread */
     ARRAY(struct profile_region) regions;
     ARRAY(struct profile_module) modules;
     ARRAY(struct profile_node) nodes;
@@ -279,28 +244,19 @@ struct profile {
     ARRAY(struct profile_snapshot_node) snapshot_nodes;
     ARRAY(struct profile_snapshot_count) snapshot_counts;
     ARRAY(struct profile_snapshot_event) snapshot_events;
-    ARRAY(struct profile_interval) intervals;
-    ARRAY(struct profile_interval_region) interval_regions;
-    SAMPLE_TABLES
-    FILE_TABLES
-    HEAP_TABLES
+#define X(table, row) ARRAY(struct row) table;
+    EACH_PART_TABLE(X)
+#undef X
     ARRAY(struct profile_warning) warnings;
     terms_t terms;
     /* A live image holds these itself. A profile leaves them to the run's term sets. */
     terms_t job_terms, node_terms;
 };
 
-/* What is measured only on request. Each part_*.c has its tables, their check, and their decoder.
- */
-#define PROFILE_PARTS(X) X(samples) X(files) X(heap)
-
-struct decoder;
-#define X(part)                                                            \
-    extern const struct table_list part##_tables;                          \
-    bool part##_check(const struct profile *profile, struct error *error); \
-    void part##_decode(struct decoder *decoder);
-PROFILE_PARTS(X)
-#undef X
+/* A column that holds the position of a row in `table`; or, if it is SIGNED, -1 for none. One that
+ * refers to modules has the column `address` beside it. */
+#define REFERENCE_COLUMN(row, field, type, table) \
+    COLUMN(row, field, type, REVEALS_NOTHING, .refers_to = offsetof(struct profile, table))
 
 extern const struct layout profile_layout;
 
@@ -318,6 +274,11 @@ void profile_cover_children(struct profile *profile, size_t first);
 /* From `stated_counts`; 0 if there is none. */
 uint64_t profile_stated_count(const struct profile *profile, const struct profile_node *node,
                               uint64_t counter);
+
+/* Visits each address in a module that a row holds, but for those of regions. */
+typedef void address_visitor(const struct profile *profile, int64_t module, uint64_t address,
+                             void *context);
+void profile_visit_addresses(const struct profile *profile, address_visitor *visit, void *context);
 
 struct profile_process process_copy(const struct profile_process *process);
 void process_free(struct profile_process *process);

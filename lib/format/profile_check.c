@@ -40,10 +40,9 @@ static bool check_nodes(const struct profile *profile, struct error *error)
         const struct profile_node *node = &profile->nodes.items[i];
         bool is_root = node->parent == -1;
         roots += is_root;
-        if (!roots || node->thread != roots - 1 || node->region >= profile->regions.count ||
-            node->module < -1 || node->module >= (int64_t)profile->modules.count ||
+        if (!roots || node->thread != roots - 1 ||
             is_root != (profile->regions.items[node->region].kind == REGION_KIND_THREAD))
-            return fail(error, "node %zu refers to something that is not there", i);
+            return fail(error, "node %zu is not in its thread's call tree", i);
         if (is_root)
             continue;
         if ((uint64_t)node->parent >= i ||
@@ -56,71 +55,38 @@ static bool check_nodes(const struct profile *profile, struct error *error)
     return (roots && roots == profile->threads.count) || fail(error, "a thread has no call tree");
 }
 
-static bool refers_to_nothing(const char *what, struct error *error)
-{
-    return fail(error, "%s refers to something that is not there", what);
-}
-
 static bool check_traffic(const struct profile *profile, struct error *error)
 {
     FOR_EACH (size, profile->sizes)
-        if (size->region >= profile->regions.count || size->size_class >= SIZE_CLASSES)
-            return refers_to_nothing("a message size", error);
+        if (size->size_class >= SIZE_CLASSES)
+            return fail(error, "a message size is out of range");
     FOR_EACH (peer, profile->peers)
         if (peer->peer < PEER_OTHER || peer->peer >= RANK_LIMIT)
             return fail(error, "a peer is out of range");
     return true;
 }
 
-static bool check_counts_and_events(const struct profile *profile, struct error *error)
+/* These two depend on another column of their row. */
+static bool check_regions_and_events(const struct profile *profile, struct error *error)
 {
-    FOR_EACH (count, profile->counts)
-        if (count->node >= profile->nodes.count || count->counter >= profile->counters.count)
-            return refers_to_nothing("a count", error);
-    FOR_EACH (usage, profile->usage)
-        if (usage->thread >= profile->threads.count)
-            return refers_to_nothing("a thread's usage", error);
+    FOR_EACH (region, profile->regions)
+        if (region->address && region->module >= profile->modules.count)
+            return fail(error, "the module of a region's address is not there");
     FOR_EACH (event, profile->events)
-        if (event->thread >= profile->threads.count || event->node < -1 ||
-            event->node >= (int64_t)profile->nodes.count ||
-            (event->node >= 0 && profile->nodes.items[event->node].thread != event->thread))
-            return refers_to_nothing("an event", error);
-    return true;
-}
-
-static bool check_snapshots(const struct profile *profile, struct error *error)
-{
-    const size_t snapshots = profile->snapshots.count, nodes = profile->nodes.count;
-    FOR_EACH (row, profile->snapshot_nodes)
-        if (row->snapshot >= snapshots || row->node >= nodes)
-            return refers_to_nothing("a snapshot", error);
-    FOR_EACH (row, profile->snapshot_counts)
-        if (row->snapshot >= snapshots || row->node >= nodes ||
-            row->counter >= profile->counters.count)
-            return refers_to_nothing("a snapshot", error);
-    FOR_EACH (row, profile->snapshot_events)
-        if (row->snapshot >= snapshots || row->event >= profile->events.count)
-            return refers_to_nothing("a snapshot", error);
-    FOR_EACH (row, profile->interval_regions)
-        if (row->interval >= profile->intervals.count || row->region >= profile->regions.count)
-            return refers_to_nothing("the timeline", error);
+        if (event->node >= 0 && profile->nodes.items[event->node].thread != event->thread)
+            return fail(error, "an event has its context in another thread");
     return true;
 }
 
 bool profile_check(struct profile *profile, struct error *error)
 {
-    if (!check_process(&profile->process, error) || !check_nodes(profile, error) ||
-        !check_counts_and_events(profile, error) || !check_traffic(profile, error) ||
-        !check_snapshots(profile, error))
+    if (!check_process(&profile->process, error) ||
+        !tables_check_references(&profile_layout, profile, error) || !check_nodes(profile, error) ||
+        !check_traffic(profile, error) || !check_regions_and_events(profile, error))
         return false;
-#define X(part)                        \
-    if (!part##_check(profile, error)) \
-        return false;
-    PROFILE_PARTS(X)
-#undef X
-    FOR_EACH (region, profile->regions)
-        if (region->address && region->module >= profile->modules.count)
-            return refers_to_nothing("a region", error);
+    for (const struct profile_part *const *part = profile_parts; *part; part++)
+        if ((*part)->check && !(*part)->check(profile, error))
+            return false;
     FOR_EACH (node, profile->nodes)
         node->untimed = LESSER(node->untimed, node->calls);
     profile_set_lone_extremes(profile, false);

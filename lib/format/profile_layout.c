@@ -50,18 +50,6 @@ static const struct column thread_columns[] = {
     OPTIONAL_COLUMN(profile_thread, number, UNSIGNED, REVEALS_NOTHING),
 };
 
-static const struct column usage_columns[] = {
-    COLUMN(profile_usage, thread, UNSIGNED, REVEALS_NOTHING),
-    COLUMN(profile_usage, known, UNSIGNED, REVEALS_NOTHING),
-    OPTIONAL_COLUMN(profile_usage, cpu_us, UNSIGNED, REVEALS_NOTHING),
-    OPTIONAL_COLUMN(profile_usage, delay_us, UNSIGNED, REVEALS_NOTHING),
-    OPTIONAL_COLUMN(profile_usage, voluntary, UNSIGNED, REVEALS_NOTHING),
-    OPTIONAL_COLUMN(profile_usage, involuntary, UNSIGNED, REVEALS_NOTHING),
-    OPTIONAL_COLUMN(profile_usage, migrations, UNSIGNED, REVEALS_NOTHING),
-    OPTIONAL_COLUMN(profile_usage, minor_faults, UNSIGNED, REVEALS_NOTHING),
-    OPTIONAL_COLUMN(profile_usage, major_faults, UNSIGNED, REVEALS_NOTHING),
-};
-
 static const struct column region_columns[] = {
     COLUMN(profile_region, name, TEXT, REVEALS_NAME),
     COLUMN(profile_region, group, TEXT, REVEALS_NAME),
@@ -80,10 +68,10 @@ static const struct column module_columns[] = {
 };
 
 static const struct column node_columns[] = {
-    COLUMN(profile_node, thread, UNSIGNED, REVEALS_NOTHING),
-    COLUMN(profile_node, parent, SIGNED, REVEALS_NOTHING),
-    COLUMN(profile_node, module, SIGNED, REVEALS_NOTHING),
-    COLUMN(profile_node, region, UNSIGNED, REVEALS_NOTHING),
+    REFERENCE_COLUMN(profile_node, thread, UNSIGNED, threads),
+    REFERENCE_COLUMN(profile_node, parent, SIGNED, nodes),
+    REFERENCE_COLUMN(profile_node, module, SIGNED, modules),
+    REFERENCE_COLUMN(profile_node, region, UNSIGNED, regions),
     COLUMN(profile_node, address, UNSIGNED, REVEALS_NOTHING),
     COLUMN(profile_node, calls, UNSIGNED, REVEALS_NOTHING),
     COLUMN(profile_node, ticks, UNSIGNED, REVEALS_NOTHING),
@@ -105,8 +93,8 @@ static const struct column counter_columns[] = {
 };
 
 static const struct column count_columns[] = {
-    COLUMN(profile_count, node, UNSIGNED, REVEALS_NOTHING),
-    COLUMN(profile_count, counter, UNSIGNED, REVEALS_NOTHING),
+    REFERENCE_COLUMN(profile_count, node, UNSIGNED, nodes),
+    REFERENCE_COLUMN(profile_count, counter, UNSIGNED, counters),
     COLUMN(profile_count, value, UNSIGNED, REVEALS_NOTHING),
 };
 
@@ -119,7 +107,7 @@ static const struct column peer_columns[] = {
 };
 
 static const struct column size_columns[] = {
-    COLUMN(profile_size, region, UNSIGNED, REVEALS_NOTHING),
+    REFERENCE_COLUMN(profile_size, region, UNSIGNED, regions),
     COLUMN(profile_size, size_class, UNSIGNED, REVEALS_NOTHING),
     COLUMN(profile_size, messages, UNSIGNED, REVEALS_NOTHING),
     COLUMN(profile_size, bytes, UNSIGNED, REVEALS_NOTHING),
@@ -134,9 +122,9 @@ static const struct column size_columns[] = {
         MOMENT_COLUMN(row, deviations, REAL)
 
 static const struct column event_columns[] = {
-    COLUMN(profile_event, thread, UNSIGNED, REVEALS_NOTHING),
+    REFERENCE_COLUMN(profile_event, thread, UNSIGNED, threads),
     COLUMN(profile_event, name, TEXT, REVEALS_NAME),
-    COLUMN(profile_event, node, SIGNED, REVEALS_NOTHING),
+    REFERENCE_COLUMN(profile_event, node, SIGNED, nodes),
     MOMENT_COLUMNS(profile_event),
 };
 
@@ -146,8 +134,8 @@ static const struct column snapshot_columns[] = {
 };
 
 static const struct column snapshot_node_columns[] = {
-    COLUMN(profile_snapshot_node, snapshot, UNSIGNED, REVEALS_NOTHING),
-    COLUMN(profile_snapshot_node, node, UNSIGNED, REVEALS_NOTHING),
+    REFERENCE_COLUMN(profile_snapshot_node, snapshot, UNSIGNED, snapshots),
+    REFERENCE_COLUMN(profile_snapshot_node, node, UNSIGNED, nodes),
     COLUMN(profile_snapshot_node, calls, UNSIGNED, REVEALS_NOTHING),
     COLUMN(profile_snapshot_node, ticks, UNSIGNED, REVEALS_NOTHING),
     OPTIONAL_COLUMN(profile_snapshot_node, sent, UNSIGNED, REVEALS_NOTHING),
@@ -155,32 +143,16 @@ static const struct column snapshot_node_columns[] = {
 };
 
 static const struct column snapshot_count_columns[] = {
-    COLUMN(profile_snapshot_count, snapshot, UNSIGNED, REVEALS_NOTHING),
-    COLUMN(profile_snapshot_count, node, UNSIGNED, REVEALS_NOTHING),
-    COLUMN(profile_snapshot_count, counter, UNSIGNED, REVEALS_NOTHING),
+    REFERENCE_COLUMN(profile_snapshot_count, snapshot, UNSIGNED, snapshots),
+    REFERENCE_COLUMN(profile_snapshot_count, node, UNSIGNED, nodes),
+    REFERENCE_COLUMN(profile_snapshot_count, counter, UNSIGNED, counters),
     COLUMN(profile_snapshot_count, value, UNSIGNED, REVEALS_NOTHING),
 };
 
 static const struct column snapshot_event_columns[] = {
-    COLUMN(profile_snapshot_event, snapshot, UNSIGNED, REVEALS_NOTHING),
-    COLUMN(profile_snapshot_event, event, UNSIGNED, REVEALS_NOTHING),
+    REFERENCE_COLUMN(profile_snapshot_event, snapshot, UNSIGNED, snapshots),
+    REFERENCE_COLUMN(profile_snapshot_event, event, UNSIGNED, events),
     MOMENT_COLUMNS(profile_snapshot_event),
-};
-
-static const struct column interval_columns[] = {
-    COLUMN(profile_interval, ms, UNSIGNED, REVEALS_NOTHING),
-    OPTIONAL_COLUMN(profile_interval, mpi_ms, UNSIGNED, REVEALS_NOTHING),
-    OPTIONAL_COLUMN(profile_interval, mpi_calls, UNSIGNED, REVEALS_NOTHING),
-    OPTIONAL_COLUMN(profile_interval, sent, UNSIGNED, REVEALS_NOTHING),
-    OPTIONAL_COLUMN(profile_interval, received, UNSIGNED, REVEALS_NOTHING),
-    OPTIONAL_COLUMN(profile_interval, resident_kib, UNSIGNED, REVEALS_NOTHING),
-};
-
-static const struct column interval_region_columns[] = {
-    COLUMN(profile_interval_region, interval, UNSIGNED, REVEALS_NOTHING),
-    COLUMN(profile_interval_region, region, UNSIGNED, REVEALS_NOTHING),
-    COLUMN(profile_interval_region, calls, UNSIGNED, REVEALS_NOTHING),
-    COLUMN(profile_interval_region, ms, UNSIGNED, REVEALS_NOTHING),
 };
 
 static const struct column warning_columns[] = {
@@ -197,7 +169,6 @@ static const struct column term_columns[] = {
 static const struct table profile_tables[] = {
     ONE_ROW_TABLE(profile, process, profile_process, process_columns),
     TABLE(profile, threads, profile_thread, thread_columns),
-    TABLE(profile, usage, profile_usage, usage_columns),
     TABLE(profile, regions, profile_region, region_columns),
     TABLE(profile, modules, profile_module, module_columns),
     TABLE(profile, counters, profile_counter, counter_columns),
@@ -213,19 +184,19 @@ static const struct table profile_tables[] = {
     TABLE(profile, snapshot_nodes, profile_snapshot_node, snapshot_node_columns),
     TABLE(profile, snapshot_counts, profile_snapshot_count, snapshot_count_columns),
     TABLE(profile, snapshot_events, profile_snapshot_event, snapshot_event_columns),
-    TABLE(profile, intervals, profile_interval, interval_columns),
-    TABLE(profile, interval_regions, profile_interval_region, interval_region_columns),
 };
 
 static const struct table term_file_tables[] = {
     TABLE(term_file, terms, term, term_columns),
 };
 
-static const struct table_list *const part_tables[] = {
-#define X(part) &part##_tables,
-    PROFILE_PARTS(X)
+#define X(name, first_record) &name##_part,
+const struct profile_part *const profile_parts[] = {EACH_PART(X) NULL};
 #undef X
-        NULL};
+
+#define X(name, first_record) &name##_part.tables,
+static const struct table_list *const part_tables[] = {EACH_PART(X) NULL};
+#undef X
 
 const struct layout profile_layout = {"perigee-profile", PROFILE_VERSION, profile_tables,
                                       COUNT_OF(profile_tables), part_tables};

@@ -7,17 +7,17 @@
 #include <string.h>
 
 enum {
-    MOST_COLUMNS = 256
+    MOST_TABLES = 256,
+    MOST_COLUMNS = 256,
 };
 
-static struct any_array rows_of(const struct table *table, const void *contents)
+struct any_array table_rows(const struct table *table, const void *contents)
 {
     char *field = (char *)contents + table->offset;
     return table->has_one_row ? (struct any_array){field, 1, 1} : *(struct any_array *)field;
 }
 
-/* NULL past the last. */
-static const struct table *table_at(const struct layout *layout, size_t number)
+const struct table *table_at(const struct layout *layout, size_t number)
 {
     struct table_list list = {layout->tables, layout->table_count};
     for (const struct table_list *const *more = layout->more; number >= list.count;
@@ -33,12 +33,38 @@ void tables_visit(const struct layout *layout, void *contents, cell_visitor *vis
 {
     for (size_t t = 0; table_at(layout, t); t++) {
         const struct table *table = table_at(layout, t);
-        struct any_array rows = rows_of(table, contents);
+        struct any_array rows = table_rows(table, contents);
         for (size_t r = 0; r < rows.count; r++)
             for (size_t c = 0; c < table->column_count; c++)
                 visit(&table->columns[c],
                       rows.items + r * table->row_size + table->columns[c].offset, context);
     }
+}
+
+static bool check_references(const struct table *table, const struct column *column,
+                             const void *contents, struct error *error)
+{
+    const struct any_array rows = table_rows(table, contents);
+    const struct any_array *targets = (const void *)((const char *)contents + column->refers_to);
+    for (size_t r = 0; r < rows.count; r++) {
+        const int64_t target =
+            *(const int64_t *)(rows.items + r * table->row_size + column->offset);
+        if ((uint64_t)target >= targets->count && (target != -1 || column->type != COLUMN_SIGNED))
+            return fail(error, "the %s of row %zu in table %s is not there", column->name, r,
+                        table->name);
+    }
+    return true;
+}
+
+bool tables_check_references(const struct layout *layout, const void *contents, struct error *error)
+{
+    const struct table *table;
+    for (size_t t = 0; (table = table_at(layout, t)); t++)
+        for (size_t c = 0; c < table->column_count; c++)
+            if (table->columns[c].refers_to &&
+                !check_references(table, &table->columns[c], contents, error))
+                return false;
+    return true;
 }
 
 /* ---- Writing ---- */
@@ -127,7 +153,7 @@ struct buffer tables_to_text(const struct layout *layout, const void *contents)
     struct buffer text = {0};
     buffer_printf(&text, "%s\t%u\n", layout->kind, layout->version);
     for (size_t t = 0; table_at(layout, t); t++) {
-        struct any_array rows = rows_of(table_at(layout, t), contents);
+        struct any_array rows = table_rows(table_at(layout, t), contents);
         if (rows.count)
             add_table(&text, table_at(layout, t), rows);
     }
@@ -143,7 +169,7 @@ struct reader {
     const struct table *table;                  /* NULL in a table that we do not know */
     const struct column *columns[MOST_COLUMNS]; /* in the file's order; NULL for an unknown one */
     size_t column_count, row_count;
-    uint64_t tables_seen;
+    bool tables_seen[MOST_TABLES];
 };
 
 static int hex_value(char c)
@@ -274,9 +300,9 @@ static bool start_table(struct reader *reader, char *line, struct error *error)
     for (size_t t = 0; table_at(reader->layout, t); t++) {
         if (!text_equal(name, table_at(reader->layout, t)->name))
             continue;
-        if (reader->tables_seen >> t & 1)
+        if (reader->tables_seen[t])
             return fail(error, "a second table %s", name);
-        reader->tables_seen |= UINT64_C(1) << t;
+        reader->tables_seen[t] = true;
         reader->table = table_at(reader->layout, t);
         return read_column_names(reader, line, error);
     }
@@ -331,7 +357,7 @@ void tables_free(const struct layout *layout, void *contents)
 {
     for (size_t t = 0; table_at(layout, t); t++) {
         const struct table *table = table_at(layout, t);
-        struct any_array rows = rows_of(table, contents);
+        struct any_array rows = table_rows(table, contents);
         for (size_t c = 0; c < table->column_count; c++)
             for (size_t r = 0; table->columns[c].type == COLUMN_TEXT && r < rows.count; r++)
                 free(*(char **)(rows.items + r * table->row_size + table->columns[c].offset));

@@ -21,6 +21,8 @@ struct column {
     const char *name;
     size_t offset;
     const char *const *words;
+    /* If it holds the position of a row: the offset of that row's table, which is not 0. */
+    size_t refers_to;
     enum column_type type;
     enum reveals reveals;
     /* Left out of a file if it is zero or empty in every row. Such text reads as NULL. */
@@ -71,6 +73,14 @@ struct layout {
     size_t table_count;
     const struct table_list *const *more; /* up to a NULL; or NULL */
 };
+
+/* NULL past the last. */
+const struct table *table_at(const struct layout *layout, size_t number);
+struct any_array table_rows(const struct table *table, const void *contents);
+
+/* Whether every row that a column refers to is there. */
+bool tables_check_references(const struct layout *layout, const void *contents,
+                             struct error *error);
 
 /* Visits every cell of every table. */
 typedef void cell_visitor(const struct column *column, void *cell, void *context);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "measure/core.h"
+#include "parts/files.h"
 
 /* Files are known by number. This one is for what is of no interest. */
 #define NO_FILE 0

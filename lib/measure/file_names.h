@@ -1,7 +1,7 @@
 /* The files that a process has touched: their numbers, and their records in the live image. */
 #pragma once
 
-#include "format/image_files.h"
+#include "parts/files.h"
 
 /* The number of OTHER_FILES. */
 #define FILE_OTHER 1

@@ -1,8 +1,6 @@
 #include "measure/finish.h"
 
 #include "format/record_xml.h"
-#include "format/run_record.h"
-#include "format/run_store.h"
 #include "measure/process.h"
 #include "measure/sampling.h"
 #include "measure/selection.h"
@@ -11,6 +9,8 @@
 #include "measure/usage.h"
 #include "measure/warn.h"
 #include "metadata/collect.h"
+#include "run/record.h"
+#include "run/store.h"
 #include "support/modules.h"
 
 #include <errno.h>

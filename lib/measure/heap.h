@@ -1,8 +1,8 @@
 /* The accounts that libperigee-memory keeps in the live image. Like core.h, this is private. */
 #pragma once
 
-#include "format/heap_records.h"
 #include "measure/core.h"
+#include "parts/heap.h"
 
 /* These two lie in the image. What follows `stored` means something only to this process. */
 struct heap_mark {

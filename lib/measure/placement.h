@@ -1,7 +1,7 @@
 /* Where a process belongs: which run directory, and which rank in it. */
 #pragma once
 
-#include "format/run_claims.h"
+#include "run/claims.h"
 #include "support/launch.h"
 
 struct placement {

@@ -76,14 +76,14 @@ static void take_sample(struct sampler *sampler, const ucontext_t *context)
     if (is_paused())
         return;
     if (is_in_setup()) {
-        tally_add(&sampler->stored->in_setup, ns);
+        image_tally_add(&sampler->stored->in_setup, ns);
         return;
     }
     const struct thread_state *thread = sampler->thread;
     const struct sample sample = {thread->cursor.thread, thread->core.current->stored.number, ns,
                                   walk_stack(sampler, context), sampler->frames};
     if (!store_sample(&sample))
-        tally_add(&sampler->stored->without_room, ns);
+        image_tally_add(&sampler->stored->without_room, ns);
 }
 
 static void on_signal(int number, siginfo_t *info, void *context)

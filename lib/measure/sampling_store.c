@@ -192,6 +192,6 @@ bool store_sample(const struct sample *sample)
                                 capacity - LESSER(capacity / KEPT_FOR_LEAVES, IMAGE_SLAB_FRAMES));
     number = number ? number : add_stack(sample, leaf, COUNT_OF(leaf), capacity);
     if (number)
-        tally_add(&frame_at(number)->tally, sample->ns);
+        image_tally_add(&frame_at(number)->tally, sample->ns);
     return number != 0;
 }

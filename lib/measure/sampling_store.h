@@ -2,8 +2,8 @@
  * lock. Its room is made ahead of them. */
 #pragma once
 
-#include "format/part_samples_image.h"
 #include "measure/code_map.h"
+#include "parts/samples.h"
 
 struct sampled_frame {
     uint64_t address; /* in its module's own terms */

@@ -5,6 +5,7 @@
 #include "measure/own_thread.h"
 #include "measure/throttle.h"
 #include "measure/usage.h"
+#include "parts/timeline.h"
 #include "support/settings.h"
 
 #include <string.h>

@@ -1,5 +1,6 @@
 #include "measure/usage.h"
 
+#include "parts/usage.h"
 #include "support/system.h"
 
 #include <errno.h>

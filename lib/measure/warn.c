@@ -1,10 +1,10 @@
 #include "measure/warn.h"
 
-#include "format/run_claims.h"
 #include "measure/arena.h"
 #include "measure/process.h"
 #include "measure/thread.h"
 #include "metadata/secrets.h"
+#include "run/claims.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Live images. */
 #include "format/image.h"
-#include "format/outcome.h"
 #include "fuzz.h"
+#include "run/outcome.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,8 +1,8 @@
 /* Traces, and all that is made of them. An input is a rank's whole file, or streams with SEPARATOR
  * between them: in turn, definitions and two threads for each of two ranks. Those are put into
  * blocks, since no mutation would get past a checksum. */
-#include "format/run_store.h"
 #include "fuzz.h"
+#include "run/store.h"
 #include "trace/study.h"
 
 #include <stdio.h>

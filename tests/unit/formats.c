@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "format/gzip.h"
-#include "format/outcome.h"
+#include "run/outcome.h"
 #include "support/system.h"
 
 #include <signal.h>

@@ -1,8 +1,8 @@
 /* Where each rank is, or was when it ended, and the groups of ranks that are alike in that. */
 #pragma once
 
-#include "format/outcome.h"
-#include "format/run_roster.h"
+#include "run/outcome.h"
+#include "run/roster.h"
 
 struct whereabouts {
     struct fate fate;

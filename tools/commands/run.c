@@ -2,7 +2,7 @@
 
 #include "commands/run_job.h"
 #include "config.h"
-#include "format/outcome.h"
+#include "run/outcome.h"
 #include "support/filter.h"
 #include "support/settings.h"
 #include "support/system.h"

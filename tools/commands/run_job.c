@@ -1,7 +1,7 @@
 #include "commands/run_job.h"
 
-#include "format/outcome.h"
 #include "metadata/secrets.h"
+#include "run/outcome.h"
 #include "store/job_end.h"
 
 #include <string.h>

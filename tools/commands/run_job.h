@@ -1,8 +1,8 @@
 /* The job that perigee run looks after. run.c starts it, and run_job.c sees to what it leaves. */
 #pragma once
 
-#include "format/run_claims.h"
 #include "model/recovery.h"
+#include "run/claims.h"
 #include "support/launch.h"
 
 struct job {

@@ -1,8 +1,8 @@
 /* Writing an import as a run directory. */
 #include "format/record_xml.h"
-#include "format/run_directory.h"
-#include "format/run_record.h"
 #include "formats/builder_state.h"
+#include "run/directory.h"
+#include "run/record.h"
 #include "system/output.h"
 
 #include <inttypes.h>

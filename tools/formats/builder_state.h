@@ -3,6 +3,7 @@
 
 #include "formats/builder.h"
 #include "model/sites.h"
+#include "parts/samples.h"
 
 /* Call sites and frames have made-up addresses in this module: a row of `sites`, plus one. */
 #define IMPORTED_MODULE "(imported)"

@@ -1,10 +1,10 @@
 #include "model/anonymise.h"
 
 #include "format/record_xml.h"
-#include "format/run_store.h"
 #include "model/outline.h"
 #include "model/public_terms.h"
 #include "model/trace_copy.h"
+#include "run/store.h"
 #include "system/output.h"
 
 #include <string.h>

@@ -1,6 +1,7 @@
 #include "model/focus.h"
 
 #include "model/paths.h"
+#include "parts/usage.h"
 
 enum {
     OUTSIDE = -1

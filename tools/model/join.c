@@ -1,8 +1,8 @@
 #include "model/join.h"
 
-#include "format/run_store.h"
 #include "model/run.h"
 #include "model/trace_copy.h"
+#include "run/store.h"
 
 static bool copy_set(const char *run, const char *other, const char *name, int64_t ranks,
                      struct error *error)

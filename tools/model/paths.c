@@ -2,6 +2,7 @@
 
 #include "model/compensation.h"
 #include "model/window.h"
+#include "parts/usage.h"
 #include "support/index.h"
 
 static void merge(struct profile_node *sum, const struct profile_node *node)

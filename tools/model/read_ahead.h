@@ -2,7 +2,7 @@
  * caller works on one. */
 #pragma once
 
-#include "format/run_roster.h"
+#include "run/roster.h"
 
 struct read_ahead;
 

@@ -1,10 +1,10 @@
 #include "model/recovery.h"
 
-#include "format/outcome.h"
 #include "format/record_xml.h"
-#include "format/run_record.h"
-#include "format/run_store.h"
 #include "model/enrich.h"
+#include "run/outcome.h"
+#include "run/record.h"
+#include "run/store.h"
 #include "support/system.h"
 
 #include <fcntl.h>

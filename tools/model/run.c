@@ -1,9 +1,9 @@
 #include "model/run.h"
 
 #include "format/record_xml.h"
-#include "format/run_record.h"
 #include "model/code_names.h"
 #include "model/read_ahead.h"
+#include "run/record.h"
 #include "support/system.h"
 #include "support/units.h"
 

@@ -1,9 +1,9 @@
 /* A run, opened for reading. Ranks are read one at a time, so its size does not matter. */
 #pragma once
 
-#include "format/run_roster.h"
 #include "metadata/record.h"
 #include "model/sites.h"
+#include "run/roster.h"
 #include "system/scratch.h"
 
 struct run {

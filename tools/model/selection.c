@@ -2,6 +2,7 @@
 
 #include "model/focus.h"
 #include "model/snapshot.h"
+#include "parts/usage.h"
 
 #include <string.h>
 

@@ -1,9 +1,10 @@
 #include "model/sites.h"
 
-#include "format/run_directory.h"
+#include "run/directory.h"
 #include "system/binary.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static const struct column site_columns[] = {
     COLUMN(site, identity, TEXT, REVEALS_NOTHING), COLUMN(site, address, UNSIGNED, REVEALS_NOTHING),
@@ -96,17 +97,17 @@ char *frame_function(struct site_table *table, const struct profile *profile,
     return text_copy(site->host && *site->host ? site->host : site->function);
 }
 
+static void resolve(const struct profile *profile, int64_t module, uint64_t address, void *table)
+{
+    site_at(table, profile, module, address);
+}
+
 void sites_resolve_all(struct site_table *table, const struct profile *profile)
 {
-    FOR_EACH (node, profile->nodes)
-        site_of(table, profile, node);
+    profile_visit_addresses(profile, resolve, table);
     FOR_EACH (region, profile->regions)
         if (region->address)
             site_at(table, profile, (int64_t)region->module, region->address);
-    FOR_EACH (frame, profile->frames)
-        site_at(table, profile, frame->module, frame->address);
-    FOR_EACH (row, profile->allocations)
-        site_at(table, profile, row->module, row->address);
 }
 
 bool sites_store(const struct site_table *table, const char *run, struct error *error)

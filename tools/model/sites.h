@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/profile.h"
+#include "parts/samples.h"
 #include "support/index.h"
 
 struct site {

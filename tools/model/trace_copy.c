@@ -1,7 +1,7 @@
 #include "model/trace_copy.h"
 
-#include "format/run_directory.h"
 #include "format/trace_file.h"
+#include "run/directory.h"
 #include "system/output.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 #include "store/merging.h"
 
-#include "format/run_directory.h"
 #include "format/trace_file.h"
 #include "model/sites.h"
+#include "run/directory.h"
 
 #include <errno.h>
 #include <stdio.h>

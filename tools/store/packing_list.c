@@ -1,6 +1,6 @@
 #include "store/packing_list.h"
 
-#include "format/run_directory.h"
+#include "run/directory.h"
 
 #include <errno.h>
 #include <fnmatch.h>

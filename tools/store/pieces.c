@@ -1,6 +1,6 @@
 #include "store/pieces.h"
 
-#include "format/run_directory.h"
+#include "run/directory.h"
 #include "store/summaries.h"
 
 #include <errno.h>

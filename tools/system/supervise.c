@@ -1,6 +1,6 @@
 #include "system/supervise.h"
 
-#include "format/outcome.h"
+#include "run/outcome.h"
 #include "support/files.h"
 #include "support/system.h"
 

@@ -1,6 +1,7 @@
 #include "io/intercept.h"
 
 #include "io/streams.h"
+#include "parts/files.h"
 
 #include <dirent.h>
 #include <dlfcn.h>

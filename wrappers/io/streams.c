@@ -1,6 +1,7 @@
 #include "io/streams.h"
 
 #include "io/intercept.h"
+#include "parts/files.h"
 
 #include <errno.h>
 #include <link.h>

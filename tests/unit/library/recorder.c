@@ -1,10 +1,10 @@
 /* The recorder, from its memory up to its trace. It records itself, into the working directory. */
 #include "../unit.h"
 
-#include "format/run_directory.h"
 #include "format/trace_events.h"
 #include "measure/process.h"
 #include "measure/trace.h"
+#include "run/directory.h"
 
 #include <fenv.h>
 #include <math.h>

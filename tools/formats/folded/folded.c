@@ -2,6 +2,7 @@
  * are in microseconds of CPU time, with their stacks under the regions. */
 #include "formats/format.h"
 #include "model/paths.h"
+#include "parts/samples.h"
 
 #include <inttypes.h>
 #include <string.h>

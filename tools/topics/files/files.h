@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/overview.h"
+#include "parts/files.h"
 
 /* The pairs are by FILE_READ and FILE_WRITE. */
 struct io_sum {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/overview.h"
+#include "parts/heap.h"
 
 /* Of one of the overview's ranks. */
 const struct rank_peak *peak_of_rank(const struct overview *overview, int64_t rank);

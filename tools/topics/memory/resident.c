@@ -2,6 +2,7 @@
 #include "topics/memory/memory.h"
 
 #include "analysis/checks.h"
+#include "parts/timeline.h"
 
 #define LEAST_HEADROOM 0.1
 #define MEBIBYTE 1048576.0

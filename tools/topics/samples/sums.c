@@ -1,5 +1,6 @@
 #include "topics/samples/samples.h"
 
+#include "parts/usage.h"
 #include "topics/memory/allocator_time.h"
 #include <inttypes.h>
 #include <string.h>

@@ -3,6 +3,7 @@
 
 #include "analysis/overview.h"
 #include "analysis/tables.h"
+#include "parts/usage.h"
 
 enum {
     MOST_THREAD_ROWS = 2000

@@ -1,6 +1,7 @@
 #include "topics/timeline/timeline.h"
 
 #include "model/paths.h"
+#include "parts/timeline.h"
 
 #include <string.h>
 

@@ -1,5 +1,6 @@
+#include "parts/files.h"
+
 #include "format/image_decoder.h"
-#include "format/image_files.h"
 
 static const char *const operation_names[FILE_OPERATION_COUNT + 1] = {
     "read", "write", "open", "close", "seek", "sync", "metadata"};
@@ -15,8 +16,8 @@ static const struct column file_columns[] = {
               REVEALS_NOTHING)
 
 static const struct column use_columns[] = {
-    COLUMN(profile_file_use, node, UNSIGNED, REVEALS_NOTHING),
-    COLUMN(profile_file_use, file, UNSIGNED, REVEALS_NOTHING),
+    REFERENCE_COLUMN(profile_file_use, node, UNSIGNED, nodes),
+    REFERENCE_COLUMN(profile_file_use, file, UNSIGNED, files),
     WORD_COLUMN(profile_file_use, operation, operation_names),
     OPTIONAL_COLUMN(profile_file_use, in_mpi_window, UNSIGNED, REVEALS_NOTHING),
     FIGURE(calls, calls),
@@ -34,20 +35,15 @@ static const struct table tables[] = {
     TABLE(profile, file_uses, profile_file_use, use_columns),
 };
 
-const struct table_list files_tables = {tables, COUNT_OF(tables)};
-
-bool files_check(const struct profile *profile, struct error *error)
+static bool check(const struct profile *profile, struct error *error)
 {
     FOR_EACH (file, profile->files)
         if (!file->path)
             return fail(error, "a file has no path");
-    FOR_EACH (use, profile->file_uses)
-        if (use->node >= profile->nodes.count || use->file >= profile->files.count)
-            return fail(error, "the use of a file refers to something that is not there");
     return true;
 }
 
-void files_decode(struct decoder *decoder)
+static void decode(struct decoder *decoder)
 {
     struct profile *profile = decoder->profile;
     struct index numbers = {0};
@@ -69,3 +65,5 @@ void files_decode(struct decoder *decoder)
     }
     index_free(&numbers);
 }
+
+const struct profile_part files_part = {{tables, COUNT_OF(tables)}, decode, check};

@@ -1,4 +1,4 @@
-#include "format/outcome.h"
+#include "run/outcome.h"
 
 #include "support/system.h"
 

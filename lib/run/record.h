@@ -1,8 +1,8 @@
 /* Assembling a run's record from what each of its processes knew. */
 #pragma once
 
-#include "format/outcome.h"
 #include "metadata/record.h"
+#include "run/outcome.h"
 
 struct assembly;
 

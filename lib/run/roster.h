@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/image_file.h"
-#include "format/run_directory.h"
+#include "run/directory.h"
 
 struct member {
     char *path;

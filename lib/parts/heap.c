@@ -1,4 +1,5 @@
-#include "format/heap_records.h"
+#include "parts/heap.h"
+
 #include "format/image_decoder.h"
 
 #include <string.h>
@@ -10,14 +11,14 @@ static const struct column heap_columns[] = {
 };
 
 static const struct column mark_columns[] = {
-    COLUMN(profile_heap_mark, node, UNSIGNED, REVEALS_NOTHING),
+    REFERENCE_COLUMN(profile_heap_mark, node, UNSIGNED, nodes),
     COLUMN(profile_heap_mark, peak, UNSIGNED, REVEALS_NOTHING),
     COLUMN(profile_heap_mark, heap_peak, UNSIGNED, REVEALS_NOTHING),
 };
 
 static const struct column allocation_columns[] = {
-    COLUMN(profile_allocation, node, UNSIGNED, REVEALS_NOTHING),
-    COLUMN(profile_allocation, module, SIGNED, REVEALS_NOTHING),
+    REFERENCE_COLUMN(profile_allocation, node, UNSIGNED, nodes),
+    REFERENCE_COLUMN(profile_allocation, module, SIGNED, modules),
     COLUMN(profile_allocation, address, UNSIGNED, REVEALS_NOTHING),
     COLUMN(profile_allocation, blocks, UNSIGNED, REVEALS_NOTHING),
     COLUMN(profile_allocation, bytes, UNSIGNED, REVEALS_NOTHING),
@@ -39,20 +40,9 @@ static const struct table tables[] = {
     TABLE(profile, allocations, profile_allocation, allocation_columns),
 };
 
-const struct table_list heap_tables = {tables, COUNT_OF(tables)};
-
-bool heap_check(const struct profile *profile, struct error *error)
+static bool check(const struct profile *profile, struct error *error)
 {
-    if (profile->heap.count > 1)
-        return fail(error, "the heap is described twice");
-    FOR_EACH (mark, profile->heap_marks)
-        if (mark->node >= profile->nodes.count)
-            return fail(error, "a high-water mark refers to something that is not there");
-    FOR_EACH (row, profile->allocations)
-        if (row->node >= profile->nodes.count || row->module < -1 ||
-            row->module >= (int64_t)profile->modules.count)
-            return fail(error, "an allocation refers to something that is not there");
-    return true;
+    return profile->heap.count <= 1 || fail(error, "the heap is described twice");
 }
 
 static void add_allocations(struct decoder *decoder, const struct thread_records *thread)
@@ -107,7 +97,7 @@ static void add_marks(struct decoder *decoder)
             *ARRAY_ADD(profile->heap_marks) = marks[i];
 }
 
-void heap_decode(struct decoder *decoder)
+static void decode(struct decoder *decoder)
 {
     const struct image_heap *heap = NULL;
     FOR_EACH_RECORD (record, decoder->shared, IMAGE_HEAP, image_heap)
@@ -123,3 +113,5 @@ void heap_decode(struct decoder *decoder)
         add_allocations(decoder, thread);
     add_marks(decoder);
 }
+
+const struct profile_part heap_part = {{tables, COUNT_OF(tables)}, decode, check};

@@ -1,7 +1,8 @@
-#include "format/run_inputs.h"
+#include "run/inputs.h"
 
 #include "metadata/inputs.h"
 #include "metadata/secrets.h"
+#include "parts/files.h"
 
 #include <fnmatch.h>
 #include <string.h>

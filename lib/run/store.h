@@ -1,7 +1,7 @@
 /* Putting a process's profile into its run: the library's last act, and recovery's main one. */
 #pragma once
 
-#include "format/run_directory.h"
+#include "run/directory.h"
 
 /* Writes the profile under its rank's name if it has the best claim to that, else as an extra.
  * Its job and node terms go into sets that are named by their contents, so that processes with

@@ -1,7 +1,7 @@
-#include "format/run_record.h"
+#include "run/record.h"
 
-#include "format/run_inputs.h"
-#include "format/run_roster.h"
+#include "run/inputs.h"
+#include "run/roster.h"
 #include "support/index.h"
 #include "support/launch.h"
 #include "support/system.h"

@@ -1,7 +1,7 @@
-/* What --memory measures, as a profile has it. heap_records.h has the live image's side. */
+/* What --memory measures, in a profile and in a live image. */
 #pragma once
 
-#include "support/compiler.h"
+#include "format/image.h"
 
 /* One call of the allocator in this many is timed, on average. */
 #define HEAP_TIMING_STRIDE 64
@@ -36,8 +36,36 @@ struct profile_allocation {
     uint64_t timed, timed_ticks;    /* of the calls that allocated and freed these blocks */
 };
 
-/* Members of struct profile */
-#define HEAP_TABLES                             \
-    ARRAY(struct profile_heap) heap;            \
-    ARRAY(struct profile_heap_mark) heap_marks; \
-    ARRAY(struct profile_allocation) allocations;
+/* ---- In a live image ---- */
+
+enum {
+    IMAGE_HEAP = IMAGE_FIRST_OF_heap, /* in a shared block */
+    IMAGE_HEAP_MARK,
+    IMAGE_ALLOCATION,
+};
+
+struct image_heap {
+    struct image_record record;
+    uint64_t missed, unfollowed;
+    char hidden_by[256];
+};
+
+struct image_heap_mark {
+    struct image_record record;
+    uint64_t node, peak, heap_peak;
+};
+
+struct image_amount {
+    uint64_t blocks, bytes;
+};
+
+/* Counts only rise. Other threads have their own for what they free, so that the thread that
+ * allocates needs no atomic update. */
+struct image_allocation {
+    struct image_record record;
+    uint32_t node, module; /* the second plus one; 0 if it has none */
+    uint64_t address;
+    struct image_amount made, freed, freed_by_others;
+    uint64_t peak, rises, first_peak, first_rise_tick, last_rise_tick, last_rise_call;
+    uint64_t timed, timed_ticks;
+};

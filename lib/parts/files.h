@@ -1,7 +1,7 @@
 /* What --io measures, in a profile and in a live image. docs/files.md describes each column. */
 #pragma once
 
-#include "support/text.h"
+#include "format/image.h"
 
 #include <string.h>
 
@@ -69,7 +69,21 @@ struct profile_file_use {
     struct file_figures figures;
 };
 
-/* Members of struct profile */
-#define FILE_TABLES                   \
-    ARRAY(struct profile_file) files; \
-    ARRAY(struct profile_file_use) file_uses;
+/* ---- In a live image ---- */
+
+#define IMAGE_FILE IMAGE_FIRST_OF_files           /* in shared blocks */
+#define IMAGE_FILE_USE (IMAGE_FIRST_OF_files + 1) /* in a thread's */
+
+struct image_file_name {
+    struct image_record record;
+    uint32_t number;
+    uint16_t was_read, was_written;
+    char path[];
+};
+
+struct image_file_use {
+    struct image_record record;
+    uint32_t node, file;
+    uint32_t operation, in_mpi_window;
+    struct file_figures figures;
+};

@@ -1,4 +1,4 @@
-#include "format/run_directory.h"
+#include "run/directory.h"
 
 #include <inttypes.h>
 #include <string.h>

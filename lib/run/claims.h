@@ -2,7 +2,7 @@
  * them can create. */
 #pragma once
 
-#include "format/run_directory.h"
+#include "run/directory.h"
 
 /* DIRECTORY/perigee-PROGRAM-LAUNCH. Ranks that run different programs agree on the name through a
  * hidden file, whose path is returned in `signpost` to be removed when all have started. */

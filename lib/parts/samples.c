@@ -1,19 +1,20 @@
+#include "parts/samples.h"
+
 #include "format/image_decoder.h"
-#include "format/part_samples_image.h"
 #include "support/modules.h"
 
 static const char *const frame_kind_names[] = {"code", "cut", "other", "setup", NULL};
 
 static const struct column sampled_thread_columns[] = {
-    COLUMN(profile_sampled_thread, thread, UNSIGNED, REVEALS_NOTHING),
+    REFERENCE_COLUMN(profile_sampled_thread, thread, UNSIGNED, threads),
     COLUMN(profile_sampled_thread, rate, UNSIGNED, REVEALS_NOTHING),
 };
 
 static const struct column frame_columns[] = {
-    COLUMN(profile_frame, node, UNSIGNED, REVEALS_NOTHING),
-    COLUMN(profile_frame, parent, SIGNED, REVEALS_NOTHING),
+    REFERENCE_COLUMN(profile_frame, node, UNSIGNED, nodes),
+    REFERENCE_COLUMN(profile_frame, parent, SIGNED, frames),
     WORD_COLUMN(profile_frame, kind, frame_kind_names),
-    COLUMN(profile_frame, module, SIGNED, REVEALS_NOTHING),
+    REFERENCE_COLUMN(profile_frame, module, SIGNED, modules),
     COLUMN(profile_frame, address, UNSIGNED, REVEALS_NOTHING),
     COLUMN(profile_frame, samples, UNSIGNED, REVEALS_NOTHING),
     COLUMN(profile_frame, us, UNSIGNED, REVEALS_NOTHING),
@@ -24,19 +25,11 @@ static const struct table tables[] = {
     TABLE(profile, frames, profile_frame, frame_columns),
 };
 
-const struct table_list samples_tables = {tables, COUNT_OF(tables)};
-
-bool samples_check(const struct profile *profile, struct error *error)
+static bool check(const struct profile *profile, struct error *error)
 {
-    FOR_EACH (sampled, profile->sampled_threads)
-        if (sampled->thread >= profile->threads.count)
-            return fail(error, "a sampled thread is not there");
     AUTO_FREE uint32_t *depths = allocate(profile->frames.count, sizeof *depths);
     for (size_t i = 0; i < profile->frames.count; i++) {
         const struct profile_frame *frame = &profile->frames.items[i];
-        if (frame->node >= profile->nodes.count || frame->module < -1 ||
-            frame->module >= (int64_t)profile->modules.count)
-            return fail(error, "frame %zu refers to something that is not there", i);
         if (frame->parent == -1)
             continue;
         if ((uint64_t)frame->parent >= i ||
@@ -114,7 +107,7 @@ static void add_stackless(struct profile *profile, int64_t root, enum frame_kind
             (struct profile_frame){(uint64_t)root, -1, kind, -1, 0, tally.samples, tally.ns / 1000};
 }
 
-void samples_decode(struct decoder *decoder)
+static void decode(struct decoder *decoder)
 {
     struct profile *profile = decoder->profile;
     AUTO_FREE int64_t *module_rows = allocate(1 + MOST_SAMPLED_MODULES, sizeof *module_rows);
@@ -137,3 +130,5 @@ void samples_decode(struct decoder *decoder)
         }
     }
 }
+
+const struct profile_part samples_part = {{tables, COUNT_OF(tables)}, decode, check};

@@ -1,14 +1,36 @@
-/* An image's timeline. Milliseconds are all that it is good for, and keep a profile small. */
-#include "format/image_decoder.h"
+#include "parts/timeline.h"
 
+#include "format/image_decoder.h"
 #include "support/system.h"
 
+static const struct column interval_columns[] = {
+    COLUMN(profile_interval, ms, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_interval, mpi_ms, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_interval, mpi_calls, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_interval, sent, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_interval, received, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_interval, resident_kib, UNSIGNED, REVEALS_NOTHING),
+};
+
+static const struct column interval_region_columns[] = {
+    REFERENCE_COLUMN(profile_interval_region, interval, UNSIGNED, intervals),
+    REFERENCE_COLUMN(profile_interval_region, region, UNSIGNED, regions),
+    COLUMN(profile_interval_region, calls, UNSIGNED, REVEALS_NOTHING),
+    COLUMN(profile_interval_region, ms, UNSIGNED, REVEALS_NOTHING),
+};
+
+static const struct table tables[] = {
+    TABLE(profile, intervals, profile_interval, interval_columns),
+    TABLE(profile, interval_regions, profile_interval_region, interval_region_columns),
+};
+
+/* Milliseconds are all that a timeline is good for, and keep a profile small. */
 static uint64_t ms_of(const struct profile_process *process, uint64_t ticks)
 {
     return (scale(ticks, process->ns, process->ticks) + NS_PER_MS / 2) / NS_PER_MS;
 }
 
-void decode_timeline(struct decoder *decoder)
+static void decode(struct decoder *decoder)
 {
     const struct image_timeline *latest = NULL;
     FOR_EACH_RECORD (timeline, decoder->shared, IMAGE_TIMELINE, image_timeline)
@@ -40,3 +62,5 @@ void decode_timeline(struct decoder *decoder)
         }
     }
 }
+
+const struct profile_part timeline_part = {{tables, COUNT_OF(tables)}, decode, NULL};

@@ -1,4 +1,4 @@
-#include "format/run_roster.h"
+#include "run/roster.h"
 
 struct candidate {
     struct member member;

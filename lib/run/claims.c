@@ -1,4 +1,4 @@
-#include "format/run_claims.h"
+#include "run/claims.h"
 
 #include "support/system.h"
 

@@ -1,4 +1,4 @@
-#include "format/run_store.h"
+#include "run/store.h"
 
 #include "format/gzip.h"
 

@@ -1,0 +1,55 @@
+#include "parts/usage.h"
+
+#include "format/image_decoder.h"
+
+static const struct column usage_columns[] = {
+    REFERENCE_COLUMN(profile_usage, thread, UNSIGNED, threads),
+    COLUMN(profile_usage, known, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_usage, cpu_us, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_usage, delay_us, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_usage, voluntary, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_usage, involuntary, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_usage, migrations, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_usage, minor_faults, UNSIGNED, REVEALS_NOTHING),
+    OPTIONAL_COLUMN(profile_usage, major_faults, UNSIGNED, REVEALS_NOTHING),
+};
+
+static const struct table tables[] = {
+    TABLE(profile, usage, profile_usage, usage_columns),
+};
+
+static void add_usage(struct decoder *decoder, const struct thread_records *thread)
+{
+    const struct image_header *header = decoder->header;
+    struct profile *profile = decoder->profile;
+    FOR_EACH_RECORD (usage, thread->others, IMAGE_USAGE, image_usage) {
+        if (usage->known)
+            *ARRAY_ADD(profile->usage) =
+                (struct profile_usage){thread->row,          usage->known,
+                                       usage->cpu_ns / 1000, usage->delay_ns / 1000,
+                                       usage->voluntary,     usage->involuntary,
+                                       usage->migrations,    usage->minor_faults,
+                                       usage->major_faults};
+        if (thread->number == 0 && header->mpi_state >= MPI_STATE_RUNNING)
+            profile->process.mpi_delay_us =
+                since(header->delay_by_mpi_from_ns,
+                      header->mpi_to_tick ? header->delay_by_mpi_to_ns : usage->delay_ns) /
+                1000;
+    }
+}
+
+static int compare_threads(const void *a, const void *b)
+{
+    return ORDER_OF(((const struct profile_usage *)a)->thread,
+                    ((const struct profile_usage *)b)->thread);
+}
+
+static void decode(struct decoder *decoder)
+{
+    FOR_EACH (thread, decoder->threads.list)
+        if (thread->nodes.count)
+            add_usage(decoder, thread);
+    ARRAY_SORT(decoder->profile->usage, compare_threads);
+}
+
+const struct profile_part usage_part = {{tables, COUNT_OF(tables)}, decode, NULL};
