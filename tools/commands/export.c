@@ -76,48 +76,39 @@ static int export_main(const struct arguments *arguments)
 /* The formats' own, with --format, --output, --db and the end. */
 static struct command_option options[FORMAT_COUNT * MOST_EXPORT_OPTIONS + 4];
 
-static void add_option(struct command_option option)
+/* The row of that name, or else the first free one. */
+static struct command_option *row_for(const char *name)
 {
     struct command_option *row = options;
-    while (row->name)
+    while (row->name && !text_equal(row->name, name))
         row++;
-    *row = option;
+    return row;
 }
 
-static bool is_listed(const char *name)
+static void list_format_option(const struct export_option *option)
 {
-    for (const struct command_option *row = options; row->name; row++)
-        if (text_equal(row->name, name))
-            return true;
-    return false;
-}
-
-static void add_format_option(const struct export_option *option)
-{
+    struct command_option *row = row_for(option->name);
     AUTO_FREE char *names = formats_that_take(option, ", ");
-    add_option((struct command_option){
-        .name = option->name,
-        .argument = option->choices ? option->choices() : option->argument,
-        .fallback = option->fallback,
-        .help = text_format("%s: %s", names, option->help),
-    });
+    if (!row->name)
+        *row = (struct command_option){
+            option->name, 0, option->choices ? option->choices() : option->argument,
+            option->fallback, text_format("%s: %s", names, option->help)};
 }
 
 static void list_options(void)
 {
-    add_option((struct command_option){"format", 0, export_format_names("|"), csv_format.name,
-                                       "what to write"});
-    struct buffer output_help = {0};
+    *row_for("format") = (struct command_option){"format", 0, export_format_names("|"),
+                                                 csv_format.name, "what to write"};
+    struct buffer help = {0};
     const char *lead = "write there, not to standard output; a folder for ";
     FOR_EACH_FORMAT (format) {
         FOR_EACH_OPTION (option, format)
-            if (!is_listed((*option)->name))
-                add_format_option(*option);
+            list_format_option(*option);
         if (format->output == WRITES_FOLDER)
-            buffer_printf(&output_help, "%s%s", output_help.length ? " and " : lead, format->name);
+            buffer_printf(&help, "%s%s", help.length ? " and " : lead, format->name);
     }
-    add_option((struct command_option){"output", 'o', "PATH", NULL, buffer_take(&output_help)});
-    add_option((struct command_option)DB_OPTION);
+    *row_for("output") = (struct command_option){"output", 'o', "PATH", NULL, buffer_take(&help)};
+    *row_for("db") = (struct command_option)DB_OPTION;
 }
 
 const struct command export_command = {

@@ -13,10 +13,8 @@ static void move_declaration_first(char *text)
     const char *end = text_starts_with(start, "<?xml") ? strstr(start, "?>") : NULL;
     if (!end)
         return;
-    const size_t length = (size_t)(end - start) + strlen("?>");
-    AUTO_FREE char *lines = text_copy_bytes(text, blanks);
-    memmove(text, start, length);
-    memcpy(text + length, lines, blanks);
+    AUTO_FREE char *moved = text_format("%.*s?>%.*s", (int)(end - start), start, (int)blanks, text);
+    memcpy(text, moved, (size_t)(end - text) + 2);
 }
 
 xmlDoc *import_parse_xml(const struct buffer *bytes, struct error *error)
