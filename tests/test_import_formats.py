@@ -278,6 +278,12 @@ def test_a_file_from_windows_reads_the_same(name, start, encoding):
     assert imported(edited.encode(encoding), "edited").table() == imported(DATA / name).table()
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-32"])
+def test_an_encoding_that_is_not_read_gets_advice(encoding):
+    Path("input").write_text((DATA / "wave.mpiP").read_text(), encoding=encoding)
+    assert "save it as UTF-8" in perigee("import", "input", "-o", "run", status=1).stderr
+
+
 @pytest.mark.parametrize("name, old, new, cause", [
     ("wave.mpiP", "37.5       10  20", "37,5       10  20", "expected name, site, rank"),
     ("wave.mpiP", "3    1     40", "3    2     40", "rank 2 is not in"),

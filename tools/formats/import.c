@@ -49,7 +49,9 @@ static bool read_candidate(const struct candidate *candidate, const struct forma
         return fail(error, "the file is empty");
     if (!format) {
         AUTO_FREE char *names = import_format_names(", ");
-        return fail(error, "line 1: not in a format that can be imported (%s)", names);
+        bool is_text = check_text(&file->text, error);
+        return fail(error, "line 1: not in a format that can be imported (%s)%s", names,
+                    is_text ? "" : "; if it is text, save it as UTF-8");
     }
     if (format->is_plain_text && !check_text(&file->text, error))
         return false;
