@@ -100,6 +100,11 @@ def report_keys():
                 yield f"json {key}.{inner}"
 
 
+def findings():
+    for kind in perigee("report", "--list-findings").stdout.split():
+        yield f"finding {kind}"
+
+
 def keys_of_other_commands():
     """From made-up runs, so that neither the machine nor the clock has a say."""
     def result(*arguments):
@@ -119,7 +124,7 @@ def keys_of_other_commands():
 
 def interface():
     parts = (symbols, macros, fortran_names, settings, packages, cmake_targets, options, columns,
-             report_keys, keys_of_other_commands)
+             report_keys, findings, keys_of_other_commands)
     return sorted({line for part in parts for line in part()})
 
 

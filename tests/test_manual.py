@@ -48,7 +48,8 @@ def test_the_exported_tables_have_the_documented_columns():
     write_profile(0, profile_text(0, 1, 1, {"work": 1}))
     page = text_of("docs/exports.md")
     documented = dict(re.findall(r"^\| `(\w+)` \| `(rank,[\w,]+)`", page, re.M))
-    assert "|".join(documented) in perigee("export", "--table", "x", status=2).stderr
+    complaint = perigee("export", "--table", "x", status=2).stderr
+    assert set(documented) == set(re.search(r"\w+(\|\w+)+", complaint)[0].split("|"))
     for table, columns in documented.items():
         assert perigee("export", "run", "--table", table).stdout.splitlines()[0] == columns
     assert all(f"`{key}`" in text_of("docs/reports.md") for key in Run().json())
@@ -95,11 +96,7 @@ def test_each_view_and_format_is_described(page, command):
 
 
 def test_each_kind_of_finding_is_described():
-    sources = "".join(path.read_text() for folder in ("audit", "topics")
-                      for path in (ROOT / "tools" / folder).glob("*.c"))
-    # A kind stands before its title, in a call or in a table.
-    kinds = set(re.findall(r'(?:raise_\w+\(\s*audit,|{(?:\s*ROLE_\w+,)?)\s*"([a-z_]+)",\s*'
-                           r'(?:"[A-Z][a-z]|\w+\.count \?)', sources))
+    kinds = set(perigee("report", "--list-findings").stdout.split())
     described = {name for page in MARKDOWN for name in code_spans(page)}
     assert {"load_imbalance", "polling", "small_writes", "slow_node"} <= kinds <= described
 
@@ -188,7 +185,7 @@ def test_the_sources_that_a_page_names_exist(page):
 
 def test_the_options_and_settings_that_pages_name_exist():
     options = {command: options_of(command) for command in COMMANDS}
-    known = entries(3) | entries(7) | {"PERIGEE_DISABLE"}
+    known = entries(3) | entries(7) | {"PERIGEE_DISABLE", "PERIGEE_READER_MEMORY"}
     for page in MARKDOWN:
         for span in code_spans(page):
             command, *words = span.removeprefix("perigee ").split(" -- ")[0].split()

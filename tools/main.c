@@ -4,6 +4,7 @@
 #include "metadata/secrets.h"
 #include "store/store.h"
 #include "support/error.h"
+#include "system/memory_limit.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -48,6 +49,11 @@ static int dispatch(int count, char **words)
         if (!text_equal(name, commands[i]->name))
             continue;
         char *help[] = {"--help", NULL};
+        struct error error;
+        if (!commands[i]->runs_a_program && !limit_memory(&error)) {
+            say("%s", error.text);
+            return EXIT_USAGE;
+        }
         return command_main(commands[i], asks_for_help ? help : words + 1);
     }
     AUTO_FREE char *masked = mask_urls(name);

@@ -7,12 +7,18 @@
 #include <string.h>
 
 static THREAD_LOCAL jmp_buf *innermost_guard;
+static const char *kept_advice = "";
+
+void advise_on_memory(const char *advice)
+{
+    kept_advice = advice;
+}
 
 void out_of_memory(void)
 {
     if (innermost_guard)
         longjmp(*innermost_guard, 1);
-    fputs("perigee: out of memory\n", stderr);
+    fprintf(stderr, "perigee: out of memory%s\n", kept_advice);
     exit(EXIT_FAILURE);
 }
 

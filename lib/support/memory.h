@@ -11,6 +11,8 @@
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull)); /* zeroed */
 void *reallocate(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
 _Noreturn void out_of_memory(void);
+/* What its message goes on to say. The text is kept. */
+void advise_on_memory(const char *advice);
 
 /* Runs work(argument). False if memory ran out; what the work held is then leaked. */
 bool guard_memory(void (*work)(void *), void *argument);

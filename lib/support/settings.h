@@ -67,6 +67,7 @@ extern const struct setting_definition setting_definitions[SETTING_COUNT];
 
 /* Names the database of runs. It is the command's alone, and may hold a password. */
 #define VARIABLE_DB "PERIGEE_DB"
+#define VARIABLE_READER_MEMORY "PERIGEE_READER_MEMORY"
 
 /* How `perigee run` marks what it starts. These are not for users. */
 #define VARIABLE_RUN_ID "PERIGEE_RUN_ID"

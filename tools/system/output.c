@@ -9,6 +9,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Running out of memory ends the command at once, with a file perhaps half written. */
+static const char *unfinished;
+
+__attribute__((destructor)) static void remove_unfinished(void)
+{
+    if (unfinished)
+        unlink(unfinished);
+}
+
 bool output_open(struct output *output, const char *path, struct error *error)
 {
     *output = (struct output){.stream = stdout, .path = path};
@@ -19,6 +28,7 @@ bool output_open(struct output *output, const char *path, struct error *error)
     if (lstat(path, &status) || S_ISREG(status.st_mode))
         output->temporary = text_format("%s.%d.tmp", path, (int)getpid());
     output->stream = output->temporary ? fopen(output->temporary, "wxe") : fopen(path, "we");
+    unfinished = output->stream ? output->temporary : NULL;
     if (output->stream)
         return true;
     fail(error, "cannot write %s: %s", path, strerror(errno));
@@ -37,6 +47,7 @@ bool output_close(struct output *output, bool is_good, struct error *error)
         is_good = fail(error, "cannot write %s: %s", output->path, strerror(errno));
     if (!is_good && output->temporary)
         unlink(output->temporary);
+    unfinished = NULL;
     free(output->temporary);
     return is_good;
 }
