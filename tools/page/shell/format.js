@@ -43,12 +43,6 @@ const number = ifMeasured(value => {
  * @type {Record<string, Format>} */
 const formats = {s: seconds, bytes, count, share, number};
 
-/** For a figure of a run, whose unit may be any symbol.
- * @param {string} unit @returns {Format} */
-function formatOfUnit(unit) {
-    return unit === 'fraction' ? share : formats[unit] ?? ifMeasured(value => `${number(value)} ${unit}`);
-}
-
 /** A power of two, exactly.
  * @param {number} size */
 function binaryBytes(size) {
