@@ -14,7 +14,7 @@ objects_of = $(patsubst %.c,$(OBJ)/%.o,$(1))
 READER_SOURCES := $(addprefix lib/format/,xml_reader.c record_read.c record_schema.c trace_file.c trace_events.c)
 SHARED_FOLDERS := support metadata format parts run
 SHARED_SOURCES := $(filter-out $(READER_SOURCES),$(wildcard $(SHARED_FOLDERS:%=lib/%/*.c)))
-RECORDER_SOURCES := $(wildcard lib/measure/*.c lib/bindings/*.c)
+RECORDER_SOURCES := $(wildcard lib/measure/*.c lib/probes/*/*.c lib/bindings/*.c)
 TOOL_SOURCES := $(wildcard tools/*/*.c tools/*/*/*.c) $(READER_SOURCES)
 MPI_SHARED_SOURCES := $(addprefix wrappers/mpi/,shared_only.c visibility.c weak_references.c)
 MPI_SPECIAL_SOURCES := $(MPI_SHARED_SOURCES) $(addprefix wrappers/mpi/,fortran_wrappers.c static_anchor.c)

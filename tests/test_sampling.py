@@ -259,7 +259,7 @@ def test_a_storm_in_malloc_the_loader_and_exceptions(compiled, image):
 @pytest.mark.parametrize("compiler, flags", [
     ("gcc", ["-O2"]), ("gcc", ["-O0", "-no-pie", "-DWITHOUT_DL_FIND_OBJECT"]), ("clang", ["-O2"])])
 def test_stacks_agree_with_gccs_unwinder(compiled, compiler, flags):
-    sources = [ROOT / "lib" / "measure" / f"{name}.c"
+    sources = [ROOT / "lib" / "probes" / "samples" / f"{name}.c"
                for name in ("unwind", "unwind_processor", "unwind_rules", "code_map")]
     support = [BUILD / "obj" / "lib" / "support" / f"{name}.o"
                for name in ("modules", "text", "memory", "files", "error")]

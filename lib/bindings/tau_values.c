@@ -2,6 +2,7 @@
 #include <TAU.h>
 
 #include "bindings/tau_registry.h"
+#include "probes/counters/counters.h"
 #include "support/sanitizers.h"
 
 #include <errno.h>

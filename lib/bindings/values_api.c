@@ -5,6 +5,7 @@
 #include "measure/events.h"
 #include "measure/regions.h"
 #include "measure/values.h"
+#include "probes/counters/counters.h"
 #include "support/sanitizers.h"
 
 /* An MPI function that has been called, or a user's region; else REGION_NONE. */

@@ -1,7 +1,7 @@
 #include "measure/arena.h"
 
 #include "measure/core.h"
-#include "measure/file_names.h"
+#include "measure/own_thread.h"
 #include "metadata/secrets.h"
 #include "support/files.h"
 #include "support/system.h"

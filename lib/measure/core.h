@@ -66,7 +66,7 @@ struct thread {
     struct frame *frame, *frames;
     uint64_t frames_lacking; /* open calls that there was no room for */
 
-    struct trace *trace; /* see trace.h */
+    struct trace *trace; /* see hot_probes.h */
 };
 
 /* Never NULL: a thread that is not recorded points at one that is never fast. */

@@ -16,6 +16,7 @@ enum batch {
     BATCH_NODE,
     BATCH_BINDING,
     BATCH_COUNTERS,
+    BATCH_PROBES,
 };
 
 /* Frees the terms. */
@@ -106,6 +107,13 @@ void describe_counters(const char *source)
     terms_t terms = {0};
     terms_add(&terms, "data.counted_by", source);
     store_batch(BATCH_COUNTERS, IMAGE_JOB_TERMS, &terms);
+}
+
+void describe_probes(const strings_t *names)
+{
+    terms_t terms = {0};
+    terms_take(&terms, "data.measured", strings_join(names, ","));
+    store_batch(BATCH_PROBES, IMAGE_JOB_TERMS, &terms);
 }
 
 /* ---- The user's terms ---- */

@@ -14,6 +14,7 @@ void describe_passive_end(const struct placement *placement);
 /* MPI_Init loads libraries, and may bind the process. */
 void describe_mpi(const struct mpi_description *mpi);
 void describe_counters(const char *source);
+void describe_probes(const strings_t *names);
 
 enum overwriting {
     LAST_VALUE_WINS,

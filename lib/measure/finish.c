@@ -1,12 +1,10 @@
 #include "measure/finish.h"
 
 #include "format/record_xml.h"
+#include "measure/probe.h"
 #include "measure/process.h"
-#include "measure/sampling.h"
 #include "measure/selection.h"
-#include "measure/trace.h"
 #include "measure/tree.h"
-#include "measure/usage.h"
 #include "measure/warn.h"
 #include "metadata/collect.h"
 #include "run/record.h"
@@ -134,14 +132,12 @@ void finish_process(const struct finish *finish)
         return;
     struct setup setup;
     setup_begin(&setup, NULL);
-    usage_update();
+    probes_refresh();
     if (arena_is_astray())
         process_restore_run();
     if (finish->may_lock) {
         warn_of_trouble();
-        trace_finish();
-        counters_warn();
-        sampling_check_signal();
+        probes_finish();
         /* After a failure, an open region is news about the failure, not a slip. */
         if (finish->exiting && image_header->ending == ENDING_EXIT && image_header->code == 0 &&
             image_header->mpi_state != MPI_STATE_RUNNING)

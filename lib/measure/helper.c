@@ -1,12 +1,9 @@
 #include "measure/helper.h"
 
 #include "measure/own_thread.h"
+#include "measure/probe.h"
 #include "measure/process.h"
-#include "measure/sampling.h"
 #include "measure/thread.h"
-#include "measure/timeline.h"
-#include "measure/trace.h"
-#include "measure/usage.h"
 #include "measure/wrapping.h"
 #include "support/sanitizers.h"
 #include "support/settings.h"
@@ -18,10 +15,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define HEARTBEAT_NS (200 * NS_PER_MS)
 #define FIRST_COPY_NS NS_PER_SECOND
 #define LONGEST_COPY_INTERVAL_NS (30 * NS_PER_SECOND)
-#define BEATS_BETWEEN_TRACE_WRITES 5
 /* How long an exit waits for a helper that gets nothing done. */
 #define PATIENCE_NS (3 * NS_PER_SECOND)
 #define PATIENCE_IF_UNSAVED_NS (60 * NS_PER_SECOND)
@@ -83,9 +78,9 @@ static void announce(bool *flag)
     pthread_mutex_unlock(&helper.lock);
 }
 
-static void update_and_copy(void)
+static void refresh_and_copy(void)
 {
-    usage_update();
+    probes_refresh();
     arena_copy();
 }
 
@@ -106,10 +101,7 @@ static void *run_helper(void *unused)
         struct setup setup;
         setup_begin(&setup, NULL);
         helper_stamp();
-        timeline_advance();
-        sampling_tend();
-        if (beat % BEATS_BETWEEN_TRACE_WRITES == 0)
-            trace_catch_up();
+        probes_beat(beat);
         int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
         const bool is_due = now_ns + HEARTBEAT_NS / 2 >= next_copy_ns;
         /* A file server is asked no more often than it is written to. */
@@ -119,7 +111,7 @@ static void *run_helper(void *unused)
             next_copy_ns = now_ns + interval_ns;
             if (arena_is_copied())
                 STORE(image_header->heartbeat_interval_ns, (uint64_t)interval_ns);
-            if (!run_with_own_descriptors(update_and_copy))
+            if (!run_with_own_descriptors(refresh_and_copy))
                 arena_copy();
         }
         setup_end(&setup);
@@ -136,8 +128,6 @@ static void *run_helper(void *unused)
         sanitizers_resume();
         return unused;
     }
-    if (helper.task.may_lock)
-        timeline_close();
     finish_process(&helper.task);
     announce(&helper.is_done);
     /* The process is ending. This thread must not, since libxml2 may have left thread-specific
@@ -146,11 +136,15 @@ static void *run_helper(void *unused)
         pause();
 }
 
+bool helper_is_wanted(void)
+{
+    /* ThreadSanitizer ends a child that starts a thread, if its parent had more than one. */
+    return process_run() && setting_is_on(SETTING_HELPER) && !has_thread_sanitizer();
+}
+
 void helper_prepare(void)
 {
-    timeline_prepare(HEARTBEAT_NS);
-    /* ThreadSanitizer ends a child that starts a thread, if its parent had more than one. */
-    helper.is_wanted = process_run() && setting_is_on(SETTING_HELPER) && !has_thread_sanitizer();
+    helper.is_wanted = helper_is_wanted();
     int64_t interval_ns = image_header->is_copy ? FIRST_COPY_NS : HEARTBEAT_NS;
     helper_stamp();
     STORE(image_header->heartbeat_interval_ns, helper.is_wanted ? (uint64_t)interval_ns : 0);

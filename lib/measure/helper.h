@@ -1,10 +1,12 @@
-/* The one thread that Perigee adds. It stamps the heartbeat, takes the timeline, copies an image
- * that is not mapped, and writes the profile at the end. It blocks all signals and never calls MPI.
- */
+/* The one thread that Perigee adds. It stamps the heartbeat, gives the probes their beat, copies an
+ * image that is not mapped, and writes the profile at the end. It blocks all signals and never
+ * calls MPI. */
 #pragma once
 
 #include "measure/finish.h"
 
+/* Whether this process is to have one. Set-up work. */
+bool helper_is_wanted(void);
 /* Says in the image when its next update is due. */
 void helper_prepare(void);
 void helper_start(void);

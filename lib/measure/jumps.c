@@ -1,7 +1,7 @@
 #include "measure/jumps.h"
 
-#include "measure/file_calls.h"
 #include "measure/frames.h"
+#include "measure/hot_probes.h"
 
 bool perigee_core_has_calls_to_leave(void)
 {

@@ -1,6 +1,7 @@
 #include "measure/late_ends.h"
 
-#include "measure/trace.h"
+#include "measure/hot_probes.h"
+#include "measure/thread.h"
 #include "measure/wrapping.h"
 
 uint64_t perigee_core_ticks(void)

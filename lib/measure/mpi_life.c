@@ -1,10 +1,10 @@
 /* What the start and end of MPI mean for the recorder. */
 #include "measure/describe.h"
+#include "measure/probe.h"
 #include "measure/process.h"
 #include "measure/signals.h"
 #include "measure/snapshot.h"
 #include "measure/thread.h"
-#include "measure/usage.h"
 #include "measure/warn.h"
 
 #include <unistd.h>
@@ -45,7 +45,7 @@ void perigee_core_mpi_started(const struct mpi_description *mpi)
     guard_memory(settle_in, (void *)mpi);
     signals_hook();
     snapshot_mark_edge();
-    STORE(image_header->delay_by_mpi_from_ns, usage_first_delay_ns());
+    probes_mpi_edge(true);
     STORE(image_header->paused_by_mpi_from, paused_ticks());
     STORE(image_header->mpi_from_tick, clock_ticks());
     STORE(image_header->mpi_state, MPI_STATE_RUNNING);
@@ -58,7 +58,7 @@ void perigee_core_mpi_finalizing(void)
     uint64_t tick = clock_ticks();
     struct setup setup;
     setup_begin(&setup, thread_if_attached());
-    STORE(image_header->delay_by_mpi_to_ns, usage_first_delay_ns());
+    probes_mpi_edge(false);
     STORE(image_header->mpi_to_tick, tick);
     snapshot_mark_edge();
     setup_end(&setup);

@@ -1,9 +1,9 @@
 #include "measure/nodes.h"
 
+#include "measure/hot_probes.h"
 #include "measure/regions.h"
 #include "measure/sites.h"
 #include "measure/throttle.h"
-#include "measure/trace.h"
 #include "measure/warn.h"
 #include "support/settings.h"
 

@@ -7,6 +7,8 @@
 #include <sched.h>
 #include <unistd.h>
 
+THREAD_LOCAL unsigned own_file_work;
+
 static void add_thread_local_size(const struct module *module, void *size)
 {
     for (size_t i = 0; i < module->segment_count; i++)

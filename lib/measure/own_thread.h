@@ -13,3 +13,6 @@ bool own_thread_create(pthread_t *thread, void *(*run)(void *), void *argument);
  * after closing ours. The helper itself needs the program's descriptors, if it is the last to end.
  * False if there was no such thread to be had. */
 bool run_with_own_descriptors(void (*work)(void));
+
+/* Raised around what Perigee does to files outside set-up work, as it must in a signal handler. */
+extern THREAD_LOCAL unsigned own_file_work;

@@ -5,12 +5,12 @@
 #include "measure/helper.h"
 #include "measure/nodes.h"
 #include "measure/placement.h"
-#include "measure/sampling.h"
+#include "measure/probe.h"
+#include "measure/regions.h"
 #include "measure/selection.h"
 #include "measure/signals.h"
 #include "measure/throttle.h"
-#include "measure/trace.h"
-#include "measure/usage.h"
+#include "measure/tree.h"
 #include "measure/warn.h"
 #include "measure/wrapping.h"
 #include "support/loader.h"
@@ -45,7 +45,6 @@ static struct {
 
     struct placement placement;
     const void *other_recorder;
-    bool measures_from_load; /* a passive process measures more than its threads and OpenMP */
 } process;
 
 const char *process_run(void)
@@ -100,7 +99,7 @@ static void find_other_recorder(void)
 static void leave_to_parent(void)
 {
     thread_forget();
-    if (process.stage == PASSIVE && !process.measures_from_load && !wrapping_has_begun()) {
+    if (process.stage == PASSIVE && probes_are_restartable() && !wrapping_has_begun()) {
         process.stage = UNSTARTED;
         process.pid = 0;
         process.start = instant_now();
@@ -160,8 +159,7 @@ static bool open_image(const struct profile_process *self)
     header->pid_space = pid_space();
     snprintf(header->host, sizeof header->host, "%s", self->host);
     header->start = header->heartbeats[0] = stamp_of(process.start);
-    trace_read_settings();
-    return regions_start() && threads_start();
+    return regions_start();
 }
 
 static void warn_of_settings(void)
@@ -170,10 +168,6 @@ static void warn_of_settings(void)
     FOR_EACH (complaint, complaints)
         warn("%s", *complaint);
     strings_free(&complaints);
-    if (setting_is_on(SETTING_IO) && !library_is_loaded("libperigee-io.so*"))
-        warn("file I/O is not measured: use `perigee run`, or preload libperigee-io.so");
-    if (setting_is_on(SETTING_MEMORY) && !library_is_loaded("libperigee-memory.so*"))
-        warn("allocations are not measured: use `perigee run`, or preload libperigee-memory.so");
     if (executable_is_static())
         warn("a fully static program cannot load PAPI or libxml2: counters are not measured, and "
              "run.xml is left to `perigee run` or `perigee recover`");
@@ -183,21 +177,22 @@ static bool start(bool is_passive)
 {
     STORE(process.pid, getpid());
     strings_t arguments = process_strings(getpid(), "cmdline");
+    struct thread_state *first_thread = NULL;
     bool is_started = placement_find(&process.placement, &arguments, process.directory,
                                      process.start.wall_ns, is_passive);
     if (is_started) {
         clock_choose();
         nodes_read_limits();
         throttle_read_settings();
-        is_started = open_image(&process.placement.self);
+        is_started = open_image(&process.placement.self) && (first_thread = threads_start());
     }
     if (is_started) {
         placement_warn(&process.placement);
         warn_of_settings();
         selection_start(process.directory);
         describe_start(&arguments, process.directory, &process.placement);
-        counters_prepare();
-        sampling_prepare(is_passive);
+        probes_start(STARTS_WITH_IMAGE,
+                     &(struct probe_context){&process.placement, first_thread, is_passive});
         helper_stamp();
     }
     strings_free(&arguments);
@@ -209,13 +204,8 @@ static void start_passively(void *stage)
     if (!start(true))
         return;
     struct thread_state *thread = thread_if_unattached_first();
-    if (thread) {
-        counters_start(thread);
-        sampling_start(thread);
-    }
-    process.measures_from_load = setting_is_on(SETTING_SAMPLE) || setting_text(SETTING_COUNTERS) ||
-                                 library_is_loaded("libperigee-io.so*") ||
-                                 library_is_loaded("libperigee-memory.so*");
+    if (thread)
+        probes_thread_start(thread);
     arena_publish();
     *(enum stage *)stage = PASSIVE;
 }
@@ -230,7 +220,7 @@ static void activate(void *argument)
         placement_restore(&process.placement);
     STORE(image_header->standing, placement_claim_rank(&process.placement, before == PASSIVE));
     describe_node_if_first(&process.placement);
-    trace_start(&process.placement);
+    probes_start(STARTS_WITH_RANK, &(struct probe_context){.placement = &process.placement});
     helper_prepare();
     if (before == UNSTARTED)
         arena_publish();
@@ -309,10 +299,9 @@ __attribute__((constructor)) static void on_load(void)
         guard_memory(start_passively, &stage);
         STORE_RELEASE(process.stage, stage == UNSTARTED && image_header ? OFF : stage);
     }
-    const bool wants_samples =
-        process.stage == PASSIVE ? setting_is_on(SETTING_SAMPLE) : sampling_is_asked_for();
+    const bool wants_autostart = process.stage == UNSTARTED && probes_want_autostart();
     setup_end(&setup);
-    if (wants_samples)
+    if (wants_autostart)
         perigee_core_volunteer();
 }
 
@@ -371,8 +360,8 @@ static void end_passively(void)
     if (!is_in_setup() && !may_be_in_signal_handler()) {
         struct setup setup;
         setup_begin(&setup, NULL);
-        usage_update();
-        sampling_check_signal();
+        probes_refresh();
+        probes_finish();
         guard_memory(describe_end, &process.placement);
         setup_end(&setup);
     }
@@ -387,9 +376,7 @@ static void on_last_exit_handler(int status, void *unused)
     struct thread_state *thread = thread_if_attached();
     thread = thread || is_in_setup() ? thread : thread_if_unattached_first();
     if (thread)
-        counters_read(thread);
-    if (thread && thread->core.trace)
-        trace_review(&thread->core);
+        tree_flush(thread);
     process_note_ending(ENDING_EXIT, status & 0xff);
     flush_standard_output();
     const struct finish finish = {&process.placement, thread, !is_in_setup()};

@@ -2,8 +2,9 @@
  * nothing, if the call must take the general path of tree.h. */
 #pragma once
 
+#include "measure/hot_probes.h"
 #include "measure/regions.h"
-#include "measure/trace.h"
+#include "measure/thread.h"
 
 /* For a thread that is fast, and a child of its current node. */
 ALWAYS_INLINE bool enter_known_node(struct thread *thread, struct node *node)

@@ -1,8 +1,8 @@
 #include "measure/signals.h"
 
 #include "measure/arena.h"
-#include "measure/file_names.h"
 #include "measure/helper.h"
+#include "measure/own_thread.h"
 #include "measure/process.h"
 #include "support/system.h"
 

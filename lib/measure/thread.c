@@ -2,12 +2,10 @@
 
 #include "measure/cost.h"
 #include "measure/nodes.h"
+#include "measure/probe.h"
 #include "measure/process.h"
-#include "measure/sampling.h"
 #include "measure/throttle.h"
-#include "measure/trace.h"
 #include "measure/tree.h"
-#include "measure/usage.h"
 #include "measure/warn.h"
 #include "measure/wrapping.h"
 #include "support/sanitizers.h"
@@ -197,7 +195,7 @@ static void release_state(struct thread_state *thread)
     pthread_mutex_unlock(&threads.lock);
 }
 
-static struct thread_state *create_thread(uint64_t start_tick, pid_t id)
+static struct thread_state *create_thread(uint64_t start_tick)
 {
     struct thread_state *thread = take_state();
     if (!thread)
@@ -214,10 +212,8 @@ static struct thread_state *create_thread(uint64_t start_tick, pid_t id)
     thread->other_peer = NULL;
     thread->exit_rounds = 0;
     thread->is_live = stored && trace_prepare_thread(thread) && nodes_plant(thread, start_tick);
-    if (thread->is_live) {
-        usage_start(thread, id);
+    if (thread->is_live)
         return thread;
-    }
     release_state(thread);
     return NULL;
 }
@@ -231,21 +227,17 @@ static void end_thread(void *state)
     if (++thread->exit_rounds < 3 && pthread_setspecific(threads.exit_key, thread) == 0)
         return;
     tree_close(thread);
-    if (thread->core.trace)
-        trace_end_thread(&thread->core);
     /* The C library goes on to free what the thread had. */
     was_refused = true;
     perigee_core_thread = &unrecorded.core;
     struct setup setup;
     setup_begin(&setup, NULL);
-    sampling_stop();
-    counters_stop(thread);
-    usage_stop(thread);
+    probes_thread_end(thread);
     release_state(thread);
     setup_end(&setup);
 }
 
-bool threads_start(void)
+struct thread_state *threads_start(void)
 {
     /* A forked child that starts afresh has its parent's. */
     if (threads.has_exit_key)
@@ -256,8 +248,8 @@ bool threads_start(void)
         threads.is_paused = true;
         image_header->paused = -(int64_t)image_header->start.tick;
     }
-    threads.first = create_thread(image_header->start.tick, getpid());
-    return threads.first != NULL;
+    threads.first = create_thread(image_header->start.tick);
+    return threads.first;
 }
 
 struct thread_state *thread_if_unattached_first(void)
@@ -278,14 +270,13 @@ static NEVER_INLINE struct thread_state *attach_new_thread(void)
     if (thread)
         threads.first = NULL;
     else
-        thread = create_thread(clock_ticks(), (pid_t)syscall(SYS_gettid));
+        thread = create_thread(clock_ticks());
     was_refused = !thread;
     if (thread) {
         if (threads.has_exit_key)
             pthread_setspecific(threads.exit_key, thread);
-        counters_start(thread);
+        probes_thread_start(thread);
         cost_measure_once(thread);
-        sampling_start(thread);
         perigee_core_thread = &thread->core;
     } else {
         warn("out of memory, or past PERIGEE_MAX_MEMORY: new threads are not measured");

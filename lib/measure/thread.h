@@ -3,7 +3,7 @@
 
 #include "measure/arena.h"
 #include "measure/core.h"
-#include "measure/counters.h"
+#include "measure/hot_probes.h"
 
 #include <fenv.h>
 #include <locale.h>
@@ -32,7 +32,6 @@ struct thread_state {
     uint32_t nested_iteration_count;
     struct map peers, sizes, events;
     struct image_peer *other_peer;
-    struct image_usage *usage;
 
     struct skipped *skipped;
     size_t skipped_count, skipped_capacity;
@@ -54,8 +53,8 @@ static inline struct thread_state *state_of(struct thread *thread)
 struct thread_state *thread_attach(void);
 /* The same, but only if it has been attached before. */
 struct thread_state *thread_if_attached(void);
-/* Makes the record of thread 0, which exists whether or not that thread ever calls. */
-bool threads_start(void);
+/* Makes thread 0, which exists whether or not it ever calls. NULL if there is no memory. */
+struct thread_state *threads_start(void);
 /* Thread 0, if it is the caller and has not attached; else NULL. */
 struct thread_state *thread_if_unattached_first(void);
 /* In a forked child. */

@@ -1,11 +1,11 @@
 #include "measure/tree.h"
 
+#include "measure/hot_probes.h"
 #include "measure/iterations.h"
 #include "measure/nodes.h"
 #include "measure/regions.h"
 #include "measure/selection.h"
 #include "measure/throttle.h"
-#include "measure/trace.h"
 #include "measure/warn.h"
 
 enum {
@@ -335,6 +335,15 @@ void tree_close(struct thread_state *thread)
         end_unended(thread, "was still open when its thread ended");
     counters_read(thread);
     node_stop_clock(thread->root, thread_ticks(thread));
+    if (thread->core.trace)
+        trace_end_thread(&thread->core);
+}
+
+void tree_flush(struct thread_state *thread)
+{
+    counters_read(thread);
+    if (thread->core.trace)
+        trace_review(&thread->core);
 }
 
 void tree_warn_of_open_regions(const struct thread_state *thread)

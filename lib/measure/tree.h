@@ -4,8 +4,10 @@
 
 #include "measure/thread.h"
 
-/* Ends all that an ending thread has open, and its root. */
+/* Ends all that an ending thread has open, its root, and its trace. */
 void tree_close(struct thread_state *thread);
+/* For the thread that calls exit: brings its counts and its trace up to date. */
+void tree_flush(struct thread_state *thread);
 
 /* `region` is a user's, or REGION_OTHER for one that there was no memory to name. */
 void tree_enter(struct thread_state *thread, uint32_t region);

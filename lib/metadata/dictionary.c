@@ -237,6 +237,8 @@ const struct definition dictionary[] = {
          "Perigee's settings, by the name of their option"),
     TERM("data.unmatched[]",              TEXT,    ANYTHING, NULL, NULL,
          "a pattern of the filter, or a group to skip, that matched no region"),
+    TERM("data.measured",                 TEXT,    NOTHING,  NULL, NULL,
+         "the probes that measured, such as samples or heap, separated by commas"),
     TERM("data.metrics[]",                TEXT,    NOTHING,  "Metric Name", NULL,
          "time, and each counter that some thread counted"),
     TERM("data.counted_by",               TEXT,    NOTHING,  NULL, NULL,

@@ -4,7 +4,7 @@
  * register. So a wrapper takes six plain words, and hands them on untouched. */
 #pragma once
 
-#include "measure/file_calls.h"
+#include "probes/files/calls.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 #include "memory/accounts.h"
 
-#include "measure/heap.h"
 #include "measure/wrapping.h"
+#include "probes/heap/heap.h"
 
 enum {
     /* A thread adds to the process's sum in steps of this size, so that threads seldom meet. */

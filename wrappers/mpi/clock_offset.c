@@ -1,7 +1,7 @@
 #include "mpi/clock_offset.h"
 
-#include "measure/trace_calls.h"
 #include "mpi/library.h"
+#include "probes/trace/calls.h"
 
 enum {
     EXCHANGES = 16 /* of which the quickest counts */

@@ -1,9 +1,9 @@
 #include "mpi/lifecycle.h"
 
-#include "measure/trace_calls.h"
 #include "mpi/clock_offset.h"
 #include "mpi/error_handlers.h"
 #include "mpi/instances.h"
+#include "probes/trace/calls.h"
 
 #include <stdio.h>
 

@@ -1,9 +1,9 @@
 /* A call that has returned, on its way into the trace. */
 #pragma once
 
-#include "measure/trace_calls.h"
 #include "mpi/call.h"
 #include "mpi/traced_omissions.h"
+#include "probes/trace/calls.h"
 
 struct traced {
     const struct call *call;

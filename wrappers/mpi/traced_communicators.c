@@ -1,7 +1,7 @@
 #include "mpi/traced_communicators.h"
 
-#include "measure/trace_calls.h"
 #include "mpi/peers.h"
+#include "probes/trace/calls.h"
 
 #include <pthread.h>
 

@@ -1,8 +1,8 @@
 /* What a traced call did: its messages, requests and collectives. No hot wrapper comes here. */
 #pragma once
 
-#include "measure/trace_calls.h"
 #include "mpi/completion.h"
+#include "probes/trace/calls.h"
 
 ALWAYS_INLINE bool is_poll(const struct call *call)
 {

@@ -1,7 +1,7 @@
 /* Walks the same interrupted stacks with Perigee's unwinder and with GCC's, which is behind
  * backtrace(). Then gives Perigee's the registers of no real program, which it must survive.
  * Prints how many stacks were compared, how many differed, and how many it could not finish. */
-#include "measure/unwind.h"
+#include "probes/samples/unwind.h"
 
 #include <alloca.h>
 #include <execinfo.h>

@@ -3,7 +3,8 @@
 
 #include "format/trace_events.h"
 #include "measure/process.h"
-#include "measure/trace.h"
+#include "measure/thread.h"
+#include "probes/trace/output.h"
 #include "run/directory.h"
 
 #include <fenv.h>
@@ -304,7 +305,7 @@ TEST(the_trace_gives_back_every_step)
 {
     struct setup setup;
     setup_begin(&setup, NULL);
-    trace_catch_up();
+    output_catch_up(TRACE_UNENDED);
     setup_end(&setup);
 
     struct profile profile = profile_so_far();

@@ -1,7 +1,7 @@
 /* The unwinder, on stacks whose functions each note where they will return to. */
 #include "../unit.h"
 
-#include "measure/unwind.h"
+#include "probes/samples/unwind.h"
 
 #include <pthread.h>
 #include <signal.h>
