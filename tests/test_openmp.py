@@ -72,7 +72,7 @@ def test_every_construct_keeps_its_result_and_is_counted_once(built_for_runtime)
     assert sum(" => " in row["path"] for row in regions()) == 1
 
 
-@pytest.mark.parametrize("case, count", [("cancelled", 20), ("old", 4), ("forked", 1)])
+@pytest.mark.parametrize("case, count", [("cancelled", 20), ("old", 0), ("forked", 1)])
 def test_unusual_regions(compiled, case, count):
     program = compiled(CONSTRUCTS, "-fopenmp")
     assert measured(program, case) == execute(program, case, env=SETTINGS).stdout

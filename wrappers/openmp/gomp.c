@@ -51,19 +51,16 @@ static void run_share(void *argument)
     team_arrive();
 }
 
-/* Such a runtime reports the region itself, and is only told its name. */
-#define LEAVE_TO_OMPT(name, count, code)                       \
-    if (runtime->has_ompt) {                                   \
-        announced_code = code;                                 \
-        return REAL(name)(body, data, EACH_##count(ARGUMENT)); \
-    }
-
+/* A runtime with OMPT reports the region itself, and is only told its name. */
 #define X(name, count)                                                                         \
     EXPORTED word name(body_t *body, void *data, EACH_##count(PARAMETER))                      \
     {                                                                                          \
         const struct runtime *runtime = runtime_for((void *)body, ENTRY_##name);               \
         const uintptr_t code = naming_code(body, data, CALLER);                                \
-        LEAVE_TO_OMPT(name, count, code)                                                       \
+        if (runtime->has_ompt) {                                                               \
+            announced_code = code;                                                             \
+            return REAL(name)(body, data, EACH_##count(ARGUMENT));                             \
+        }                                                                                      \
         const bool reduces = ENTRY_##name == ENTRY_GOMP_parallel_reductions;                   \
         struct launch launch = {reduces ? *(void **)data : NULL, body, data, team_begin(code), \
                                 runtime};                                                      \
@@ -73,44 +70,6 @@ static void run_share(void *argument)
     }
 REGION_ENTRIES(X)
 #undef X
-
-/* Before GCC 4.9 the call returned at once, and the master ran the body itself. */
-static void run_old_share(void *team)
-{
-    void **luggage = team_luggage(team);
-    body_t *body = (body_t *)luggage[0];
-    run_share(&(struct launch){NULL, body, luggage[1], team,
-                               runtime_for(luggage[0], ENTRY_GOMP_parallel_end)});
-}
-
-#define X(name, count)                                                           \
-    EXPORTED word name(body_t *body, void *data, EACH_##count(PARAMETER))        \
-    {                                                                            \
-        const struct runtime *runtime = runtime_for((void *)body, ENTRY_##name); \
-        const uintptr_t code = naming_code(body, body, CALLER);                  \
-        LEAVE_TO_OMPT(name, count, code)                                         \
-        last_runtime = runtime;                                                  \
-        struct team *team = team_begin(code);                                    \
-        if (!team)                                                               \
-            return REAL(name)(body, data, EACH_##count(ARGUMENT));               \
-        team_luggage(team)[0] = (void *)body;                                    \
-        team_luggage(team)[1] = data;                                            \
-        word result = REAL(name)(run_old_share, team, EACH_##count(ARGUMENT));   \
-        team_join(team);                                                         \
-        return result;                                                           \
-    }
-OLD_REGION_ENTRIES(X)
-#undef X
-
-EXPORTED void GOMP_parallel_end(void)
-{
-    const struct runtime *runtime = runtime_for(CALLER, ENTRY_GOMP_parallel_end);
-    if (!runtime->has_ompt)
-        team_arrive();
-    REAL(GOMP_parallel_end)();
-    if (!runtime->has_ompt)
-        team_end();
-}
 
 /* ---- Waits ---- */
 

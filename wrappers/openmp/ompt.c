@@ -66,7 +66,7 @@ static void on_parallel_begin(ompt_data *task, const void *frame, ompt_data *par
     announced_code = 0;
     struct team *team = flags & PARALLEL_IS_LEAGUE ? NULL : team_begin(name);
     if (team)
-        team_luggage(team)[0] = (void *)code;
+        *team_return_address(team) = code;
     parallel->pointer = team;
 }
 
@@ -100,7 +100,7 @@ static bool is_last_barrier(int kind, const ompt_data *parallel, const void *cod
     return kind == SYNC_END_OF_PARALLEL ||
            (kind == SYNC_IMPLICIT_BARRIER &&
             (!code ||
-             (parallel && parallel->pointer && code == team_luggage(parallel->pointer)[0])));
+             (parallel && parallel->pointer && code == *team_return_address(parallel->pointer))));
 }
 
 static void on_wait(int kind, int scope, ompt_data *parallel, ompt_data *task, const void *code)

@@ -14,10 +14,6 @@
     X(GOMP_parallel_loop_nonmonotonic_dynamic, 6) X(GOMP_parallel_loop_nonmonotonic_guided, 6)     \
     X(GOMP_parallel_loop_nonmonotonic_runtime, 5)                                                  \
     X(GOMP_parallel_loop_maybe_nonmonotonic_runtime, 5)
-#define OLD_REGION_ENTRIES(X)                                                                      \
-    X(GOMP_parallel_start, 1) X(GOMP_parallel_sections_start, 2)                                   \
-    X(GOMP_parallel_loop_static_start, 5) X(GOMP_parallel_loop_dynamic_start, 5)                   \
-    X(GOMP_parallel_loop_guided_start, 5) X(GOMP_parallel_loop_runtime_start, 4)
 #define WAIT_ENTRIES(X)                                                                            \
     X(GOMP_barrier, BARRIER) X(GOMP_barrier_cancel, BARRIER) X(GOMP_single_copy_start, BARRIER)    \
     X(GOMP_loop_end, BARRIER) X(GOMP_loop_end_cancel, BARRIER)                                     \
@@ -40,8 +36,8 @@
     X(omp_set_lock_, omp_test_lock_) X(omp_set_nest_lock_, omp_test_nest_lock_)
 #define TASKLOOP_ENTRIES(X) X(GOMP_taskloop, 9) X(GOMP_taskloop_ull, 9)
 #define ENTRIES(X)                                                                                 \
-    REGION_ENTRIES(X) OLD_REGION_ENTRIES(X) WAIT_ENTRIES(X) LOCK_ENTRIES(X) TASKLOOP_ENTRIES(X)    \
-    TURN_ENTRIES(X) X(GOMP_parallel_end, 0) X(GOMP_task, 8)
+    REGION_ENTRIES(X) WAIT_ENTRIES(X) LOCK_ENTRIES(X) TASKLOOP_ENTRIES(X) TURN_ENTRIES(X)          \
+    X(GOMP_task, 8)
 // clang-format on
 
 enum entry {

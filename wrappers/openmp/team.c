@@ -29,7 +29,7 @@ struct team {
     struct pooled pooled;
     uint32_t region;
     uint32_t seat_count;
-    void *luggage[2];
+    const void *return_address;
     struct part outer; /* the master's */
     struct seat seats[MOST_SEATS];
 };
@@ -154,9 +154,9 @@ bool is_starting_team(void)
     return part.wait == WAIT_START;
 }
 
-void **team_luggage(struct team *team)
+const void **team_return_address(struct team *team)
 {
-    return team->luggage;
+    return &team->return_address;
 }
 
 /* ---- Waits ---- */

@@ -20,8 +20,8 @@ void team_arrive(void);
 bool is_in_team(void);
 /* Whether the caller is a master that has yet to join its team. */
 bool is_starting_team(void);
-/* Room for two words of the caller's, which last until team_end(). */
-void **team_luggage(struct team *team);
+/* For OMPT: that of the call which began the region. */
+const void **team_return_address(struct team *team);
 
 /* Waits are measured only inside a region. wait_end() does nothing if none was begun. */
 void wait_begin(enum wait wait);

@@ -99,10 +99,12 @@ void GOMP_parallel_end(void);
 
 static void old_body(void *amount)
 {
+#pragma omp barrier
+#pragma omp task
     add(*(long *)amount);
 }
 
-/* What GCC made of a region before 4.9. */
+/* What GCC made of a region before 4.9, which is left to run unmeasured. */
 static void old(void)
 {
     for (long amount = 1; amount <= 4; amount++) {
