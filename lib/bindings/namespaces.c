@@ -16,7 +16,7 @@ static int call_alone_if_needed(long number, int first, int second)
         return (int)result;
     struct setup setup;
     setup_begin(&setup, thread_if_attached());
-    if (helper_dismiss()) {
+    if (helper_stop()) {
         result = syscall(number, first, second);
         setup.saved_errno = errno;
         helper_start();

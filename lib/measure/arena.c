@@ -229,7 +229,7 @@ bool arena_is_copied(void)
     return image_header->is_copy || LOAD(image_header->is_cut_short);
 }
 
-bool arena_is_astray(void)
+bool arena_is_unlinked(void)
 {
     return arena.paths && !LOAD(arena.is_removed) && !file_exists(arena.paths->final) &&
            means_gone(errno);

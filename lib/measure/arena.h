@@ -17,7 +17,7 @@ void arena_remove(void);
 /* Whether the file is kept up by copies: it never was mapped, or the mapping could not go on. */
 bool arena_is_copied(void);
 /* Whether the file has gone from its path. */
-bool arena_is_astray(void);
+bool arena_is_unlinked(void);
 /* Gives the file a new path. If the mapped file is not there, copies take over. */
 void arena_move(const char *path);
 /* The room that the file takes; and its removal in a way that frees that room at once, which

@@ -133,7 +133,7 @@ void finish_process(const struct finish *finish)
     struct setup setup;
     setup_begin(&setup, NULL);
     probes_refresh();
-    if (arena_is_astray())
+    if (arena_is_unlinked())
         process_restore_run();
     if (finish->may_lock) {
         warn_of_trouble();

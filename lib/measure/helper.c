@@ -85,9 +85,9 @@ static void refresh_and_copy(void)
 }
 
 /* The pause lets an rm -r come to its end. */
-static bool restore_if_astray(void)
+static bool restore_if_unlinked(void)
 {
-    return arena_is_astray() && !wait_for(&helper.has_task, HEARTBEAT_NS) &&
+    return arena_is_unlinked() && !wait_for(&helper.has_task, HEARTBEAT_NS) &&
            run_with_own_descriptors(process_restore_run);
 }
 
@@ -105,7 +105,7 @@ static void *run_helper(void *unused)
         int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
         const bool is_due = now_ns + HEARTBEAT_NS / 2 >= next_copy_ns;
         /* A file server is asked no more often than it is written to. */
-        const bool was_restored = (is_due || !arena_is_copied()) && restore_if_astray();
+        const bool was_restored = (is_due || !arena_is_copied()) && restore_if_unlinked();
         if (is_due || was_restored) {
             interval_ns = LESSER(2 * interval_ns, LONGEST_COPY_INTERVAL_NS);
             next_copy_ns = now_ns + interval_ns;
@@ -175,7 +175,7 @@ void helper_start(void)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-bool helper_dismiss(void)
+bool helper_stop(void)
 {
     if (!__atomic_exchange_n(&helper.is_running, false, __ATOMIC_ACQ_REL))
         return false;

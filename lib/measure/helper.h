@@ -11,7 +11,7 @@ bool helper_is_wanted(void);
 void helper_prepare(void);
 void helper_start(void);
 /* Ends the thread, until the next helper_start(). False if there was none. */
-bool helper_dismiss(void);
+bool helper_stop(void);
 
 /* Notes the present time in the image. Safe in a signal handler. */
 void helper_stamp(void);

@@ -51,11 +51,11 @@ static void add_range(struct thread_state *thread, struct node *node, int64_t it
 
 struct node *iteration_node(struct thread_state *thread, struct region *region, int64_t iteration)
 {
-    struct wish wish = {.region = region->number,
-                        .bracket = bracket_of(iteration, origin_of(region, iteration))};
+    struct node_request request = {.region = region->number,
+                                   .bracket = bracket_of(iteration, origin_of(region, iteration))};
     if (thread->core.current->is_in_iteration && thread->nested_iteration_count >= MOST_NESTED)
-        wish.bracket = ALL_THE_REST;
-    struct node *node = node_for(thread, wish);
+        request.bracket = ALL_THE_REST;
+    struct node *node = node_for(thread, request);
     if (!node || node_is_other(node))
         return node;
     struct image_iterations *range = node->iterations;

@@ -16,7 +16,7 @@ void perigee_core_mpi_starting(void)
     signals_unhook();
 }
 
-static void settle_in(void *argument)
+static void describe_world(void *argument)
 {
     const struct mpi_description *mpi = argument;
     const struct placement *placement = process_placement();
@@ -42,7 +42,7 @@ void perigee_core_mpi_started(const struct mpi_description *mpi)
     IN_ORDER_FOR_ALL();
     STORE(image_header->ranks, mpi->ranks);
     STORE(image_header->standing, STANDING_MPI);
-    guard_memory(settle_in, (void *)mpi);
+    guard_memory(describe_world, (void *)mpi);
     signals_hook();
     snapshot_mark_edge();
     probes_mpi_edge(true);

@@ -44,36 +44,37 @@ static void grow_table(struct thread *thread)
     thread->table = table;
 }
 
-static uint64_t key_of(struct wish wish)
+static uint64_t key_of(struct node_request request)
 {
-    if (wish.bracket)
-        return UINT64_C(5) << 61 | (uint64_t)wish.region << 24 | wish.bracket;
-    if (wish.region >= REGION_FIRST_USER)
-        return wish.region;
-    return site_key(wish.region, wish.site) ^ (uint64_t)wish.is_nested << 62;
+    if (request.bracket)
+        return UINT64_C(5) << 61 | (uint64_t)request.region << 24 | request.bracket;
+    if (request.region >= REGION_FIRST_USER)
+        return request.region;
+    return site_key(request.region, request.site) ^ (uint64_t)request.is_nested << 62;
 }
 
-static struct node *create_node(struct thread_state *thread, struct node *parent, struct wish wish)
+static struct node *create_node(struct thread_state *thread, struct node *parent,
+                                struct node_request request)
 {
-    enum urgency urgency = wish.region < REGION_FIRST_MPI ? FROM_RESERVE : WITHIN_LIMIT;
+    enum urgency urgency = request.region < REGION_FIRST_MPI ? FROM_RESERVE : WITHIN_LIMIT;
     struct node *node = record_create(&thread->cursor, IMAGE_NODE, sizeof *node, urgency);
     if (!node)
         return NULL;
     node->stored.number = thread->node_count++;
     node->stored.parent = parent ? parent->stored.number : 0;
-    node->stored.region = wish.region;
+    node->stored.region = request.region;
     node->stored.min = UINT64_MAX;
-    if (wish.site)
-        node->stored.module = site_locate(wish.site, &node->stored.address);
-    node->key = key_of(wish);
+    if (request.site)
+        node->stored.module = site_locate(request.site, &node->stored.address);
+    node->key = key_of(request);
     node->parent = parent;
     node->depth = parent ? parent->depth + 1 : 0;
-    node->is_in_iteration = wish.bracket || (parent && parent->is_in_iteration);
-    bool is_users = wish.region >= REGION_FIRST_USER;
-    node->name = is_users ? region_numbered(wish.region)->name : NULL;
+    node->is_in_iteration = request.bracket || (parent && parent->is_in_iteration);
+    bool is_users = request.region >= REGION_FIRST_USER;
+    node->name = is_users ? region_numbered(request.region)->name : NULL;
     size_t name_length = is_users ? strlen(node->name) : 0;
     node->name_length = name_length <= UINT16_MAX ? (uint16_t)name_length : 0;
-    node->review_at = is_users && !wish.bracket && throttle_is_on() ? 0 : UINT64_MAX;
+    node->review_at = is_users && !request.bracket && throttle_is_on() ? 0 : UINT64_MAX;
     node->is_plain = true;
     if (thread->core.trace)
         trace_prepare_node(node);
@@ -89,7 +90,7 @@ static struct node *create_node(struct thread_state *thread, struct node *parent
     return node;
 }
 
-bool nodes_plant(struct thread_state *thread, uint64_t start_tick)
+bool nodes_create_root(struct thread_state *thread, uint64_t start_tick)
 {
     struct node_table *table = thread->core.table;
     if (table)
@@ -101,15 +102,16 @@ bool nodes_plant(struct thread_state *thread, uint64_t start_tick)
     thread->core.frame = thread->core.frames;
     thread->core.frames_lacking = 0;
     thread->skipped_count = thread->nameless_depth = 0;
-    struct node *root = thread->core.table
-                            ? create_node(thread, NULL, (struct wish){.region = REGION_THREAD})
-                            : NULL;
+    struct node *root =
+        thread->core.table
+            ? create_node(thread, NULL, (struct node_request){.region = REGION_THREAD})
+            : NULL;
     if (!root)
         return false;
     thread->root = root;
     node_begin(&thread->core, root);
     node_start_clock(root, start_tick);
-    thread->last_resort = create_node(thread, root, (struct wish){.region = REGION_OTHER});
+    thread->last_resort = create_node(thread, root, (struct node_request){.region = REGION_OTHER});
     return thread->last_resort != NULL;
 }
 
@@ -118,7 +120,7 @@ bool node_is_other(const struct node *node)
     return node->stored.region == REGION_OTHER || node->stored.region == REGION_OTHER_MPI;
 }
 
-static struct node *create_within_limits(struct thread_state *thread, struct wish wish)
+static struct node *create_within_limits(struct thread_state *thread, struct node_request request)
 {
     struct node *parent = thread->core.current;
     if (parent->depth >= greatest_depth) {
@@ -127,7 +129,7 @@ static struct node *create_within_limits(struct thread_state *thread, struct wis
     }
     /* Two of a thread's nodes are the recorder's own. */
     bool is_allowed = thread->node_count - 2 < most_nodes;
-    struct node *node = is_allowed ? create_node(thread, parent, wish) : NULL;
+    struct node *node = is_allowed ? create_node(thread, parent, request) : NULL;
     if (!node)
         warn("new call paths past %s are counted under \"(other)\"",
              is_allowed ? "PERIGEE_MAX_MEMORY" : "PERIGEE_MAX_NODES");
@@ -135,21 +137,21 @@ static struct node *create_within_limits(struct thread_state *thread, struct wis
     return node;
 }
 
-struct node *node_for(struct thread_state *thread, struct wish wish)
+struct node *node_for(struct thread_state *thread, struct node_request request)
 {
-    struct node *node = node_find(&thread->core, key_of(wish));
+    struct node *node = node_find(&thread->core, key_of(request));
     if (LIKELY(node))
         return node;
-    struct wish other = {.region = wish.site ? REGION_OTHER_MPI : REGION_OTHER};
+    struct node_request other = {.region = request.site ? REGION_OTHER_MPI : REGION_OTHER};
     const struct node *parent = thread->core.current;
-    bool may_grow = !thread->is_full && !node_is_other(parent) && wish.region != REGION_OTHER;
+    bool may_grow = !thread->is_full && !node_is_other(parent) && request.region != REGION_OTHER;
     node = node_find(&thread->core, key_of(other));
     if (node && (!may_grow || parent->depth >= greatest_depth))
         return node;
 
     struct setup setup;
     setup_begin(&setup, thread);
-    struct node *own = may_grow ? create_within_limits(thread, wish) : NULL;
+    struct node *own = may_grow ? create_within_limits(thread, request) : NULL;
     if (!own && !node)
         node = create_node(thread, thread->core.current, other);
     setup_end(&setup);

@@ -216,7 +216,7 @@ static void activate(void *argument)
     *stage = OFF;
     if (before == UNSTARTED && !start(false))
         return;
-    if (before == PASSIVE && arena_is_astray())
+    if (before == PASSIVE && arena_is_unlinked())
         placement_restore(&process.placement);
     STORE(image_header->standing, placement_claim_rank(&process.placement, before == PASSIVE));
     describe_node_if_first(&process.placement);
@@ -258,31 +258,31 @@ bool process_activate(void)
     }
 }
 
-static void consider_volunteering(void *is_willing)
+static void decide_autostart(void *should_start)
 {
     strings_t arguments = process_strings(getpid(), "cmdline"),
               parents = process_strings(getppid(), "environ");
     bool has_inherited = false;
     FOR_EACH (entry, parents)
         has_inherited |= text_starts_with(*entry, "LD_PRELOAD=") && strstr(*entry, "libperigee");
-    *(bool *)is_willing = arguments.count && !is_launcher(arguments.items[0]) &&
-                          (!has_inherited || library_is_loaded("libmpi*.so*"));
+    *(bool *)should_start = arguments.count && !is_launcher(arguments.items[0]) &&
+                            (!has_inherited || library_is_loaded("libmpi*.so*"));
     strings_free(&arguments);
     strings_free(&parents);
 }
 
-void perigee_core_volunteer(void)
+void perigee_core_autostart(void)
 {
     static bool has_considered;
-    bool is_willing = false;
+    bool should_start = false;
     if (LOAD(process.stage) != UNSTARTED ||
         __atomic_exchange_n(&has_considered, true, __ATOMIC_RELAXED))
         return;
     struct setup setup;
     setup_begin(&setup, NULL);
-    guard_memory(consider_volunteering, &is_willing);
+    guard_memory(decide_autostart, &should_start);
     setup_end(&setup);
-    if (is_willing)
+    if (should_start)
         thread_attach();
 }
 
@@ -302,7 +302,7 @@ __attribute__((constructor)) static void on_load(void)
     const bool wants_autostart = process.stage == UNSTARTED && probes_want_autostart();
     setup_end(&setup);
     if (wants_autostart)
-        perigee_core_volunteer();
+        perigee_core_autostart();
 }
 
 /* ---- End ---- */
@@ -349,7 +349,7 @@ static void flush_standard_output(void)
 
 static void describe_end(void *placement)
 {
-    if (arena_is_astray())
+    if (arena_is_unlinked())
         placement_restore(placement);
     describe_passive_end(placement);
 }

@@ -211,7 +211,8 @@ static struct thread_state *create_thread(uint64_t start_tick)
     thread->core.setup = thread->core.mpi_frame = 0;
     thread->other_peer = NULL;
     thread->exit_rounds = 0;
-    thread->is_live = stored && trace_prepare_thread(thread) && nodes_plant(thread, start_tick);
+    thread->is_live =
+        stored && trace_prepare_thread(thread) && nodes_create_root(thread, start_tick);
     if (thread->is_live)
         return thread;
     release_state(thread);

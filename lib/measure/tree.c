@@ -148,7 +148,7 @@ static void enter(struct thread_state *thread, uint32_t region, struct node *nod
 void tree_enter(struct thread_state *thread, uint32_t region)
 {
     if (admit(thread, region_numbered(region), region))
-        enter(thread, region, node_for(thread, (struct wish){.region = region}));
+        enter(thread, region, node_for(thread, (struct node_request){.region = region}));
 }
 
 void tree_hold_place(struct thread_state *thread, uint32_t region)
@@ -190,7 +190,7 @@ struct node *perigee_core_mpi_node(struct thread *core, uint32_t region, const c
     thread_choose_path(thread);
     if (!admit_mpi(thread, &region, name))
         return NULL;
-    struct node *node = node_for(thread, (struct wish){.region = region, .site = site});
+    struct node *node = node_for(thread, (struct node_request){.region = region, .site = site});
     if (!node)
         count_without_time(thread->last_resort);
     return node;
@@ -203,7 +203,7 @@ struct node *perigee_core_count_nested(struct thread *core, uint32_t region, con
     if (!admit_mpi(thread, &region, name))
         return NULL;
     struct node *node =
-        node_for(thread, (struct wish){.region = region, .site = site, .is_nested = true});
+        node_for(thread, (struct node_request){.region = region, .site = site, .is_nested = true});
     count_without_time(node ? node : thread->last_resort);
     return node;
 }
@@ -367,7 +367,7 @@ struct node *tree_enter_function(struct thread_state *thread, uint32_t number)
         count_without_time(current);
         return NULL;
     }
-    struct node *node = node_for(thread, (struct wish){.region = number});
+    struct node *node = node_for(thread, (struct node_request){.region = number});
     if (!node)
         count_without_time(thread->last_resort);
     else if (node_is_other(node))

@@ -6,7 +6,7 @@
 /* For the constructor of a wrapper that watches what every process does. It starts the recorder in
  * an MPI program, and in the first process to be given the preload; not in a launcher, nor in one
  * that only inherited it. */
-EXPORTED void perigee_core_volunteer(void);
+EXPORTED void perigee_core_autostart(void);
 /* The calling thread, if its process is recording; unlike perigee_core_attach(), this never makes
  * it one that is. NULL during Perigee's own work, on its own threads, and in a forked child. */
 EXPORTED struct thread *perigee_core_observer(void);

@@ -57,7 +57,7 @@ __attribute__((constructor)) static void on_load(void)
     for (size_t i = 0; i < COUNT_OF(functions); i++)
         STORE(functions[i]->real, (any_function *)next_definition(functions[i]->symbol));
     streams_prepare();
-    perigee_core_volunteer();
+    perigee_core_autostart();
     if (perigee_core_watches_files())
         streams_hook();
 }

@@ -21,7 +21,7 @@ static struct {
     int64_t bytes;
 } __attribute__((aligned(64))) process_held;
 
-static bool open_books(struct thread *thread, const char *hidden_by)
+static bool start_accounts(struct thread *thread, const char *hidden_by)
 {
     const struct heap_process *started = perigee_core_heap_start(thread, hidden_by);
     if (started) {
@@ -34,10 +34,10 @@ static bool open_books(struct thread *thread, const char *hidden_by)
 void accounts_start(const char *hidden_by)
 {
     STORE(is_hidden, hidden_by != NULL);
-    perigee_core_volunteer();
+    perigee_core_autostart();
     struct thread *thread = perigee_core_observer();
     if (thread)
-        open_books(thread, hidden_by);
+        start_accounts(thread, hidden_by);
 }
 
 /* ---- Timing ---- */
@@ -145,7 +145,7 @@ ALWAYS_INLINE struct thread *measured_thread(void)
     struct thread *thread = LOAD(is_hidden) ? NULL : perigee_core_observer();
     if (!thread || (!LOAD(thread->is_fast) && perigee_core_heap_is_paused()))
         return NULL;
-    if (!caller.heap && (LOAD_ACQUIRE(process) || open_books(thread, NULL)))
+    if (!caller.heap && (LOAD_ACQUIRE(process) || start_accounts(thread, NULL)))
         caller.heap = perigee_core_heap_thread(thread);
     return caller.heap ? thread : NULL;
 }

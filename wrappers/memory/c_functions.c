@@ -240,7 +240,7 @@ static const char *file_holding(const void *function)
 
 /* The file whose malloc the program calls, unless that ends up here. Comparing addresses would
  * mistake a stub, or a tool that passes calls on, for an allocator. */
-static const char *find_hider(void)
+static const char *find_earlier_malloc(void)
 {
     /* ThreadSanitizer allocates on threads that it has not set up, and where nothing may run. */
     if (has_thread_sanitizer())
@@ -256,9 +256,9 @@ __attribute__((constructor)) static void on_load(void)
 {
     int saved_errno = errno;
     set_busy(true);
-    const char *hider = find_hider();
-    operators_start(hider != NULL);
-    accounts_start(hider);
+    const char *earlier_malloc = find_earlier_malloc();
+    operators_start(earlier_malloc != NULL);
+    accounts_start(earlier_malloc);
     set_busy(false);
     errno = saved_errno;
 }

@@ -34,7 +34,7 @@ static uintptr_t naming_code(body_t *body, const void *data, const void *caller)
     return !data || is_in_executable((void *)body) ? (uintptr_t)body + 1 : (uintptr_t)caller;
 }
 
-struct launch {
+struct region_call {
     void *reductions; /* GOMP_parallel_reductions reads the first word of a region's data */
     body_t *body;
     void *data;
@@ -44,29 +44,29 @@ struct launch {
 
 static void run_share(void *argument)
 {
-    const struct launch *launch = argument;
-    last_runtime = launch->runtime;
-    team_join(launch->team);
-    launch->body(launch->data);
+    const struct region_call *call = argument;
+    last_runtime = call->runtime;
+    team_join(call->team);
+    call->body(call->data);
     team_arrive();
 }
 
 /* A runtime with OMPT reports the region itself, and is only told its name. */
-#define X(name, count)                                                                         \
-    EXPORTED word name(body_t *body, void *data, EACH_##count(PARAMETER))                      \
-    {                                                                                          \
-        const struct runtime *runtime = runtime_for((void *)body, ENTRY_##name);               \
-        const uintptr_t code = naming_code(body, data, CALLER);                                \
-        if (runtime->has_ompt) {                                                               \
-            announced_code = code;                                                             \
-            return REAL(name)(body, data, EACH_##count(ARGUMENT));                             \
-        }                                                                                      \
-        const bool reduces = ENTRY_##name == ENTRY_GOMP_parallel_reductions;                   \
-        struct launch launch = {reduces ? *(void **)data : NULL, body, data, team_begin(code), \
-                                runtime};                                                      \
-        word result = REAL(name)(run_share, &launch, EACH_##count(ARGUMENT));                  \
-        team_end();                                                                            \
-        return result;                                                                         \
+#define X(name, count)                                                                            \
+    EXPORTED word name(body_t *body, void *data, EACH_##count(PARAMETER))                         \
+    {                                                                                             \
+        const struct runtime *runtime = runtime_for((void *)body, ENTRY_##name);                  \
+        const uintptr_t code = naming_code(body, data, CALLER);                                   \
+        if (runtime->has_ompt) {                                                                  \
+            announced_code = code;                                                                \
+            return REAL(name)(body, data, EACH_##count(ARGUMENT));                                \
+        }                                                                                         \
+        const bool reduces = ENTRY_##name == ENTRY_GOMP_parallel_reductions;                      \
+        struct region_call call = {reduces ? *(void **)data : NULL, body, data, team_begin(code), \
+                                   runtime};                                                      \
+        word result = REAL(name)(run_share, &call, EACH_##count(ARGUMENT));                       \
+        team_end();                                                                               \
+        return result;                                                                            \
     }
 REGION_ENTRIES(X)
 #undef X

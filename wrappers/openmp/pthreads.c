@@ -101,5 +101,5 @@ __attribute__((constructor)) static void on_load(void)
 {
     find_next_create();
     if (!MPI_Init)
-        perigee_core_volunteer();
+        perigee_core_autostart();
 }

@@ -73,16 +73,16 @@ static struct runtime runtime_in(void *library)
     return runtime;
 }
 
-struct race {
-    const ElfW(Phdr) * runners[2], *winner;
+struct load_order {
+    const ElfW(Phdr) * modules[2], *first;
 };
 
-static void note_winner(const struct module *module, void *context)
+static void note_first(const struct module *module, void *context)
 {
-    struct race *race = context;
-    if (!race->winner &&
-        (module->segments == race->runners[0] || module->segments == race->runners[1]))
-        race->winner = module->segments;
+    struct load_order *load_order = context;
+    if (!load_order->first &&
+        (module->segments == load_order->modules[0] || module->segments == load_order->modules[1]))
+        load_order->first = module->segments;
 }
 
 static bool was_loaded_before(const void *a, const void *b)
@@ -90,9 +90,9 @@ static bool was_loaded_before(const void *a, const void *b)
     struct module first, second;
     if (!a || !module_at((uintptr_t)a, &first) || !module_at((uintptr_t)b, &second))
         return false;
-    struct race race = {{first.segments, second.segments}, NULL};
-    modules_visit(note_winner, &race);
-    return race.winner == first.segments;
+    struct load_order load_order = {{first.segments, second.segments}, NULL};
+    modules_visit(note_first, &load_order);
+    return load_order.first == first.segments;
 }
 
 /* A module is bound to the global runtime if there was one when it was loaded, else to its own. */
@@ -115,10 +115,10 @@ static bool is_within(const struct extent *extent, const void *address)
 }
 
 /* For an extent that is found once, perhaps before this library's constructor. */
-static bool is_beside(struct extent *extent, const void *landmark, const void *address)
+static bool is_beside(struct extent *extent, const void *inside, const void *address)
 {
     if (UNLIKELY(!LOAD_ACQUIRE(extent->end))) {
-        struct extent found = module_extent(landmark);
+        struct extent found = module_extent(inside);
         STORE(extent->start, found.start);
         STORE_RELEASE(extent->end, found.end);
     }
@@ -170,7 +170,7 @@ static struct runtime any_runtime(enum entry entry)
     _exit(127);
 }
 
-static NEVER_INLINE const struct runtime *meet(const void *address, enum entry entry)
+static NEVER_INLINE const struct runtime *resolve_runtime(const void *address, enum entry entry)
 {
     static THREAD_LOCAL struct runtime *spare;
     const int saved_errno = errno;
@@ -201,7 +201,7 @@ const struct runtime *runtime_for(const void *caller, enum entry entry)
     const bool is_tail_call = is_beside(&own, &own, caller);
     const struct caller *known = known_caller(caller);
     const struct runtime *runtime = is_tail_call ? last_runtime : known ? &known->runtime : NULL;
-    return runtime && runtime->entries[entry] ? runtime : meet(caller, entry);
+    return runtime && runtime->entries[entry] ? runtime : resolve_runtime(caller, entry);
 }
 
 static void find_global_runtime(void)

@@ -5,11 +5,11 @@
 #include "openmp/pool.h"
 
 enum {
-    MOST_SEATS = 1024
+    MOST_ARRIVALS = 1024
 };
 
 /* Where a worker leaves its calls for the master to finish. Each has a cache line. */
-struct seat {
+struct arrival {
     struct late_end region, wait;
     uint64_t since;
 } __attribute__((aligned(64)));
@@ -20,7 +20,7 @@ struct part {
     uint32_t region;
     bool is_master;
     enum wait wait;
-    struct seat *seat;         /* a worker's, once it has arrived */
+    struct arrival *arrival;   /* a worker's, once it has arrived */
     uint64_t task_start;       /* of the task that it runs from there */
     uint32_t unmeasured_depth; /* of the regions that it has begun since */
 };
@@ -28,10 +28,10 @@ struct part {
 struct team {
     struct pooled pooled;
     uint32_t region;
-    uint32_t seat_count;
+    uint32_t arrival_count;
     const void *return_address;
     struct part outer; /* the master's */
-    struct seat seats[MOST_SEATS];
+    struct arrival arrivals[MOST_ARRIVALS];
 };
 
 static struct pooled *teams;
@@ -61,7 +61,7 @@ struct team *team_begin(uintptr_t code)
 {
     struct thread *thread = perigee_core_observer();
     if (UNLIKELY(!thread)) {
-        perigee_core_volunteer();
+        perigee_core_autostart();
         thread = perigee_core_observer();
     }
     struct team *team = !thread ? NULL
@@ -74,7 +74,7 @@ struct team *team_begin(uintptr_t code)
     }
     last_team = team;
     team->region = perigee_core_code_region(thread, REGION_KIND_OPENMP, REGION_GROUP, code);
-    team->seat_count = 0;
+    team->arrival_count = 0;
     team->outer = part;
     part = (struct part){.team = team, .region = team->region, .is_master = true};
     perigee_core_begin(thread, part.region);
@@ -102,25 +102,26 @@ void team_arrive(void)
     wait_begin(WAIT_END);
     if (part.is_master)
         return;
-    uint32_t number = __atomic_fetch_add(&part.team->seat_count, 1, __ATOMIC_RELAXED);
-    struct seat spare, *seat = number < MOST_SEATS ? &part.team->seats[number] : &spare;
-    perigee_core_end_for_now(thread, wait_region(thread, WAIT_END), &seat->wait);
-    perigee_core_end_for_now(thread, part.region, &seat->region);
-    seat->since = perigee_core_ticks();
-    if (number < MOST_SEATS)
-        part.seat = seat;
+    uint32_t number = __atomic_fetch_add(&part.team->arrival_count, 1, __ATOMIC_RELAXED);
+    struct arrival spare, *arrival = number < MOST_ARRIVALS ? &part.team->arrivals[number] : &spare;
+    perigee_core_end_for_now(thread, wait_region(thread, WAIT_END), &arrival->wait);
+    perigee_core_end_for_now(thread, part.region, &arrival->region);
+    arrival->since = perigee_core_ticks();
+    if (number < MOST_ARRIVALS)
+        part.arrival = arrival;
     else
         part.team = NULL;
 }
 
-static void finish_seats(const struct team *team)
+static void finish_arrivals(const struct team *team)
 {
-    uint32_t count = LESSER(LOAD(team->seat_count), MOST_SEATS);
+    uint32_t count = LESSER(LOAD(team->arrival_count), MOST_ARRIVALS);
     uint64_t now = count ? perigee_core_ticks() : 0;
-    for (const struct seat *seat = team->seats; seat < team->seats + count; seat++) {
+    for (const struct arrival *arrival = team->arrivals; arrival < team->arrivals + count;
+         arrival++) {
         /* The region first, so that a reader never sees it shorter than the wait in it. */
-        perigee_core_lengthen(&seat->region, EXCESS(now, seat->since));
-        perigee_core_lengthen(&seat->wait, EXCESS(now, seat->since));
+        perigee_core_lengthen(&arrival->region, EXCESS(now, arrival->since));
+        perigee_core_lengthen(&arrival->wait, EXCESS(now, arrival->since));
     }
 }
 
@@ -135,7 +136,7 @@ void team_end(void)
         return;
     struct thread *thread = member();
     if (thread) {
-        finish_seats(team);
+        finish_arrivals(team);
         if (part.wait)
             perigee_core_end(thread, wait_region(thread, part.wait));
         perigee_core_end(thread, part.region);
@@ -201,7 +202,7 @@ enum wait task_begin(void)
     if (!thread)
         return WAIT_NONE;
     part.wait = WAIT_NONE;
-    if (interrupted == WAIT_END && part.seat) {
+    if (interrupted == WAIT_END && part.arrival) {
         part.task_start = perigee_core_ticks();
         perigee_core_resume(thread, part.region);
     } else {
@@ -216,11 +217,11 @@ void task_end(enum wait interrupted)
     if (!thread)
         return;
     part.wait = interrupted;
-    if (interrupted == WAIT_END && part.seat) {
+    if (interrupted == WAIT_END && part.arrival) {
         perigee_core_end(thread, part.region);
         uint64_t now = perigee_core_ticks(), worked = EXCESS(now, part.task_start);
-        part.seat->since += worked;
-        part.seat->region.length += worked;
+        part.arrival->since += worked;
+        part.arrival->region.length += worked;
     } else {
         perigee_core_resume(thread, wait_region(thread, interrupted));
     }
