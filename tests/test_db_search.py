@@ -59,7 +59,8 @@ FOUND_BY_FIGURES = {
     "finding.load_imbalance>1": "b", "finding=noise": "", "finding.noise>0": "",
     "instructions>0": "", "cycles=7": "b", "figure.cycles=7": "", "figure.mpi_s=3": "b"}
 REFUSED_FIGURES = ["load_balance<70%", "load_balance~1", "finding>load_imbalance",
-                   "load_ballance<1", "finding.load_imbalance=yes", "constructor=1"]
+                   "load_ballance<1", "finding.load_imbalance=yes", "constructor=1",
+                   "finding=imbalance", "finding.imbalance>1"]
 
 
 def test_figures_and_findings_are_found(database):
@@ -67,7 +68,6 @@ def test_figures_and_findings_are_found(database):
     for condition, expected in FOUND_BY_FIGURES.items():
         assert "".join(database.names(condition)) == expected, condition
     assert database.names("finding=load_imbalance", "application.name=app", "mpi_s<1") == ["c"]
-    assert "no run has a finding of the kind" in database.db("search", "finding=imbalanse").stderr
     for condition in REFUSED_FIGURES:
         assert condition in database.db("search", condition, status=1).stderr
 

@@ -139,10 +139,62 @@ TEST(the_gate_is_quiet_and_catches_one_slower_region)
     assert_int_equal(wrong_worlds, 0);
 }
 
+/* Two figures of each unit. One of the ten is worse by `worsening` in the new runs. */
+static bool figures_fail(double noise, double worsening, uint64_t *seed)
+{
+    static const char *const units[] = {IN_SECONDS, IN_BYTES, AS_COUNT, AS_FRACTION, "J"};
+    const size_t runs = 5, changed = next_random(seed) % COUNT_OF(units);
+    struct comparison_request request = {
+        .base_count = runs, .limit = 0.05, .negligible = DEFAULT_NEGLIGIBLE};
+    strings_add(&request.choice.patterns, "*");
+    for (size_t i = 0; i < 2 * runs; i++) {
+        struct digest *run = ARRAY_ADD(request.runs);
+        *run = (struct digest){.ranks = 1, .ranks_read = 1, .elapsed = 1};
+        for (size_t k = 0; k < 2 * COUNT_OF(units); k++) {
+            AUTO_FREE char *key = text_format("%zu", k);
+            const char *unit = units[k % COUNT_OF(units)];
+            const bool is_fraction = text_equal(unit, AS_FRACTION);
+            const double move = i >= runs && k == changed ? worsening : 0;
+            add_figure(&run->figures, key, unit,
+                       0.5 * exp(noise * normal(seed)) * (is_fraction ? 1 - move : 1 + move),
+                       is_fraction ? MORE_IS_BETTER : LESS_IS_BETTER);
+        }
+        choose_figures_of(&request.choice, run);
+    }
+    struct comparison comparison = comparison_of(&request);
+    const bool has_failed = worsening ? comparison.figures.items[changed].fails : comparison.fails;
+    comparison_free(&comparison);
+    FOR_EACH (run, request.runs)
+        digest_free(run);
+    ARRAY_FREE(request.runs);
+    figure_choice_free(&request.choice);
+    return has_failed;
+}
+
+TEST(the_gate_is_quiet_and_catches_one_worse_figure)
+{
+    static const struct {
+        double noise, worsening;
+    } cases[] = {{0.02, 0.15}, {0.08, 0.6}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        uint64_t seed = i;
+        int alarms = 0, caught = 0;
+        for (int trial = 0; trial < TRIALS; trial++) {
+            alarms += figures_fail(cases[i].noise, 0, &seed);
+            caught += figures_fail(cases[i].noise, cases[i].worsening, &seed);
+        }
+        print_message("figures with %g%% noise: %d false alarms, %d caught\n", 100 * cases[i].noise,
+                      alarms, caught);
+        assert_in_range(alarms, 0, TRIALS / 100);
+        assert_in_range(caught, TRIALS * 95 / 100, TRIALS);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_gate_is_quiet_and_catches_one_slower_region),
+        cmocka_unit_test(the_gate_is_quiet_and_catches_one_worse_figure),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

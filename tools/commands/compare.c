@@ -1,8 +1,13 @@
 #include "commands/commands.h"
 
 #include "commands/values.h"
+#include "document/page.h"
+#include "store/store.h"
 #include "studies/compare/output.h"
+#include "support/files.h"
 #include "system/output.h"
+
+#include <string.h>
 
 static void divide_runs(const struct arguments *arguments, strings_t names[SIDES])
 {
@@ -15,6 +20,37 @@ static void divide_runs(const struct arguments *arguments, strings_t names[SIDES
     }
     for (size_t i = 0; i < arguments->operands.count; i++)
         strings_add(&names[i < divide ? BASE : NEXT], operand(arguments, i));
+}
+
+/* Puts the stored runs that meet all of a side's conditions in their place, but for `others`. */
+static bool resolve_conditions(strings_t *side, const strings_t *others, struct error *error)
+{
+    strings_t names = {0}, conditions = {0};
+    FOR_EACH (word, *side)
+        strings_add(strpbrk(*word, "=<>~") && !file_exists(*word) ? &conditions : &names, *word);
+    stored_runs_t found = {0};
+    struct store *store = conditions.count ? store_open(NULL, STORE_READING, error) : NULL;
+    bool is_done = !conditions.count || (store && store_search(store, &conditions, &found, error));
+    bool has_found = false;
+    FOR_EACH (run, found) {
+        AUTO_FREE char *name = stored_name(run->id);
+        if (!strings_contain(others, name)) {
+            strings_add_once(&names, name);
+            has_found = true;
+        }
+    }
+    if (is_done && conditions.count && !has_found)
+        is_done = fail(error, "%s has no %srun that meets the conditions", store_name(store),
+                       found.count ? "other " : "");
+    if (!is_done)
+        fail(error, "'%.200s' is no directory, and so is taken for a condition: %s",
+             *conditions.items, error->text);
+    store_close(store);
+    stored_runs_free(&found);
+    strings_free(&conditions);
+    strings_free(side);
+    *side = names;
+    return is_done;
 }
 
 static bool is_same_run(const struct digest *a, const struct digest *b)
@@ -30,8 +66,9 @@ static bool read_side(struct comparison_request *request, const strings_t *names
     size_t first = request->runs.count;
     FOR_EACH (name, *names) {
         struct digest *run = ARRAY_ADD(request->runs);
-        if (!digest_read(*name, request->focus, WITHOUT_TRACE, run, error))
+        if (!digest_read(*name, request->focus, depth_for(&request->choice), run, error))
             return false;
+        choose_figures_of(&request->choice, run);
         for (const struct digest *other = request->runs.items + first; other < run; other++)
             if (is_same_run(other, run))
                 return fail(error, "%s and %s are the same run, which would hide the noise",
@@ -40,13 +77,25 @@ static bool read_side(struct comparison_request *request, const strings_t *names
     return true;
 }
 
+static bool read_sides(struct comparison_request *request, strings_t names[SIDES],
+                       struct error *error)
+{
+    if (!resolve_conditions(&names[NEXT], &(strings_t){0}, error) ||
+        !resolve_conditions(&names[BASE], &names[NEXT], error))
+        return false;
+    request->base_count = names[BASE].count;
+    return read_side(request, &names[BASE], error) && read_side(request, &names[NEXT], error) &&
+           finish_choice(&request->choice, error);
+}
+
 /* A gate that cannot judge must not pass. */
 static bool check_gate(const struct comparison *comparison, struct error *error)
 {
     FOR_EACH (caveat, comparison->caveats)
         if (caveat->bars_gate && !isnan(comparison->request->limit))
-            return fail(error, "--fail-above cannot judge these runs: %s %s", caveat->run,
-                        caveat->text);
+            return fail(error, "--fail-above cannot judge these runs: %s %s%s%s", caveat->run,
+                        caveat->text, caveat->detail ? ": " : "",
+                        caveat->detail ? caveat->detail : "");
     return true;
 }
 
@@ -55,17 +104,20 @@ static bool write_comparison(const struct arguments *arguments, const struct com
 {
     const char *format = option_value(arguments, "format");
     struct output output;
-    if (!output_open(&output, option_value(arguments, "output"), error))
+    if ((text_equal(format, "html") && !can_write_pages(error)) ||
+        !output_open(&output, option_value(arguments, "output"), error))
         return false;
-    bool is_done = true;
+    json_t *json = text_is_one_of(format, "json html") ? comparison_json(comparison) : NULL;
     if (text_equal(format, "text"))
         print_comparison_text(output.stream, comparison, top);
     else if (text_equal(format, "markdown"))
         print_comparison_markdown(output.stream, comparison, top);
+    else if (text_equal(format, "json"))
+        print_json(output.stream, json);
     else
-        is_done =
-            print_comparison_json(output.stream, comparison, text_equal(format, "html"), error);
-    return output_close(&output, is_done, error);
+        write_page(output.stream, (const char *const[]){"compare/", NULL}, json);
+    json_decref(json);
+    return output_close(&output, true, error);
 }
 
 static int compare_runs(const struct arguments *arguments, const struct comparison_request *request,
@@ -97,26 +149,29 @@ static int compare_main(const struct arguments *arguments)
 
     strings_t names[SIDES] = {0};
     divide_runs(arguments, names);
-    request.base_count = names[BASE].count;
+    request.choice.patterns = option_values(arguments, "figure");
     struct error error;
     int status;
     if (!names[BASE].count || !names[NEXT].count)
         status = usage_error(arguments, "compare needs runs before --to, and runs after it");
-    else if (read_side(&request, &names[BASE], &error) && read_side(&request, &names[NEXT], &error))
+    else if (read_sides(&request, names, &error))
         status = compare_runs(arguments, &request, top);
     else
         status = failure(&error);
     FOR_EACH (run, request.runs)
         digest_free(run);
     ARRAY_FREE(request.runs);
+    figure_choice_free(&request.choice);
     strings_free(&names[BASE]);
     strings_free(&names[NEXT]);
     return status;
 }
 
 static const struct command_option options[] = {
-    {"to", 0, "NEW...", NULL, "the runs to judge; those before it are the base"},
-    {"fail-above", 0, "SHARE", NULL, "exit with 3 if the run or a region is slower by more"},
+    {"to", 0, "NEW...", NULL, "the runs to judge, or conditions; those before it are the base"},
+    {"fail-above", 0, "SHARE", NULL,
+     "exit with 3 if the run, a region or a figure is worse by more"},
+    {"figure", 0, "KEY", NULL, "judge this figure too; may be repeated, or a pattern"},
     {"ignore-below", 0, "SHARE", "0.1%", "judge no region with less of the run"},
     {"focus", 0, "REGION", NULL, "compare only the calls of this region"},
     {"top", 0, "N", "10", "rows in each table, or all"},

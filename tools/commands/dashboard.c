@@ -35,7 +35,10 @@ static bool read_history(struct store *store, const stored_runs_t *found, struct
         run->stored = stored;
         if (!store_digest(store, stored->id, &run->digest, error))
             return false;
+        choose_figures_of(&history->choice, &run->digest);
     }
+    if (!finish_choice(&history->choice, error))
+        return false;
     history_analyse(history, store);
     return true;
 }
@@ -78,6 +81,7 @@ static int dashboard_main(const struct arguments *arguments)
         return failure(&error);
     strings_t conditions = {0};
     stored_runs_t found = {0};
+    history.choice.patterns = option_values(arguments, "figure");
     FOR_EACH (condition, arguments->operands)
         strings_add(&conditions, *condition);
     bool is_done = read_order(option_value(arguments, "order"), &history.listed, &error) &&
@@ -103,6 +107,7 @@ static const struct command_option options[] = {
     {"output", 'o', "FOLDER", NULL, "the site to make, or to bring up to date"},
     DB_OPTION,
     {"anonymise", 0, NULL, NULL, "leave out users, hosts, paths and job identity"},
+    {"figure", 0, "KEY", NULL, "chart this figure too; may be repeated, or a pattern"},
     {"threshold", 0, "SHARE", "3%", "the smallest change to mark"},
     {"order", 0, "FILE", NULL,
      "the revisions, one a line and the oldest first, in place of the order in which they were "

@@ -213,7 +213,7 @@ static const struct action {
     {"add", "[RUN...]", "store runs", "include " ADDING_OPTIONS, RUNS, 0, SIZE_MAX, add_runs},
     {"list", "[APPLICATION [EXPERIMENT]]", "list the stored runs", LISTING_OPTIONS, FILING, 0, 2,
      list_runs},
-    {"search", "CONDITION...", "list those whose terms and figures meet them all", LISTING_OPTIONS,
+    {"search", "CONDITION...", "list the runs that meet them all", LISTING_OPTIONS,
      CONDITIONS, 1, SIZE_MAX, list_runs},
     {"show", "db:ID", "print its figures and record", "top output", IDS, 1, 1, show_run},
     {"get", "db:ID", "write its files into a folder", "output", IDS, 1, 1, get_run},

@@ -1,6 +1,7 @@
 #include "commands/commands.h"
 
 #include "commands/values.h"
+#include "document/page.h"
 #include "studies/scaling/views.h"
 #include "system/output.h"
 
@@ -8,16 +9,18 @@ static bool write_study(const struct study *study, const char *format, const cha
                         struct error *error)
 {
     struct output output;
-    if (!output_open(&output, path, error))
+    if ((text_equal(format, "html") && !can_write_pages(error)) ||
+        !output_open(&output, path, error))
         return false;
-    bool is_done = true;
+    json_t *json = text_equal(format, "text") ? NULL : study_json(study);
     if (text_equal(format, "html"))
-        is_done = print_study_page(output.stream, study, error);
+        write_page(output.stream, (const char *const[]){"scaling/", NULL}, json);
     else if (text_equal(format, "json"))
-        is_done = print_study_json(output.stream, study, error);
+        print_json(output.stream, json);
     else
         print_study_text(output.stream, study, top);
-    return output_close(&output, is_done, error);
+    json_decref(json);
+    return output_close(&output, true, error);
 }
 
 static int scaling_main(const struct arguments *arguments)
@@ -36,7 +39,7 @@ static int scaling_main(const struct arguments *arguments)
 
     use_database_option(arguments);
     struct error error;
-    struct study_runs runs;
+    struct study_runs runs = {.choice.patterns = option_values(arguments, "figure")};
     bool is_done = study_runs_read(arguments->operands.items, request.focus,
                                    option_is_set(arguments, "pool"), &runs, &error);
     /* Text on standard output opens with them. */
@@ -56,6 +59,7 @@ static const struct command_option options[] = {
     {"kind", 0, "strong|weak", NULL, "weak if the problem grows with the runs (default: a guess)"},
     {"predict", 0, "N", NULL, "predict the times on N ranks, or threads in all"},
     {"focus", 0, "REGION", NULL, "study only the calls of this region"},
+    {"figure", 0, "KEY", NULL, "show this figure at each size; may be repeated, or a pattern"},
     {"pool", 0, NULL, NULL, "average the runs of a size even if their inputs differ"},
     {"top", 0, "N", "10", "rows in each table, or all"},
     {"format", 0, "text|json|html", "text", "JSON has every region; HTML is one page"},

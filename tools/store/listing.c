@@ -109,7 +109,11 @@ static void print_figures(const struct terminal *terminal, const struct digest *
                 value_text(AS_COUNT, digest->ranks ? (double)digest->ranks : NAN).text);
     FOR_EACH (figure, digest->figures.all) {
         table_row(&table);
-        TABLE_CELLS(&table, figure->key, value_text(figure->unit, figure->value).text);
+        const bool lacks_cost =
+            isnan(figure->value) && text_starts_with(figure->key, FINDING_PREFIX);
+        TABLE_CELLS(&table, figure->key,
+                    lacks_cost ? "no cost of its own"
+                               : value_text(figure->unit, figure->value).text);
     }
     table_print(&table, terminal);
 }

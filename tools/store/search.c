@@ -216,7 +216,16 @@ static bool has_only_numbers(struct sql *sql, const char *key)
     return are_numbers;
 }
 
-/* False if `name` is neither a figure nor "finding". No run need have a kind of finding. */
+static void check_kind(struct sql *sql, const char *text, const char *kind)
+{
+    strings_t kinds = finding_kinds();
+    AUTO_FREE char *list = strings_join(&kinds, ", ");
+    if (!strings_contain(&kinds, kind))
+        sql_fail(sql, "'%.200s': the kinds of finding are %s", text, list);
+    strings_free(&kinds);
+}
+
+/* False if `name` is neither a figure nor "finding". */
 static bool study_figure(struct sql *sql, const char *text, const char *name,
                          struct condition *condition)
 {
@@ -234,13 +243,13 @@ static bool study_figure(struct sql *sql, const char *text, const char *name,
     sql_rows_free(&rows);
     if (!is_used && !text_starts_with(condition->figure, FINDING_PREFIX))
         return false;
+    if (!is_used)
+        check_kind(sql, text, condition->figure + strlen(FINDING_PREFIX));
     if (condition->asks_for_finding && !text_equal(condition->comparison, "="))
         sql_fail(sql, "'%.200s': a kind of finding takes = or !=", text);
     else if (!condition->asks_for_finding &&
              (isnan(condition->number) || *condition->comparison == '~'))
         sql_fail(sql, "'%.200s': %s is a number", text, condition->figure);
-    else if (!is_used)
-        say("no run has a finding of the kind %s", condition->figure + strlen(FINDING_PREFIX));
     return true;
 }
 

@@ -104,6 +104,7 @@ void search_data_add_run(struct search_data *data, const struct digest *digest)
 json_t *search_data_finish(struct search_data *data)
 {
     json_t *search = json_object(), *definitions = json_array(), *left_out = json_array();
+    strings_t kinds = finding_kinds();
     for (size_t i = 0; i < dictionary_size; i++)
         json_array_append_new(definitions, json_pack("[ss]", dictionary[i].pattern,
                                                      term_type_names[dictionary[i].type]));
@@ -113,6 +114,8 @@ json_t *search_data_finish(struct search_data *data)
     json_object_set_new(search, "terms", data->terms);
     json_object_set_new(search, "runs", data->runs);
     json_object_set_new(search, "figures", data->figures);
+    json_object_set_new(search, "kinds", texts_json(&kinds));
+    strings_free(&kinds);
     json_object_set_new(search, "left_out", left_out);
     index_free(&data->known);
     strings_free(&data->left_out);

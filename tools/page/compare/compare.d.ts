@@ -21,6 +21,13 @@ interface Change {
     p_adjusted: number | null;
 }
 
+interface FigureChange extends Pick<Change, 'verdict' | 'fails' | 'excuse' | 'change' | 'noise' | 'p_adjusted'> {
+    key: string;
+    unit: string;
+    base: {mean: number | null};
+    new: {mean: number | null};
+}
+
 interface Comparison {
     application: string | null;
     base: string[];
@@ -32,6 +39,7 @@ interface Comparison {
     gate: {limit: number; failed: boolean; text: string} | null;
     caveats: {run: string; text: string}[];
     whole: Change;
+    figures: FigureChange[];
     regions: Change[];
     differences: {term: string; base: string[]; new: string[]}[];
 }

@@ -5,7 +5,7 @@
     const comparison = pageData();
     const {whole, regions, gate, differences} = comparison;
     /** @type {Record<string, string>} */
-    const tones = {slower: 'bad', faster: 'good', unclear: 'warning'};
+    const tones = {slower: 'bad', worse: 'bad', faster: 'good', better: 'good', unclear: 'warning'};
 
     /** @param {Format} format */
     const signed = format => ifMeasured(value =>
@@ -24,23 +24,39 @@
     const widest = greatest(regions.map(row => Math.abs(growth(row))));
     const restructured = regions.filter(row => row.moved || !row.base || !row.new);
 
+    /** @type {Column<Change | FigureChange>} */
+    const verdictColumn = {name: 'Verdict', value: row => row.verdict, draw: row => [
+        badge(row.verdict, tones[row.verdict]), row.fails && badge('fails', 'bad'),
+        row.excuse && badge(`passes: ${row.excuse}`), 'moved' in row && row.moved && badge('moved')]};
+    /** @type {(Column<Change | FigureChange> | false)[]} */
+    const testColumns = [
+        {name: 'Change', format: signed(share), value: row => row.change ?? '–'},
+        comparison.noise_known && {name: 'Noise', format: value => share(value),
+            meaning: 'The standard deviation between repeats', value: row => row.noise ?? '–'},
+        comparison.noise_known && {name: 'p', format: chance,
+            meaning: 'Allowing for the number of tests', value: row => row.p_adjusted ?? '–'},
+    ];
     /** @type {(Column<Change> | false)[]} */
     const changeColumns = [
         {name: 'Region', value: row => row.name},
-        {name: 'Verdict', value: row => row.verdict, draw: row => [
-            badge(row.verdict, tones[row.verdict]), row.fails && badge('fails', 'bad'),
-            row.excuse && badge(`passes: ${row.excuse}`), row.moved && badge('moved')]},
+        verdictColumn,
         {name: 'Base', format: seconds, value: row => row.base ? row.base.mean_s : '–'},
         {name: 'New', format: seconds, value: row => row.new ? row.new.mean_s : '–'},
         {name: 'Difference', format: seconds, value: growth, draw: row => h('span', 'swing',
             meter(-growth(row) / widest, 'green'), meter(growth(row) / widest, 'vermilion'),
             signed(seconds)(growth(row)))},
-        {name: 'Change', format: signed(share), value: row => row.change ?? '–'},
-        comparison.noise_known && {name: 'Noise', format: value => share(value),
-            meaning: 'The standard deviation between repeats', value: row => row.noise ?? '–'},
-        comparison.noise_known && {name: 'p', format: chance,
-            meaning: 'Allowing for the number of regions', value: row => row.p_adjusted ?? '–'},
+        ...testColumns,
     ];
+
+    function figuresCard() {
+        return card('Figures', 'Means of the runs', table(comparison.figures, [
+            {name: 'Figure', value: row => row.key},
+            verdictColumn,
+            {name: 'Base', value: row => formatOfUnit(row.unit)(row.base.mean)},
+            {name: 'New', value: row => formatOfUnit(row.unit)(row.new.mean)},
+            ...testColumns,
+        ], {noun: 'figure'}));
+    }
 
     /** @param {Change} row */
     function runByRun(row) {
@@ -79,6 +95,7 @@
             card(comparison.headline, gate?.text, note(comparison.method),
                 comparison.caveats.map(({run, text}) =>
                     note(badge('warning', 'warning'), ` ${run} ${text}.`))),
+            comparison.figures.length > 0 && figuresCard(),
             ...whole.change == null ? [] : changeList('What changed', [...changed, whole])];
     }
 

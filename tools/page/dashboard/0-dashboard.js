@@ -5,16 +5,20 @@
 const site = pageData();
 
 /** @type {Record<MeasureName, {title: string, format: Format, colour: string, meaning: string,
- *     up: string, down: string}>} */
+ *     up: string, down: string, isMoreBetter?: boolean}>} */
 const MEASURES = {
     time: {title: 'Time', format: seconds, colour: 'blue', up: 'slower', down: 'faster',
         meaning: 'Between MPI_Init and MPI_Finalize, on the slowest rank'},
     efficiency: {title: 'Efficiency', format: fraction, colour: 'sky', up: 'more efficient',
-        down: 'less efficient', meaning: 'The share of the time that is spent outside MPI'},
+        down: 'less efficient', isMoreBetter: true,
+        meaning: 'The share of the time that is spent outside MPI'},
     memory: {title: 'Memory', format: bytes, colour: 'purple', up: 'more memory', down: 'less memory',
         meaning: 'Peak resident, of the largest rank'},
 };
-const MEASURE_NAMES = /** @type {MeasureName[]} */ (Object.keys(MEASURES));
+const USUAL_MEASURES = Object.keys(MEASURES);
+for (const {key, unit, more_is_better: isMoreBetter} of site.figures)
+    MEASURES[key] = {title: key, format: formatOfUnit(unit), colour: 'green', isMoreBetter,
+        up: `more ${key}`, down: `less ${key}`, meaning: `${isMoreBetter ? 'More' : 'Less'} is better`};
 
 /** @param {StoredRun} run */
 function dateOf(run) {
@@ -64,7 +68,7 @@ const sortedSeries = [...site.series].sort((a, b) => naturalOrder.compare(series
 
 /** @param {Change} change */
 function toneOf({measure, before, after}) {
-    return (after > before) === (measure === 'efficiency') ? 'good' : 'bad';
+    return (after > before) === Boolean(MEASURES[measure].isMoreBetter) ? 'good' : 'bad';
 }
 
 /** @param {Change} change */
@@ -94,7 +98,7 @@ function pageLink(run, text) {
 
 /** @template R @param {(row: R) => Measures | undefined} valuesOf @returns {Column<R>[]} */
 function measureColumns(valuesOf) {
-    return MEASURE_NAMES.map(name => ({name: MEASURES[name].title, format: MEASURES[name].format,
+    return USUAL_MEASURES.map(name => ({name: MEASURES[name].title, format: MEASURES[name].format,
         meaning: MEASURES[name].meaning, value: row => valuesOf(row)?.[name]}));
 }
 

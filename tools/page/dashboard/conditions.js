@@ -115,6 +115,8 @@ const searchRuns = (() => {
         if (!(figure || key.startsWith('finding.')) ||
             site.search.terms.some(([term]) => term === `custom.${name}`))
             return undefined;
+        if (!figure && !site.search.kinds.some(kind => key === `finding.${kind}`))
+            throw new SyntaxError(`the kinds of finding are ${site.search.kinds.join(', ')}`);
         if (name === 'finding' && sign !== '=')
             throw new SyntaxError('a kind of finding takes = or !=');
         if (name === 'finding')

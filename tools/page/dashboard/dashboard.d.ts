@@ -1,6 +1,7 @@
 // What tools/studies/history/front_page.c writes. Runs, series and terms are referred to by position.
 
-type MeasureName = 'time' | 'efficiency' | 'memory';
+/** 'time', 'efficiency', 'memory', or the key of one of the dashboard's `figures`. */
+type MeasureName = string;
 type Measures = Record<MeasureName, number | null>;
 
 interface StoredRun {
@@ -26,10 +27,11 @@ interface SearchData {
     dictionary: [pattern: string, type: string][];
     terms: [key: string, item: number | null, type: string, value: string][];
     figures: Record<string, {unit: string; values: (string | null | undefined)[]}>;
-    runs: number[][]; left_out: string[];
+    runs: number[][]; kinds: string[]; left_out: string[];
 }
 interface Dashboard {
     search: SearchData;
+    figures: {key: string; unit: string; more_is_better: boolean}[];
     title: string | null; anonymised: boolean;
     rule: {least: number; lasting: number; level: number; errors: number};
     runs: StoredRun[]; series: RunSeries[]; terms: [string, string][];

@@ -22,7 +22,8 @@
             runs.length > 0 && runsTable(runs, true));
         }
         const box = h('input', {type: 'search', class: 'query', value: query, spellcheck: 'false',
-            'aria-label': 'Search the records', placeholder: 'Words, or conditions on any term or figure', input() {
+            'aria-label': 'Search the records', placeholder: 'Words, or conditions on terms and figures',
+            input() {
                 query = box.value;
                 show();
             }});
@@ -47,7 +48,7 @@
     /** @param {StoredRun} run */
     function runCards(run) {
         const series = site.series[run.series];
-        return [tiles(MEASURE_NAMES.map(name =>
+        return [tiles(Object.keys(MEASURES).map(name =>
             ({label: MEASURES[name].title, value: MEASURES[name].format(run.values[name])}))),
         card(`db:${run.id}`, run.name, facts([
             ['Series', viewLink('trends', series.id, seriesName(series))],

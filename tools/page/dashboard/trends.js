@@ -1,6 +1,7 @@
 // One series: its charts, the story of each lasting change, and its runs.
 'use strict';
 {
+    /** @type {Record<MeasureName, {name: string, format: Format, meaning: string}>} */
     const CAUSES = {
         time: {name: 'Time in', format: seconds,
             meaning: 'Exclusive, on the slowest rank; for MPI and waits, on the mean rank'},
@@ -62,7 +63,7 @@
                     'The revision before was ', link(last), '.'),
                 terms.length > 0 && expander([`${plural(terms.length, 'term')} of the record changed too`],
                     () => terms, terms.length <= 3)),
-            causesOf(change));
+            change.measure in CAUSES && causesOf(change));
     }
 
     /** @param {RunSeries} series @param {MeasureName} name */
@@ -85,6 +86,7 @@
         const runs = site.runs.filter(run => site.series[run.series] === series);
         return [isPrinting() && h('h2', {}, seriesName(series)), measureCard(series, 'time'),
             columns(measureCard(series, 'efficiency'), measureCard(series, 'memory')),
+            ...site.figures.map(({key}) => measureCard(series, key)),
             card('Runs', 'A chart shows the median of the completed runs of each revision',
                 runsTable(runs, false), ruleNote())];
     }

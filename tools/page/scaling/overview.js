@@ -48,5 +48,8 @@ registerView({id: 'overview', title: 'Overview', group: 'Scaling', order: 1, dra
             study.prediction && note(study.prediction.text))),
     card('Efficiencies', 'By the POP model: each is the product of those under it. The low ones are marked.',
         factorTable()),
+    ...study.figures.map(({key, unit, values}) => card(key, 'The mean of the runs of each size',
+        sizeChart([{label: key, colour: 'purple', points: atSizes(values)}],
+            {title: key, format: formatOfUnit(unit)}, {beginAtZero: true}))),
     card('Sizes', null, sizeTable(), study.notes.map(text => note(text))),
 ]});

@@ -39,6 +39,7 @@ interface Study {
     sizes: Size[];
     efficiencies: {key: string; label: string; depth: number; values: Measure[]; low: boolean[]}[];
     breakdown: {key: string; label: string; time_s: Measure[]}[];
+    figures: {key: string; unit: string; values: number[]}[];
     model: Model;
     prediction: {workers: number; elapsed_s: number; text: string} | null;
     regions: ScaledRegion[];

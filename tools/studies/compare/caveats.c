@@ -139,11 +139,24 @@ static void check_cpus(struct comparison *comparison, enum side side)
     add_caveat(comparison, worst->name, false, buffer_take(&text));
 }
 
+static void check_measured(struct comparison *comparison, const char *key)
+{
+    FOR_EACH (run, comparison->request->runs) {
+        if (isnan(figure_of(run, key))) {
+            *ARRAY_ADD(comparison->caveats) = (struct caveat){
+                run->name, text_copy("has no value for a figure"), true, text_copy(key)};
+            return;
+        }
+    }
+}
+
 void find_caveats(struct comparison *comparison)
 {
     check_likeness(comparison);
     FOR_EACH (run, comparison->request->runs)
         check_run(comparison, run);
+    FOR_EACH (figure, comparison->request->choice.figures.all)
+        check_measured(comparison, figure->key);
     check_cpus(comparison, BASE);
     check_cpus(comparison, NEXT);
 }

@@ -8,8 +8,15 @@
 #define LEAST_RUNS_FOR_NOISE 4
 
 const char *const part_names[] = {"whole", "work", "wait", "all waits", "start-up"};
-const char *const verdict_names[] = {"slower", "faster",  "unclear",   "same",
-                                     "added",  "removed", "not judged"};
+
+const char *verdict_of(const struct change *change)
+{
+    static const char *const names[] = {"slower", "faster",  "unclear",   "same",
+                                        "added",  "removed", "not judged"};
+    if (change->figure && change->verdict <= VERDICT_FASTER)
+        return change->verdict == VERDICT_SLOWER ? "worse" : "better";
+    return names[change->verdict];
+}
 
 double relative_change(const struct change *change)
 {
@@ -43,9 +50,20 @@ static void judge(const struct comparison *comparison, struct change *change, do
                   (trial->next.mean > trial->base.mean) == (growth_of(change) > 0);
     }
     if (is_real)
-        change->verdict = growth_of(change) > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
+        change->verdict = worsening_of(change) > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
     else
         change->verdict = is_large ? VERDICT_UNCLEAR : VERDICT_SAME;
+}
+
+static void judge_alone(const struct comparison *comparison, struct change *change, double least,
+                        double weight)
+{
+    summarise(comparison->request, change, least);
+    if (isnan(growth_of(change)))
+        return;
+    if (comparison->knows_noise)
+        test_family(&(struct trial *){&change->trial}, 1);
+    judge(comparison, change, weight);
 }
 
 static void judge_whole(struct comparison *comparison)
@@ -68,12 +86,24 @@ static void judge_whole(struct comparison *comparison)
         else if (!comparison->has_regions)
             parse_number(terms_value(&run->record.terms, "run.elapsed_s"), &whole->times[i]);
     }
-    summarise(request, whole, 0);
-    if (isnan(growth_of(whole)))
-        return;
-    if (comparison->knows_noise)
-        test_family(&(struct trial *){&whole->trial}, 1);
-    judge(comparison, whole, WHOLE_WEIGHT);
+    judge_alone(comparison, whole, 0, WHOLE_WEIGHT);
+}
+
+/* Memory, bytes and times are too unlike in their noise to borrow it from each other. */
+static void judge_figures(struct comparison *comparison)
+{
+    const struct comparison_request *request = comparison->request;
+    const double least_time = request->negligible * comparison->whole.mean[BASE] / 10;
+    FOR_EACH (figure, request->choice.figures.all) {
+        struct change *change = ARRAY_ADD(comparison->figures);
+        *change =
+            (struct change){figure->key, PART_FIGURE, allocate(request->runs.count, sizeof(double)),
+                            .verdict = VERDICT_NOT_JUDGED, .figure = figure};
+        for (size_t i = 0; i < request->runs.count; i++)
+            change->times[i] = figure_of(&request->runs.items[i], figure->key);
+        judge_alone(comparison, change, text_equal(figure->unit, IN_SECONDS) ? least_time : 0,
+                    WHOLE_WEIGHT / (double)request->choice.figures.all.count);
+    }
 }
 
 static void judge_regions(struct comparison *comparison)
@@ -125,6 +155,7 @@ struct comparison comparison_of(const struct comparison_request *request)
     find_caveats(&comparison);
     find_differences(&comparison);
     judge_whole(&comparison);
+    judge_figures(&comparison);
     if (comparison.has_regions) {
         match_regions(&comparison);
         judge_regions(&comparison);
@@ -149,6 +180,8 @@ void comparison_free(struct comparison *comparison)
     change_free(&comparison->whole);
     FOR_EACH (change, comparison->regions)
         change_free(change);
+    FOR_EACH (change, comparison->figures)
+        change_free(change);
     FOR_EACH (difference, comparison->differences) {
         free(difference->term);
         strings_free(&difference->values[BASE]);
@@ -159,6 +192,7 @@ void comparison_free(struct comparison *comparison)
         free(caveat->detail);
     }
     ARRAY_FREE(comparison->regions);
+    ARRAY_FREE(comparison->figures);
     ARRAY_FREE(comparison->differences);
     ARRAY_FREE(comparison->caveats);
 }

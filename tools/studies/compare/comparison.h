@@ -2,11 +2,13 @@
 #pragma once
 
 #include "numerics/significance.h"
+#include "studies/figure_choice.h"
 #include "studies/judging.h"
 
 /* The chance that any time of an unchanged program is called slower or faster is at most this. */
 #define SIGNIFICANCE 0.05
-/* The whole run's part of that chance. The regions share the rest. */
+/* The whole run's part of that chance. The regions share the rest, and any figures that were
+ * asked for share as much again as the whole run has. */
 #define WHOLE_WEIGHT 0.2
 /* The default of --ignore-below. */
 #define DEFAULT_NEGLIGIBLE 0.001
@@ -21,6 +23,7 @@ struct comparison_request {
     ARRAY(struct digest) runs; /* the base's come first */
     size_t base_count;
     const char *focus;
+    struct figure_choice choice;
     double limit;      /* of the gate, as a share; NAN for no gate */
     double negligible; /* a region with less than this share of the run is not judged */
 };
@@ -41,8 +44,10 @@ enum part {
     PART_WAIT,      /* an MPI call, or a wait of OpenMP */
     PART_ALL_WAITS, /* their sum */
     PART_START_UP,  /* starting and ending MPI */
+    PART_FIGURE,
 };
 
+/* For a figure, slower and faster stand for worse and better. */
 enum verdict {
     VERDICT_SLOWER,
     VERDICT_FASTER,
@@ -69,7 +74,7 @@ enum program {
     PROGRAM_CHANGED,
 };
 
-extern const char *const part_names[], *const verdict_names[], *const excuse_names[];
+extern const char *const part_names[], *const excuse_names[];
 
 struct change {
     const char *name;
@@ -85,6 +90,7 @@ struct change {
     enum verdict verdict;
     bool fails; /* the gate */
     enum excuse excuse;
+    const struct run_figure *figure; /* NULL for a time; else `times` are its values */
 };
 
 struct difference {
@@ -107,6 +113,7 @@ struct comparison {
     size_t tested; /* regions */
     struct change whole;
     ARRAY(struct change) regions; /* those that fail the gate first, then by weight_of_move() */
+    ARRAY(struct change) figures;
     ARRAY(struct difference) differences;
     enum program program;
     ARRAY(struct caveat) caveats;
@@ -122,6 +129,18 @@ static inline double growth_of(const struct change *change)
     return change->mean[NEXT] - change->mean[BASE];
 }
 
+/* 1 if it is worse for growing, and else -1. */
+static inline double sense_of(const struct change *change)
+{
+    return change->figure && change->figure->better == MORE_IS_BETTER ? -1 : 1;
+}
+
+static inline double worsening_of(const struct change *change)
+{
+    return sense_of(change) * growth_of(change);
+}
+
+const char *verdict_of(const struct change *change);
 /* 0.1 for a tenth slower; NAN if the base has no time. */
 double relative_change(const struct change *change);
 

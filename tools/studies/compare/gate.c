@@ -34,10 +34,10 @@ struct machine {
     double lost;     /* seconds that the new runs may have lost to more waiting for a CPU */
 };
 
-/* The logarithm of new over base. */
+/* The logarithm of new over base, or of base over new if more is better. */
 static double shift_of(const struct change *change)
 {
-    return change->trial.next.mean - change->trial.base.mean;
+    return sense_of(change) * (change->trial.next.mean - change->trial.base.mean);
 }
 
 static double standard_error(const struct comparison *comparison, const struct change *change)
@@ -122,7 +122,7 @@ static double drift_of(const struct comparison *comparison, const struct machine
     /* A regression may slow most regions, but hardly three in four. */
     const double lower_quartile = shifts->items[(shifts->count - 1) / 4];
     /* What has made the whole run fail is not the machine's doing in its regions either. */
-    if (change->part == PART_WHOLE || comparison->whole.fails)
+    if (change->part == PART_WHOLE || change->figure || comparison->whole.fails)
         return comparison->program == PROGRAM_CHANGED
                    ? 0
                    : fmin(fmax(lower_quartile, 0), log1p(MOST_DRIFT));
@@ -153,26 +153,46 @@ static bool is_significant(const struct comparison *comparison, const struct cha
 {
     const double freedom = change->trial.freedom;
     const double p = exp(log_p_of_f_test(t * t / (t * t + freedom), 1, (size_t)freedom));
-    return p <= GATE_SIGNIFICANCE * (change->part == PART_WHOLE
-                                         ? WHOLE_WEIGHT
-                                         : (1 - WHOLE_WEIGHT) / (double)comparison->tested);
+    const double weight = change->part == PART_WHOLE ? WHOLE_WEIGHT
+                          : change->figure ? WHOLE_WEIGHT / (double)comparison->figures.count
+                                           : (1 - WHOLE_WEIGHT) / (double)comparison->tested;
+    return p <= GATE_SIGNIFICANCE * weight;
+}
+
+/* The seconds that one of its units stands for, so that it can be judged as a time. A fraction is
+ * taken to be one of the run's time, and a figure such as energy to grow with the run. NAN for
+ * bytes and counts, which a slow or busy machine does not explain. */
+static double seconds_per_unit(const struct comparison *comparison, const struct change *change)
+{
+    const char *unit = change->figure ? change->figure->unit : IN_SECONDS;
+    if (text_equal(unit, IN_SECONDS))
+        return 1;
+    if (text_is_one_of(unit, IN_BYTES " " AS_COUNT))
+        return NAN;
+    return comparison->whole.mean[BASE] / (text_equal(unit, AS_FRACTION) ? 1 : change->mean[BASE]);
 }
 
 static enum excuse excuse_for(const struct comparison *comparison, const struct machine *machine,
                               const struct change *change)
 {
-    const double limit = log1p(comparison->request->limit),
-                 least = least_growth(comparison, change);
-    if (growth_of(change) <= least)
-        return EXCUSE_TOO_SMALL;
-    double shift = shift_of(change) + log(fmax(1 - machine->lost / change->mean[NEXT], 0));
-    if (machine->lost > 0 && (shift <= limit || growth_of(change) - machine->lost <= least))
-        return EXCUSE_LACKED_CPU;
-    /* Waiting for a CPU slows the other regions too, and must not be taken off twice. */
-    const double drift = drift_of(comparison, machine, change);
-    shift = fmin(shift, shift_of(change) - drift);
-    if (drift > 0 && shift <= limit)
-        return EXCUSE_DRIFT;
+    const double sense = sense_of(change),
+                 limit = sense * log1p(sense * comparison->request->limit);
+    const double scale = seconds_per_unit(comparison, change);
+    double shift = shift_of(change);
+    if (!isnan(scale)) {
+        const double growth = scale * worsening_of(change),
+                     least = least_growth(comparison, change);
+        if (growth <= least)
+            return EXCUSE_TOO_SMALL;
+        shift += sense * log(fmax(1 - sense * machine->lost / (scale * change->mean[NEXT]), 0));
+        if (machine->lost > 0 && (shift <= limit || growth - machine->lost <= least))
+            return EXCUSE_LACKED_CPU;
+        /* Waiting for a CPU slows the other regions too, and must not be taken off twice. */
+        const double drift = drift_of(comparison, machine, change);
+        shift = fmin(shift, shift_of(change) - drift);
+        if (drift > 0 && shift <= limit)
+            return EXCUSE_DRIFT;
+    }
     double error = standard_error(comparison, change);
     if (change->part == PART_WORK)
         error = fmax(error, machine->scatter);
@@ -186,7 +206,7 @@ static void apply_gate_to(struct comparison *comparison, const struct machine *m
                           struct change *change)
 {
     if (change->verdict != VERDICT_SLOWER ||
-        !(growth_of(change) > comparison->request->limit * change->mean[BASE]))
+        !(worsening_of(change) > comparison->request->limit * change->mean[BASE]))
         return;
     change->excuse = excuse_for(comparison, machine, change);
     change->fails = change->excuse == EXCUSE_NONE;
@@ -203,5 +223,7 @@ void apply_gate(struct comparison *comparison)
     FOR_EACH (change, comparison->regions)
         if (change->part == PART_WORK || (change->part == PART_ALL_WAITS && whole->fails))
             apply_gate_to(comparison, &machine, change);
+    FOR_EACH (change, comparison->figures)
+        apply_gate_to(comparison, &machine, change);
     ARRAY_FREE(machine.shifts);
 }

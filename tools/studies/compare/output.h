@@ -7,9 +7,8 @@
 
 void print_comparison_text(FILE *out, const struct comparison *comparison, size_t top);
 void print_comparison_markdown(FILE *out, const struct comparison *comparison, size_t top);
-/* False if this build lacks what it needs. */
-bool print_comparison_json(FILE *out, const struct comparison *comparison, bool as_page,
-                           struct error *error);
+/* It is also what the page draws. */
+json_t *comparison_json(const struct comparison *comparison);
 
 /* Sentences that every format has, as plain text. The last is NULL if there is no gate. */
 char *headline_text(const struct comparison *comparison);

@@ -31,7 +31,7 @@ char *method_text(const struct comparison *comparison)
 static bool may_be_slower(const struct change *change)
 {
     return change->excuse == EXCUSE_NOISE ||
-           (change->verdict == VERDICT_UNCLEAR && growth_of(change) > 0);
+           (change->verdict == VERDICT_UNCLEAR && worsening_of(change) > 0);
 }
 
 /* What a gate that passed could not rule out; it may be nothing. */
@@ -42,6 +42,10 @@ static const char *doubt_text(const struct comparison *comparison)
     FOR_EACH (change, comparison->regions) {
         lacked_cpu |= change->excuse == EXCUSE_LACKED_CPU;
         has_doubts |= change->part == PART_WORK && may_be_slower(change);
+    }
+    FOR_EACH (change, comparison->figures) {
+        lacked_cpu |= change->excuse == EXCUSE_LACKED_CPU;
+        has_doubts |= may_be_slower(change);
     }
     if (lacked_cpu)
         return " The new runs waited longer for a CPU, which can explain what is slower; repeat "
@@ -59,14 +63,26 @@ char *gate_text(const struct comparison *comparison)
         return NULL;
     const char *scale = comparison->knows_noise ? "" : " of the run's time";
     if (!comparison->fails)
-        return text_format("Passed: nothing that counts is %sslower by more than %g%%%s.%s",
-                           comparison->knows_noise ? "clearly " : "", limit, scale,
-                           doubt_text(comparison));
-    int64_t failing = 0;
+        return text_format("Passed: nothing that counts is %s%s by more than %g%%%s.%s",
+                           comparison->knows_noise ? "clearly " : "",
+                           comparison->figures.count ? "worse" : "slower", limit,
+                           comparison->figures.count ? "" : scale, doubt_text(comparison));
+    int64_t regions = 0, figures = 0;
     FOR_EACH (change, comparison->regions)
-        failing += change->fails;
-    bool whole = comparison->whole.fails;
-    return text_format("Failed: %s%s%s got slower by more than %g%%%s.",
-                       whole ? "the whole run" : "", whole && failing ? " and " : "",
-                       failing ? plural_text(failing, "region").text : "", limit, scale);
+        regions += change->fails;
+    FOR_EACH (change, comparison->figures)
+        figures += change->fails;
+    strings_t failing = {0};
+    if (comparison->whole.fails)
+        strings_add(&failing, "the whole run");
+    if (regions)
+        strings_add(&failing, plural_text(regions, "region").text);
+    if (figures)
+        strings_add(&failing, plural_text(figures, "figure").text);
+    AUTO_FREE char *subject = failing.count == 3 ? text_format("%s, %s and %s", failing.items[0],
+                                                               failing.items[1], failing.items[2])
+                                                 : strings_join(&failing, " and ");
+    strings_free(&failing);
+    return text_format("Failed: %s got %s by more than %g%%%s.", subject,
+                       figures ? "worse" : "slower", limit, figures ? "" : scale);
 }

@@ -134,18 +134,48 @@ static void add_row(const struct writer *writer, struct text_table *table,
     AUTO_FREE char *name = quoted(writer, change->name);
     double share = relative_change(change);
     AUTO_FREE char *percent = isnan(share) ? text_copy("-") : text_format("%+.1f%%", 100 * share);
-    AUTO_FREE char *p = change->trial.adjusted < 0.001
+    AUTO_FREE char *p = isnan(change->trial.adjusted) ? text_copy("-")
+                        : change->trial.adjusted < 0.001
                             ? text_copy("<0.001")
                             : text_format("%.3f", change->trial.adjusted);
+    const char *unit = change->figure ? change->figure->unit : IN_SECONDS;
     table_row(table);
-    TABLE_CELLS(table, name, seconds_text(change->mean[BASE]).text,
-                seconds_text(change->mean[NEXT]).text, percent);
+    TABLE_CELLS(table, name, value_text(unit, change->mean[BASE]).text,
+                value_text(unit, change->mean[NEXT]).text, percent);
     if (writer->comparison->knows_noise)
-        TABLE_CELLS(table, share_text(change->trial.noise, 1).text, p);
+        TABLE_CELLS(table, share_text(change->trial.noise, !isnan(change->trial.noise)).text, p);
+    if (change->figure)
+        table_cell(table, verdict_of(change));
     if (change->fails)
         table_cell(table, writer->is_markdown ? "**fails**" : "fails");
     else if (change->excuse)
         table_cell(table, excuse_names[change->excuse]);
+}
+
+static void start_table(const struct writer *writer, struct text_table *table, const char *title,
+                        const char *subject)
+{
+    put(writer, HEADING, text_copy(title));
+    table_row(table);
+    TABLE_CELLS(table, subject, "Base", "New", "Change");
+    if (writer->comparison->knows_noise)
+        TABLE_CELLS(table, "Noise", "p");
+}
+
+static void put_figures(const struct writer *writer)
+{
+    if (!writer->comparison->figures.count)
+        return;
+    struct text_table table = {.text_columns = 1};
+    start_table(writer, &table, "Figures", "Figure");
+    table_cell(&table, "Verdict");
+    if (!isnan(writer->comparison->request->limit))
+        table_cell(&table, "Gate");
+    FOR_EACH (change, writer->comparison->figures)
+        add_row(writer, &table, change);
+    struct writer with_whole_keys = *writer;
+    with_whole_keys.terminal.keeps_names_whole = true;
+    put_table(&with_whole_keys, &table);
 }
 
 static void put_changes(const struct writer *writer, enum verdict verdict, const char *title)
@@ -157,11 +187,7 @@ static void put_changes(const struct writer *writer, enum verdict verdict, const
         if (change->verdict != verdict)
             continue;
         if (!count++) {
-            put(writer, HEADING, text_copy(title));
-            table_row(&table);
-            TABLE_CELLS(&table, "Region (own time)", "Base", "New", "Change");
-            if (comparison->knows_noise)
-                TABLE_CELLS(&table, "Noise", "p");
+            start_table(writer, &table, title, "Region (own time)");
             if (verdict == VERDICT_SLOWER && !isnan(comparison->request->limit))
                 table_cell(&table, "Gate");
         }
@@ -236,6 +262,7 @@ static void put_comparison(const struct writer *writer)
     if (gate)
         put(writer, PARAGRAPH, gate);
     put(writer, PARAGRAPH, method_text(comparison));
+    put_figures(writer);
     bool has_changes = false;
     FOR_EACH (change, comparison->regions)
         has_changes |= change->verdict == VERDICT_SLOWER || change->verdict == VERDICT_FASTER;

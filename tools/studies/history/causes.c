@@ -1,4 +1,5 @@
-#include "studies/history/causes.h"
+/* The regions behind a lasting change. */
+#include "studies/history/history.h"
 
 #include "topics/memory/memory.h"
 
@@ -28,16 +29,15 @@ struct evidence {
 };
 
 /* Of each revision, the run that is nearest to its median. */
-static void add_typical_runs(struct evidence *evidence, const struct series *series,
-                             enum measure measure, size_t from, size_t to)
+static void add_typical_runs(struct evidence *evidence, const struct series *series, size_t measure,
+                             size_t from, size_t to)
 {
     for (size_t i = from; i < to; i++) {
         const struct revision *revision = &series->revisions.items[i];
         const struct history_run *typical = NULL;
         double least = INFINITY;
         FOR_EACH (run, revision->runs) {
-            double distance =
-                fabs(measure_of(&(*run)->digest, measure) - revision->values[measure]);
+            double distance = fabs((*run)->values[measure] - revision->values[measure]);
             if ((*run)->stored->has_profiles && distance < least) {
                 typical = *run;
                 least = distance;
@@ -58,7 +58,7 @@ static double *amounts_of(struct evidence *evidence, const char *region, bool is
 }
 
 /* What efficiency loses to work is the slowest rank's lead over the mean. */
-static double seconds_in(const struct digest_region *region, enum measure measure)
+static double seconds_in(const struct digest_region *region, size_t measure)
 {
     const bool is_lead = measure == MEASURE_EFFICIENCY && !is_waiting(region);
     return judged_region_time(region) - (is_lead ? region->of.in_window : 0);
@@ -77,7 +77,7 @@ static bool digest_anew(struct store *store, const struct stored_run *stored, st
     return is_read;
 }
 
-static void weigh_times(struct evidence *evidence, struct store *store, enum measure measure)
+static void weigh_times(struct evidence *evidence, struct store *store, size_t measure)
 {
     const size_t earlier = evidence->earlier;
     size_t read = 0;

@@ -1,14 +1,14 @@
 #include "studies/history/history.h"
 
-#include "studies/history/causes.h"
-#include "studies/history/series.h"
-
-double measure_of(const struct digest *digest, enum measure measure)
+static void take_values(const struct history *history, struct history_run *run)
 {
-    const double values[] = {[MEASURE_TIME] = judged_time(digest),
-                             [MEASURE_EFFICIENCY] = figure_of(digest, "parallel_efficiency"),
-                             [MEASURE_MEMORY] = figure_of(digest, "peak_resident_bytes")};
-    return values[measure];
+    double *values = run->values = allocate(measure_count(history), sizeof *values);
+    values[MEASURE_TIME] = judged_time(&run->digest);
+    values[MEASURE_EFFICIENCY] = figure_of(&run->digest, "parallel_efficiency");
+    values[MEASURE_MEMORY] = figure_of(&run->digest, "peak_resident_bytes");
+    values += FIRST_CHOSEN_MEASURE;
+    FOR_EACH (figure, history->choice.figures.all)
+        *values++ = figure_of(&run->digest, figure->key);
 }
 
 const char *why_left_out(const struct digest *digest)
@@ -30,16 +30,16 @@ char *revision_name(const struct digest *digest)
     return version ? text_copy(version) : NULL;
 }
 
-static double median_of_runs(const struct revision *revision, enum measure measure)
+static double median_of_runs(const struct revision *revision, size_t measure)
 {
     AUTO_FREE double *values = allocate(revision->runs.count, sizeof *values);
     for (size_t i = 0; i < revision->runs.count; i++)
-        values[i] = measure_of(&revision->runs.items[i]->digest, measure);
+        values[i] = revision->runs.items[i]->values[measure];
     return median_of(values, revision->runs.count);
 }
 
 /* Passes over the revisions at which this was not measured. */
-static void find_changes(struct series *series, enum measure measure, double least)
+static void find_changes(struct series *series, size_t measure, double least)
 {
     AUTO_FREE double *values = allocate(series->revisions.count + 1, sizeof *values);
     AUTO_FREE size_t *places = allocate(series->revisions.count + 1, sizeof *places);
@@ -62,20 +62,29 @@ static void find_changes(struct series *series, enum measure measure, double lea
 
 void history_analyse(struct history *history, struct store *store)
 {
+    const size_t measures = measure_count(history);
+    FOR_EACH (run, history->runs)
+        take_values(history, run);
     form_series(history);
     FOR_EACH (series, history->series) {
-        for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
+        series->noise = allocate(measures, sizeof(double));
+        FOR_EACH (revision, series->revisions)
+            revision->values = allocate(measures, sizeof(double));
+        for (size_t measure = 0; measure < measures; measure++)
             find_changes(series, measure, history->least_change);
         FOR_EACH (change, series->changes)
-            find_causes(series, store, change);
+            if (change->measure < FIRST_CHOSEN_MEASURE)
+                find_causes(series, store, change);
     }
 }
 
 void history_free(struct history *history)
 {
     FOR_EACH (series, history->series) {
-        FOR_EACH (revision, series->revisions)
+        FOR_EACH (revision, series->revisions) {
             ARRAY_FREE(revision->runs);
+            free(revision->values);
+        }
         FOR_EACH (change, series->changes) {
             FOR_EACH (cause, change->causes)
                 free(cause->region);
@@ -83,12 +92,15 @@ void history_free(struct history *history)
         }
         ARRAY_FREE(series->revisions);
         ARRAY_FREE(series->changes);
+        free(series->noise);
     }
     FOR_EACH (run, history->runs) {
         digest_free(&run->digest);
         free(run->page);
+        free(run->values);
     }
     ARRAY_FREE(history->series);
     ARRAY_FREE(history->runs);
     index_free(&history->listed);
+    figure_choice_free(&history->choice);
 }

@@ -1,4 +1,5 @@
-#include "studies/history/series.h"
+/* Sorts a history's runs into series, and each series' runs into revisions. */
+#include "studies/history/history.h"
 
 #include <string.h>
 

@@ -1,7 +1,6 @@
 #include "studies/history/site.h"
 
 #include "report/report.h"
-#include "studies/history/front_page.h"
 #include "support/files.h"
 #include "support/index.h"
 #include "system/output.h"
@@ -69,6 +68,8 @@ void site_anonymise(struct website *site, stored_runs_t *runs, struct history *h
         scrubber_learn_record(&anonymiser->scrubber, &run->digest.record);
     FOR_EACH (run, history->runs)
         anonymise_digest(anonymiser, &machines, &run->digest);
+    FOR_EACH (figure, history->choice.figures.all)
+        anonymise_figure(anonymiser, &figure->key);
     FOR_EACH (run, *runs)
         anonymise_stored(anonymiser, run);
     FOR_EACH (series, history->series) {

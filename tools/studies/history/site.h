@@ -4,6 +4,8 @@
 #include "model/anonymise.h"
 #include "studies/history/history.h"
 
+#include <stdio.h>
+
 struct website {
     const char *directory, *title;
     int64_t most_pages; /* the newest runs get them */
@@ -23,3 +25,6 @@ void site_anonymise(struct website *site, stored_runs_t *runs, struct history *h
  * dashboard. A run whose page cannot be made is said, counted and listed without one. */
 bool site_write(struct website *site, struct store *store, struct history *history,
                 struct error *error);
+
+/* The step of site_write() that makes index.html. */
+void print_front_page(FILE *out, const struct history *history, const struct website *site);

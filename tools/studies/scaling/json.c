@@ -1,8 +1,6 @@
 /* The study as JSON, which is also what the page draws. docs/scaling.md describes it. */
 #include "studies/scaling/views.h"
 
-#include "document/page.h"
-
 static json_t *model_json(const struct study *study, const struct model *model)
 {
     json_t *terms = json_array(), *fitted = json_array();
@@ -64,6 +62,19 @@ static json_t *breakdown_json(const struct study *study)
     return rows;
 }
 
+static json_t *figures_json(const struct study *study)
+{
+    json_t *rows = json_array();
+    FOR_EACH (figure, study->runs->choice.figures.all) {
+        json_t *row = figure_json(figure), *values = json_array();
+        FOR_EACH (size, study->sizes)
+            json_array_append_new(values, json_measure(mean_figure(size, figure->key)));
+        json_object_set_new(row, "values", values);
+        json_array_append_new(rows, row);
+    }
+    return rows;
+}
+
 static json_t *scaled_region_json(const struct study *study, const struct study_region *region)
 {
     json_t *seconds = json_array();
@@ -89,7 +100,7 @@ static json_t *prediction_json(const struct study *study)
                      json_measure(regions_predicted(study)), "text", text);
 }
 
-static json_t *study_json(const struct study *study)
+json_t *study_json(const struct study *study)
 {
     json_t *sizes = json_array(), *regions = json_array(), *whole = json_object();
     FOR_EACH (size, study->sizes)
@@ -101,6 +112,7 @@ static json_t *study_json(const struct study *study)
         const char *key;
         json_t *value;
     } members[] = {
+        {"version", json_integer(1)},
         {"application", json_text(study_application(study))},
         {"focus", json_text(study->request.focus)},
         {"kind", json_text(scaling_kind_names[study->kind])},
@@ -112,6 +124,7 @@ static json_t *study_json(const struct study *study)
         {"sizes", sizes},
         {"efficiencies", factors_json(study)},
         {"breakdown", breakdown_json(study)},
+        {"figures", figures_json(study)},
         {"model", model_json(study, &study->model)},
         {"prediction", prediction_json(study)},
         {"regions", regions},
@@ -120,26 +133,4 @@ static json_t *study_json(const struct study *study)
         if (json_object_set_new(whole, members[i].key, members[i].value) != 0)
             out_of_memory();
     return whole;
-}
-
-bool print_study_json(FILE *out, const struct study *study, struct error *error)
-{
-    (void)error;
-    json_t *json = study_json(study);
-    json_dumpf(json, out, JSON_STYLE | JSON_INDENT(1));
-    fputc('\n', out);
-    json_decref(json);
-    return true;
-}
-
-bool print_study_page(FILE *out, const struct study *study, struct error *error)
-{
-#ifdef HAVE_CHART_JS
-    json_t *json = study_json(study);
-    write_page(out, (const char *const[]){"scaling/", NULL}, json);
-    json_decref(json);
-#else
-    (void)out, (void)study;
-#endif
-    return can_write_pages(error);
 }

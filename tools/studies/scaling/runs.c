@@ -69,7 +69,8 @@ static bool add_run(struct study_runs *runs, const char *name, const char *focus
 {
     struct digest digest;
     /* A run that failed need not have reached the focus. */
-    if (!digest_read(name, focus, WITHOUT_TRACE, &digest, error) && !bad_status_of(&digest)) {
+    if (!digest_read(name, focus, depth_for(&runs->choice), &digest, error) &&
+        !bad_status_of(&digest)) {
         digest_free(&digest);
         return strstr(error->text, name) ? false : fail(error, "%s: %s", name, error->text);
     }
@@ -139,7 +140,6 @@ static int compare_sizes(const void *left, const void *right)
 bool study_runs_read(char *const *names, const char *focus, bool pools, struct study_runs *runs,
                      struct error *error)
 {
-    *runs = (struct study_runs){0};
     for (; *names; names++)
         if (!add_run(runs, *names, focus, error))
             return false;
@@ -163,7 +163,9 @@ bool study_runs_read(char *const *names, const char *focus, bool pools, struct s
             strings_add_once(&runs->warnings,
                              "Imported runs include what came before MPI_Init and after "
                              "MPI_Finalize, and the others do not; --focus avoids that.");
-    return true;
+    FOR_EACH (run, runs->used)
+        choose_figures_of(&runs->choice, &run->digest);
+    return finish_choice(&runs->choice, error);
 }
 
 void study_runs_free(struct study_runs *runs)
@@ -172,4 +174,5 @@ void study_runs_free(struct study_runs *runs)
         digest_free(&run->digest);
     ARRAY_FREE(runs->used);
     strings_free(&runs->warnings);
+    figure_choice_free(&runs->choice);
 }

@@ -1,6 +1,7 @@
 /* The runs of a scaling study: which of them count, and how large each is. */
 #pragma once
 
+#include "studies/figure_choice.h"
 #include "studies/judging.h"
 
 struct study_run {
@@ -13,11 +14,12 @@ struct study_run {
 struct study_runs {
     ARRAY(struct study_run) used; /* by workers, then ranks */
     strings_t warnings;           /* on those left out, and on what differs between the rest */
+    struct figure_choice choice;
 };
 
 /* `names` end with NULL; `focus` is a region, or NULL; `pools` takes all runs of a size for
  * repeats. Fails if a run cannot be read, or if fewer than two sizes remain. The caller frees the
- * runs even then. */
+ * runs even then. They start as zeros, but for the patterns of their choice. */
 bool study_runs_read(char *const *names, const char *focus, bool pools, struct study_runs *runs,
                      struct error *error);
 void study_runs_free(struct study_runs *runs);

@@ -230,6 +230,14 @@ bool study_has_factor(const struct study *study, enum factor factor)
            isfinite(study->sizes.items->factors[factor]);
 }
 
+double mean_figure(const struct study_size *size, const char *key)
+{
+    double sum = 0;
+    for (size_t i = 0; i < size->elapsed.count; i++)
+        sum += figure_of(&size->runs[i].digest, key);
+    return sum / (double)size->elapsed.count;
+}
+
 struct figure size_label(const struct study *study, const struct study_size *size)
 {
     struct figure label;

@@ -124,6 +124,23 @@ static void print_breakdown(const struct terminal *terminal, const struct study 
     print_paragraph(terminal, 2, "%s", legend);
 }
 
+static void print_figure(const struct terminal *terminal, const struct study *study,
+                         const struct run_figure *figure)
+{
+    const double base = mean_figure(study->sizes.items, figure->key);
+    struct text_table table = {.text_columns = 1};
+    print_heading(terminal, "%s", figure->key);
+    table_row(&table);
+    TABLE_CELLS(&table, size_heading(study), "mean", "of the smallest");
+    FOR_EACH (size, study->sizes) {
+        const double value = mean_figure(size, figure->key);
+        table_row(&table);
+        TABLE_CELLS(&table, size_label(study, size).text, value_text(figure->unit, value).text,
+                    isnan(value) ? "-" : share_text(value, base).text);
+    }
+    table_print(&table, terminal);
+}
+
 static void print_rest(const struct terminal *terminal, size_t count, size_t top)
 {
     if (count > top)
@@ -236,6 +253,8 @@ void print_study_text(FILE *out, const struct study *study, size_t top)
     print_speed_up(&terminal, study);
     print_factors(&terminal, study);
     print_breakdown(&terminal, study);
+    FOR_EACH (figure, study->runs->choice.figures.all)
+        print_figure(&terminal, study, figure);
     print_stopping(&terminal, study, top);
     print_models(&terminal, study, top);
     if (prediction) {
