@@ -2,8 +2,8 @@
 
 #include "commands/values.h"
 #include "formats/term_files.h"
-#include "store/listing.h"
 #include "store/packing_list.h"
+#include "studies/listing.h"
 #include "system/output.h"
 
 #include <string.h>
@@ -213,8 +213,8 @@ static const struct action {
     {"add", "[RUN...]", "store runs", "include " ADDING_OPTIONS, RUNS, 0, SIZE_MAX, add_runs},
     {"list", "[APPLICATION [EXPERIMENT]]", "list the stored runs", LISTING_OPTIONS, FILING, 0, 2,
      list_runs},
-    {"search", "CONDITION...", "list the runs that meet them all", LISTING_OPTIONS,
-     CONDITIONS, 1, SIZE_MAX, list_runs},
+    {"search", "CONDITION...", "list the runs that meet them all", LISTING_OPTIONS, CONDITIONS, 1,
+     SIZE_MAX, list_runs},
     {"show", "db:ID", "print its figures and record", "top output", IDS, 1, 1, show_run},
     {"get", "db:ID", "write its files into a folder", "output", IDS, 1, 1, get_run},
     {"remove", "db:ID...", "remove all of these, or none", "", IDS, 1, SIZE_MAX, remove_runs},

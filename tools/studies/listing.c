@@ -1,4 +1,4 @@
-#include "store/listing.h"
+#include "studies/listing.h"
 
 #include "document/record_text.h"
 #include "document/sink.h"
