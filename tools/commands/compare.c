@@ -115,7 +115,7 @@ static bool write_comparison(const struct arguments *arguments, const struct com
     else if (text_equal(format, "json"))
         print_json(output.stream, json);
     else
-        write_page(output.stream, (const char *const[]){"compare/", NULL}, json);
+        write_page(output.stream, (const char *const[]){"studies/", "compare/", NULL}, json);
     json_decref(json);
     return output_close(&output, true, error);
 }

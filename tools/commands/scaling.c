@@ -14,7 +14,7 @@ static bool write_study(const struct study *study, const char *format, const cha
         return false;
     json_t *json = text_equal(format, "text") ? NULL : study_json(study);
     if (text_equal(format, "html"))
-        write_page(output.stream, (const char *const[]){"scaling/", NULL}, json);
+        write_page(output.stream, (const char *const[]){"studies/", "scaling/", NULL}, json);
     else if (text_equal(format, "json"))
         print_json(output.stream, json);
     else

@@ -125,7 +125,7 @@ void print_front_page(FILE *out, const struct history *history, const struct web
     FOR_EACH (run, history->runs)
         search_data_add_run(search, &run->digest);
     json_object_set_new(data, "search", search_data_finish(search));
-    write_page(out, (const char *const[]){"dashboard/", NULL}, data);
+    write_page(out, (const char *const[]){"studies/", "dashboard/", NULL}, data);
     json_decref(data);
     index_free(&writer.pairs);
 }
