@@ -26,6 +26,7 @@ def test_no_cell_of_a_csv_file_is_a_formula(named):  # noqa: F811
     files = [perigee("export", "run", "--table", table).stdout
              for table in choices("export", "table")]
     files.append(perigee("db", "list", "--db", "runs.db", "--format=csv").stdout)
+    files.append(perigee("report", "run", "--view=flat", "--format=csv").stdout)
     cells = {cell for text in files for row in csv.reader(io.StringIO(text)) for cell in row}
     assert {cell for cell in cells if re.match(r"\s*[-+=@]", cell)} == set(NUMBERS)
 
@@ -51,6 +52,7 @@ def test_no_command_prints_a_control_character(named):  # noqa: F811
                  for view in choices("report", "view") if view != "callers"]
     commands += [["report", first, option, name] for option in ("--region", "--focus",
                                                                 "--snapshot")]
+    commands += [["report", first, "--detail", "--format=markdown"]]
     commands += [["export", first, "--format", form]
                  for form in ("json", "folded", "tau-xml", "peri", "tau-metadata")]
     commands += [["metadata", first, "--all"], ["metadata", first, "--check"],

@@ -43,7 +43,7 @@ def test_callers_and_callees_count_recursion_once():
             "from b (recursive) 3 0 s 0.0%\nin itself 4.00 s 40.0%\n"
             "calls b 2 3.00 s 30.0%\ncalls c 5 3.00 s 30.0%\n") in text("--region", "a")
     cut = text("--view", "callers", "--top", "1")
-    assert "calls 1 other (--top all) 5 3.00 s" in cut and "not shown: 2 regions with 50.0%" in cut
+    assert "calls 1 more (--top all) 5 3.00 s" in cut and "not shown: 2 regions with 50.0%" in cut
     report = data()
     for number, region in enumerate(report["regions"]):
         above = sum(edge["of_callee_s"] for edge in report["callers"] if edge["callee"] == number)

@@ -71,7 +71,7 @@ static bool is_requested(const struct request *request, enum topic_number number
     const struct topic *topic = topics[number];
     if (request->scope == FOR_VIEW)
         return number == request->view;
-    return request->scope == FOR_EVERYTHING || topic->checks || topic->figures || topic->describe;
+    return request->scope == FOR_EVERYTHING || topic->checks || topic->figures || topic->title;
 }
 
 struct overview overview_of(struct run *run, const struct request *request)

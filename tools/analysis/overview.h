@@ -11,12 +11,13 @@ struct request {
     /* Which topics are gathered, with those that they need. */
     enum {
         FOR_VIEW,
-        FOR_AUDIT, /* those with checks, figures or a section */
+        FOR_AUDIT, /* those with checks, figures or a title */
         FOR_EVERYTHING,
     } scope;
     enum topic_number view;
     bool skips_trace;   /* which may take minutes to read */
     bool is_detailed;   /* of the audit */
+    bool keeps_rows;    /* the user chose their number, so none goes to fit a screen */
     size_t top;         /* the most rows that a table will show */
     size_t depth;       /* of the call tree; SIZE_MAX for all of it */
     const char *region; /* whose callers are wanted; NULL for the top regions' */

@@ -8,24 +8,14 @@ const struct topic *const topics[TOPIC_COUNT] = {
 #undef X
 };
 
-struct section section_of(const struct overview *overview, enum topic_number topic)
+void describe_topic(const struct overview *overview, enum topic_number number,
+                    struct document *document)
 {
-    struct section section = {0};
-    if (topics[topic]->describe)
-        topics[topic]->describe(overview->topics[topic], overview, &section);
-    return section;
-}
-
-void print_view(const struct terminal *terminal, const struct overview *overview,
-                enum topic_number topic, size_t top)
-{
-    if (topics[topic]->print) {
-        topics[topic]->print(terminal, overview, top);
+    const struct topic *topic = topics[number];
+    if (!topic->describe)
         return;
-    }
-    struct section section = section_of(overview, topic);
-    print_section(terminal, topics[topic]->title, &section, top);
-    section_free(&section);
+    document->due_heading = topic->title;
+    topic->describe(overview->topics[number], overview, document);
 }
 
 void add_topics_figures(const struct overview *overview, struct figures *figures)

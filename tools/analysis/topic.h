@@ -5,8 +5,7 @@
 
 #include "analysis/figures.h"
 #include "analysis/summary.h"
-#include "document/json.h"
-#include "document/section.h"
+#include "document/document.h"
 #include "document/sink.h"
 #include "model/run.h"
 #include "model/selection.h"
@@ -61,15 +60,6 @@ struct check {
     const char *kinds; /* of finding that it can raise, between blanks; scripts rely on them */
 };
 
-/* A member of the JSON report: one value, or a list that may have a row for each call path. Such a
- * list is written a row at a time, and report/page.c chooses the rows that a page holds. */
-struct json_member {
-    const char *key;
-    json_t *(*value)(const struct overview *overview);
-    size_t (*row_count)(const struct overview *overview);
-    json_t *(*row)(const struct overview *overview, size_t position);
-};
-
 struct export
 {
     struct run *run;
@@ -91,7 +81,6 @@ struct export_table {
 /* For the lists of a topic, each of which ends with zeros. */
 #define NEEDS(...) ((const struct topic *const[]){__VA_ARGS__, NULL})
 #define CHECKS(...) ((const struct check[]){__VA_ARGS__, {0}})
-#define JSON_MEMBERS(...) ((const struct json_member[]){__VA_ARGS__, {0}})
 #define EXPORT_TABLES(...) ((const struct export_table[]){__VA_ARGS__, {0}})
 
 /* Any member but the name may be left out. */
@@ -111,13 +100,12 @@ struct topic {
     void (*figures)(const void *state, const struct overview *overview, struct figures *figures);
     const struct export_table *tables;
 
-    /* Its view, for the text, the JSON and the page at once. If it was not measured, the section
-     * gets no table, and a note on what would measure it. */
+    /* Its view and its members of the JSON report. Of what was not measured, it says what would
+     * measure it. */
+    void (*describe)(const void *state, const struct overview *overview, struct document *document);
+    /* With a title, the view needs no keys and no script: it is one of the JSON's `sections`, which
+     * the page draws, and a part of the detailed audit. */
     const char *title;
-    void (*describe)(const void *state, const struct overview *overview, struct section *section);
-    /* Or a view that plain tables cannot express: its text, and what the page's script draws. */
-    void (*print)(const struct terminal *terminal, const struct overview *overview, size_t top);
-    const struct json_member *json;
     size_t top; /* the rows of a table, unless the user says; 0 for the usual number */
 };
 
@@ -134,10 +122,8 @@ TOPICS(X, X)
 
 extern const struct topic *const topics[TOPIC_COUNT];
 
-/* Empty if the topic has none. The caller frees it. */
-struct section section_of(const struct overview *overview, enum topic_number topic);
-void print_view(const struct terminal *terminal, const struct overview *overview,
-                enum topic_number topic, size_t top);
+void describe_topic(const struct overview *overview, enum topic_number topic,
+                    struct document *document);
 /* Of an overview that was gathered for the audit. */
 void add_topics_figures(const struct overview *overview, struct figures *figures);
 /* Every kind of finding that a check can raise. */

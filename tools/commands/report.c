@@ -39,37 +39,60 @@ static size_t usual_rows(enum topic_number view, bool is_detailed)
     return view == TOPIC_COUNT ? AUDIT_ROWS : topics[view]->top ? topics[view]->top : VIEW_ROWS;
 }
 
-static void print_text(FILE *out, const struct overview *overview, bool is_top_chosen)
+static void describe_for_people(const struct overview *overview, struct document *document)
 {
-    const size_t top = overview->request.top;
-    struct terminal terminal = terminal_of(out);
-    terminal.keeps_names_whole = top == SIZE_MAX;
-    terminal.keeps_rows = is_top_chosen;
-    print_background(&terminal, overview, top);
-    print_scope(&terminal, overview, top);
+    describe_heading(overview, document);
+    describe_scope(overview, document);
     if (overview->request.scope == FOR_AUDIT) {
-        print_audit(&terminal, overview, top);
+        describe_audit(overview, document);
         return;
     }
-    print_time(&terminal, &overview->summary);
-    print_overhead(&terminal, overview, top);
-    print_view(&terminal, overview, overview->request.view, top);
+    describe_time(&overview->summary, document);
+    describe_overhead(overview, document);
+    describe_topic(overview, overview->request.view, document);
+}
+
+static void print_report(FILE *out, const char *format, const struct overview *overview)
+{
+    const struct request *request = &overview->request;
+    const bool is_csv = text_equal(format, "csv");
+    struct document document = {.top = request->top, .wants_data = text_equal(format, "json")};
+    if (document.wants_data)
+        describe_for_programs(overview, &document);
+    else if (is_csv && request->scope == FOR_VIEW)
+        describe_topic(overview, request->view, &document);
+    else
+        describe_for_people(overview, &document);
+
+    struct terminal terminal = terminal_of(out);
+    terminal.keeps_names_whole = request->top == SIZE_MAX;
+    if (document.wants_data)
+        print_document_json(out, &document);
+    else if (is_csv)
+        print_csv(out, &document);
+    else if (text_equal(format, "markdown"))
+        print_markdown(out, &document);
+    else
+        print_document(&terminal, &document);
+    document_free(&document);
 }
 
 /* False after a usage error. */
 static bool read_request(const struct arguments *arguments, struct request *request)
 {
     const enum topic_number view = chosen_view(arguments);
-    const bool is_text = text_equal(option_value(arguments, "format"), "text");
+    const char *format = option_value(arguments, "format");
+    const bool is_one_view = !text_is_one_of(format, "json html");
     int64_t depth = INT64_MAX;
     *request = (struct request){
         .selection = {SELECT_ALL, SELECT_ALL, option_value(arguments, "snapshot"),
                       option_is_set(arguments, "compensate"), option_value(arguments, "focus")},
-        .scope = !is_text              ? FOR_EVERYTHING
+        .scope = !is_one_view          ? FOR_EVERYTHING
                  : view == TOPIC_COUNT ? FOR_AUDIT
                                        : FOR_VIEW,
         .view = view,
         .is_detailed = option_is_set(arguments, "detail"),
+        .keeps_rows = option_is_set(arguments, "top"),
         .top = usual_rows(view, option_is_set(arguments, "detail")),
         .region = option_value(arguments, "region")};
     if (!read_top_option(arguments, &request->top) ||
@@ -78,9 +101,17 @@ static bool read_request(const struct arguments *arguments, struct request *requ
         !read_integer_option(arguments, "depth", 1, &depth))
         return false;
     request->depth = (size_t)depth;
-    if (request->region && is_text && view != TOPIC_callers)
+    /* CSV has no place to say what was cut. */
+    if (text_equal(format, "csv")) {
+        if (request->keeps_rows && request->top != SIZE_MAX)
+            return !usage_error(arguments, "CSV has every row, so it takes no --top");
+        request->top = SIZE_MAX;
+        request->keeps_rows = true;
+    }
+    if (request->region && is_one_view && view != TOPIC_callers)
         return !usage_error(arguments, "--region goes with --view callers");
-    if (option_is_set(arguments, "depth") && is_text && view != TOPIC_summary && view != TOPIC_tree)
+    if (option_is_set(arguments, "depth") && is_one_view && view != TOPIC_summary &&
+        view != TOPIC_tree)
         return !usage_error(arguments, "--depth cuts the call tree, which --view %s does not show",
                             view == TOPIC_COUNT ? "audit" : topics[view]->name);
     return true;
@@ -152,10 +183,8 @@ static int report_main(const struct arguments *arguments)
     if (is_done) {
         if (text_equal(format, "html"))
             is_done = print_page_report(output.stream, &overview, &error);
-        else if (text_equal(format, "json"))
-            print_json_report(output.stream, &overview);
         else
-            print_text(output.stream, &overview, option_is_set(arguments, "top"));
+            print_report(output.stream, format, &overview);
         is_done = output_close(&output, is_done, &error);
     }
     overview_free(&overview);
@@ -176,7 +205,7 @@ static const struct command_option options[] = {
     {"suggest-filter", 0, "[=SHARE]", "2%", "write a filter for at most this overhead"},
     {"list-findings", 0, NULL, NULL, "list every kind of finding, and read no run"},
     {"top", 0, "N", NULL, "rows in each table, or all"},
-    {"format", 0, "text|json|html", "text", "JSON has every region; HTML is one page"},
+    {"format", 0, "text|json|html|markdown|csv", "text", "JSON and HTML have every view"},
     OUTPUT_OPTION,
     DB_OPTION,
     {0},

@@ -24,21 +24,20 @@ static bool is_anyone_running(const struct census *census)
     return false;
 }
 
-static void print_verdict(const struct terminal *terminal, const struct census *census)
+static void describe_verdict(const struct census *census, struct document *document)
 {
     double least_open_s = INFINITY;
     FOR_EACH (rank, census->ranks)
         if (rank->fate.status == JOB_RUNNING)
             least_open_s = fmin(least_open_s, rank->call ? rank->open_s : 0);
     if (isfinite(least_open_s) && least_open_s >= SUSPICIOUS_S)
-        print_paragraph(
-            terminal, 0,
+        doc_lead(
+            document,
             "Every running rank has been in one MPI call for %s or more: this may be a deadlock.",
             seconds_text(least_open_s).text);
 }
 
-static void print_screen(const struct terminal *terminal, struct run *run,
-                         const struct census *census, size_t top)
+static void describe_screen(struct run *run, const struct census *census, struct document *document)
 {
     double longest_s = 0, all_s = 0, mpi_s = 0;
     FOR_EACH (rank, census->ranks) {
@@ -51,16 +50,15 @@ static void print_screen(const struct terminal *terminal, struct run *run,
     AUTO_FREE char *in_mpi =
         mpi_s > 0 ? text_format(", %s of their time in MPI", share_text(mpi_s, all_s).text)
                   : text_copy("");
-    print_paragraph(terminal, 0, "%s: %s after %s, %s%s", name ? name : run->name,
-                    status ? status : "ended", seconds_text(longest_s).text,
-                    plural_text(run->ranks, "rank").text, in_mpi);
+    doc_lead(document, "%s: %s after %s, %s%s", name ? name : run->name, status ? status : "ended",
+             seconds_text(longest_s).text, plural_text(run->ranks, "rank").text, in_mpi);
     if (!(census->ranks.count && census->ranks.items->lacks & LACKS_STATUS))
-        print_whereabouts(terminal, census, top);
+        describe_whereabouts(census, document);
     if (run->ranks_read < run->ranks)
-        print_paragraph(terminal, 2, "%s not heard from",
-                        plural_text(run->ranks - run->ranks_read, "rank").text);
+        doc_note(document, "%s not heard from",
+                 plural_text(run->ranks - run->ranks_read, "rank").text);
     else
-        print_verdict(terminal, census);
+        describe_verdict(census, document);
 }
 
 /* Returns an exit status, or -1 if there is more to watch. */
@@ -81,7 +79,10 @@ static int look(char **path, bool is_once, size_t top)
     if (run_has_ranks(&run, &error)) {
         if (!is_once)
             fputs(terminal.has_colour ? "\033[H\033[2J" : "\n", stdout);
-        print_screen(&terminal, &run, &census, top);
+        struct document screen = {.top = top};
+        describe_screen(&run, &census, &screen);
+        print_document(&terminal, &screen);
+        document_free(&screen);
         if (is_once || !is_anyone_running(&census))
             status = EXIT_SUCCESS;
     } else if (is_once || run.record.is_complete) {

@@ -1,7 +1,5 @@
 #include "document/terminal.h"
 
-#include "support/units.h"
-
 #include <locale.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -243,19 +241,4 @@ void table_print(struct text_table *table, const struct terminal *terminal)
         strings_free(row);
     }
     ARRAY_FREE(table->rows);
-}
-
-void print_cut(const struct terminal *terminal, size_t count, const char *noun)
-{
-    if (count)
-        print_paragraph(terminal, 2, "not shown: %s; --top all shows them",
-                        plural_text((int64_t)count, noun).text);
-}
-
-void print_omitted(const struct terminal *terminal, size_t count, const char *noun, double part,
-                   double whole)
-{
-    if (count)
-        print_paragraph(terminal, 2, "not shown: %s with %s; --top all shows them",
-                        plural_text((int64_t)count, noun).text, share_text(part, whole).text);
 }

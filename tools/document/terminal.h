@@ -12,7 +12,6 @@ struct terminal {
     bool has_colour;
     bool has_blocks; /* the user's locale is UTF-8, so bars may be drawn with block elements */
     bool keeps_names_whole; /* even if a table then overflows */
-    bool keeps_rows;        /* the user chose their number, so none goes to fit a screen */
 };
 
 /* Its real width if it is a terminal; else COLUMNS, or 80. */
@@ -42,8 +41,3 @@ void table_cell(struct text_table *table, const char *text);
 void table_cells(struct text_table *table, const char *const *texts);
 /* Frees the rows. */
 void table_print(struct text_table *table, const struct terminal *terminal);
-
-/* These say what a cut list left out, if anything: without and with its share. */
-void print_cut(const struct terminal *terminal, size_t count, const char *noun);
-void print_omitted(const struct terminal *terminal, size_t count, const char *noun, double part,
-                   double whole);

@@ -22,45 +22,42 @@ static char *names_text(const strings_t *names, size_t top)
     return buffer_take(&text);
 }
 
-static void print_lacking(const struct terminal *terminal, const rank_set_t *ranks,
-                          const char *what)
+static void describe_lacking(const rank_set_t *ranks, const char *what, struct document *document)
 {
     AUTO_FREE char *list = rank_set_text(ranks);
     AUTO_FREE char *first = excerpt_text(list, 200);
     if (ranks->count)
-        print_paragraph(terminal, 2, "not counted: %s without that %s (%s)",
-                        plural_text((int64_t)rank_set_size(ranks), "rank").text, what, first);
+        doc_note(document, "not counted: %s without that %s (%s)",
+                 plural_text((int64_t)rank_set_size(ranks), "rank").text, what, first);
 }
 
-static void print_omissions(const struct terminal *terminal, const struct summary *summary,
-                            enum omission reason, const char *why, size_t top)
+static void describe_omissions(const struct summary *summary, enum omission reason, const char *why,
+                               struct document *document)
 {
     strings_t names = {0};
     FOR_EACH (omitted, summary->omitted)
         if (omitted->reason == reason)
             strings_add(&names, omitted->name);
-    AUTO_FREE char *list = names_text(&names, top);
+    AUTO_FREE char *list = names_text(&names, document->top);
     if (names.count)
-        print_paragraph(terminal, 2, "left out %s, with their time in their callers: %s", why,
-                        list);
+        doc_note(document, "left out %s, with their time in their callers: %s", why, list);
     strings_free(&names);
 }
 
 /* Only what no rank had a use for: ranks may well run different code. */
-static void print_unmatched(const struct terminal *terminal, struct run *run, size_t top)
+static void describe_unmatched(struct run *run, struct document *document)
 {
     strings_t names = {0};
     FOR_EACH (term, run_record(run)->terms)
         if (text_starts_with(term->key, "data.unmatched[") && !term->ranks.count)
             *ARRAY_ADD(names) = text_format("'%s'", term->value);
-    AUTO_FREE char *list = names_text(&names, top);
+    AUTO_FREE char *list = names_text(&names, document->top);
     if (names.count)
-        print_paragraph(terminal, 2, "in the filter or --skip-groups, but matched no region: %s",
-                        list);
+        doc_note(document, "in the filter or --skip-groups, but matched no region: %s", list);
     strings_free(&names);
 }
 
-void print_scope(const struct terminal *terminal, const struct overview *overview, size_t top)
+void describe_scope(const struct overview *overview, struct document *document)
 {
     const struct selection *selection = &overview->request.selection;
     struct buffer line = {0};
@@ -75,18 +72,17 @@ void print_scope(const struct terminal *terminal, const struct overview *overvie
     if (selection->focus)
         buffer_printf(&line, "%s the calls of '%s'", line.length ? "," : "", selection->focus);
     if (line.length)
-        print_paragraph(terminal, 2, "showing only%s", line.bytes);
+        doc_note(document, "showing only%s", line.bytes);
     free(line.bytes);
-    print_lacking(terminal, &overview->lacking_snapshot, "snapshot");
-    print_lacking(terminal, &overview->lacking_thread, "thread");
-    print_lacking(terminal, &overview->lacking_focus, "region");
-    print_omissions(terminal, &overview->summary, OMISSION_FILTER, "by the filter", top);
-    print_omissions(terminal, &overview->summary, OMISSION_GROUP, "while their group was off", top);
-    print_unmatched(terminal, overview->run, top);
+    describe_lacking(&overview->lacking_snapshot, "snapshot", document);
+    describe_lacking(&overview->lacking_thread, "thread", document);
+    describe_lacking(&overview->lacking_focus, "region", document);
+    describe_omissions(&overview->summary, OMISSION_FILTER, "by the filter", document);
+    describe_omissions(&overview->summary, OMISSION_GROUP, "while their group was off", document);
+    describe_unmatched(overview->run, document);
 }
 
-static void print_short_regions(const struct terminal *terminal, const struct overview *overview,
-                                size_t top)
+static void describe_short_regions(const struct overview *overview, struct document *document)
 {
     /* Every run has a few MPI_Comm_rank calls, which are short and of no account. */
     const double worth_naming = 0.001 * overview->overhead.thread_time;
@@ -95,35 +91,33 @@ static void print_short_regions(const struct terminal *terminal, const struct ov
     for (size_t i = 0; i < overview->summary.flat.count; i++)
         if (is_too_short(sorted[i]) && sorted[i]->measuring_cost >= worth_naming)
             strings_add(&names, sorted[i]->name);
-    AUTO_FREE char *list = names_text(&names, top);
+    AUTO_FREE char *list = names_text(&names, document->top);
     if (names.count)
-        print_paragraph(
-            terminal, 2,
-            "too short to trust, at under %d times the %s that measuring a call costs: %s",
-            TRUSTED_MULTIPLE, seconds_text(spread_mean(&overview->overhead.per_call)).text, list);
+        doc_note(document,
+                 "too short to trust, at under %d times the %s that measuring a call costs: %s",
+                 TRUSTED_MULTIPLE, seconds_text(spread_mean(&overview->overhead.per_call)).text,
+                 list);
     strings_free(&names);
 }
 
-void print_overhead(const struct terminal *terminal, const struct overview *overview, size_t top)
+void describe_overhead(const struct overview *overview, struct document *document)
 {
     const struct overhead *overhead = &overview->overhead;
     bool compensates = overview->request.selection.compensates;
     if (!overhead->total.ranks) {
-        print_paragraph(terminal, 2, "Perigee's overhead: not measured%s",
-                        compensates ? ", so --compensate changes nothing" : "");
+        doc_note(document, "Perigee's overhead: not measured%s",
+                 compensates ? ", so --compensate changes nothing" : "");
         return;
     }
-    print_paragraph(terminal, 2, "Perigee's overhead: an estimated %s a rank, %s of %s",
-                    seconds_text(spread_mean(&overhead->total)).text,
-                    share_text(overhead->total.sum, overhead->thread_time).text,
-                    has_threads(&overview->summary) ? "its threads' time" : "the run");
+    doc_note(document, "Perigee's overhead: an estimated %s a rank, %s of %s",
+             seconds_text(spread_mean(&overhead->total)).text,
+             share_text(overhead->total.sum, overhead->thread_time).text,
+             has_threads(&overview->summary) ? "its threads' time" : "the run");
     int64_t unknown = overview->summary.whole.ranks - overhead->total.ranks;
     if (unknown)
-        print_paragraph(terminal, 2, "overhead was not measured on %s%s",
-                        plural_text(unknown, "rank").text,
-                        compensates ? ", whose times stay as they are" : "");
+        doc_note(document, "overhead was not measured on %s%s", plural_text(unknown, "rank").text,
+                 compensates ? ", whose times stay as they are" : "");
     if (compensates)
-        print_paragraph(terminal, 2,
-                        "times are compensated: that estimate has been taken off them");
-    print_short_regions(terminal, overview, top);
+        doc_note(document, "times are compensated: that estimate has been taken off them");
+    describe_short_regions(overview, document);
 }

@@ -45,7 +45,7 @@ static void add_age(struct buffer *line, const struct rank_group *group)
         buffer_add(line, "; age of data unknown, since nothing copied it");
 }
 
-static void print_group(const struct terminal *terminal, const struct rank_group *group)
+static void describe_group(const struct rank_group *group, struct document *document)
 {
     AUTO_FREE char *ranks = rank_set_text(&group->ranks);
     const struct fate *fate = &group->example->fate;
@@ -67,26 +67,27 @@ static void print_group(const struct terminal *terminal, const struct rank_group
     AUTO_FREE char *first_ranks = excerpt_text(ranks, 200);
     if (count > 1)
         buffer_printf(&line, " (ranks %s)", first_ranks);
-    print_paragraph(terminal, 2, "%s", line.bytes);
+    doc_note(document, "%s", line.bytes);
     free(line.bytes);
 }
 
-void print_whereabouts(const struct terminal *terminal, const struct census *census, size_t top)
+void describe_whereabouts(const struct census *census, struct document *document)
 {
     /* The rarest places matter most in a hang, so it is the middle of the list that is cut. */
+    const size_t top = document->top;
     rank_groups_t groups = census_groups(census, top);
     size_t left_out = groups.count > top ? groups.count - top : 0;
     for (size_t i = 0; i < groups.count; i++) {
         if (i < top / 2 || i >= top / 2 + left_out)
-            print_group(terminal, &groups.items[i]);
+            describe_group(&groups.items[i], document);
         else if (i == top / 2)
-            print_paragraph(terminal, 2, "... and %s; --top all shows them",
-                            plural_text((int64_t)left_out, "other place").text);
+            doc_note(document, "... and %s; --top all shows them",
+                     plural_text((int64_t)left_out, "other place").text);
     }
     rank_groups_free(&groups);
 }
 
-static void print_ending(const struct terminal *terminal, struct run *run, const char *status)
+static void describe_ending(struct run *run, const char *status, struct document *document)
 {
     const char *first = run_term(run, "run.first_to_end"), *code = run_term(run, "run.exit_code");
     int64_t number;
@@ -103,12 +104,12 @@ static void print_ending(const struct terminal *terminal, struct run *run, const
         buffer_printf(&line, ", with exit status %s", code);
     if (first)
         buffer_printf(&line, "; rank %s went first", first);
-    print_paragraph(terminal, 0, "%s.", line.bytes);
+    doc_lead(document, "%s.", line.bytes);
     free(line.bytes);
 }
 
-static void print_setting(const struct terminal *terminal, const struct overview *overview,
-                          const char *status)
+static void describe_setting(const struct overview *overview, const char *status,
+                             struct document *document)
 {
     struct run *run = overview->run;
     const struct record *record = run_record(run);
@@ -123,7 +124,7 @@ static void print_setting(const struct terminal *terminal, const struct overview
                *version = run_term(run, "run.mpi.version");
     AUTO_FREE char *title = excerpt_text(command ? command : run->name, 300);
     AUTO_FREE char *first_hosts = excerpt_text(hosts, 60);
-    print_paragraph(terminal, 0, "%s", title);
+    doc_lead(document, "%s", title);
     struct buffer line = {0};
     buffer_printf(&line, "%s, %s", status, plural_text(run->ranks, "rank").text);
     bool counts_all = overview->summary.whole.ranks == run->ranks_read;
@@ -136,41 +137,38 @@ static void print_setting(const struct terminal *terminal, const struct overview
         buffer_printf(&line, ", %s %s", library, version ? version : "");
     if (start && strlen(start) >= strlen("2026-01-31T12:00"))
         buffer_printf(&line, ", %.10s %.5s UTC", start, start + strlen("2026-01-31T"));
-    print_paragraph(terminal, 2, "%s", line.bytes);
+    doc_note(document, "%s", line.bytes);
     free(line.bytes);
 }
 
-static void print_notes(const struct terminal *terminal, const struct overview *overview,
-                        size_t top)
+static void describe_notes(const struct overview *overview, size_t top, struct document *document)
 {
     struct run *run = overview->run;
     AUTO_FREE char *gaps = run_is_partial(run) ? run_partial_text(run) : NULL;
     if (gaps)
-        print_paragraph(terminal, 2, "PARTIAL: %s", gaps);
+        doc_note(document, "PARTIAL: %s", gaps);
     size_t shown = 0, first = run_term(run, "run.first_to_end") != NULL;
     const char *message;
     for (; (message = terms_item(&run_record(run)->terms, "run.error_messages[]", first + shown));
          shown++)
         if (shown < top)
-            print_paragraph(terminal, 2, "warning: %s", message);
+            doc_note(document, "warning: %s", message);
     if (shown > top)
-        print_paragraph(terminal, 2, "and %s; --top all shows them",
-                        plural_text((int64_t)(shown - top), "more warning").text);
+        doc_note(document, "and %s; --top all shows them",
+                 plural_text((int64_t)(shown - top), "more warning").text);
 
     const struct census *census = &overview->census;
     for (size_t i = 0; i < LESSER(census->extras.count, top); i++)
-        print_paragraph(terminal, 2,
-                        "extra process, not counted here: pid %" PRId64
-                        " on %s, beside rank %" PRId64,
-                        census->extras.items[i].pid, census->extras.items[i].host,
-                        census->extras.items[i].rank);
+        doc_note(document,
+                 "extra process, not counted here: pid %" PRId64 " on %s, beside rank %" PRId64,
+                 census->extras.items[i].pid, census->extras.items[i].host,
+                 census->extras.items[i].rank);
     if (census->extras.count > top)
-        print_paragraph(
-            terminal, 2, "and %s",
-            plural_text((int64_t)(census->extras.count - top), "more extra process").text);
+        doc_note(document, "and %s",
+                 plural_text((int64_t)(census->extras.count - top), "more extra process").text);
 }
 
-static void print_lacks(const struct terminal *terminal, const struct overview *overview)
+static void describe_lacks(const struct overview *overview, struct document *document)
 {
     const uint64_t lacks = overview->summary.lacks;
     if (!lacks)
@@ -182,28 +180,27 @@ static void print_lacks(const struct terminal *terminal, const struct overview *
     AUTO_FREE char *words = buffer_take(&list);
     const char *tool = run_term(overview->run, "data.tool.name"),
                *note = run_term(overview->run, "data.note");
-    print_paragraph(terminal, 2, "imported from %.40s's data; not measured: %s",
-                    tool ? tool : "another tool", words);
+    doc_note(document, "imported from %.40s's data; not measured: %s", tool ? tool : "another tool",
+             words);
     if (lacks & LACKS_PATHS)
-        print_paragraph(
-            terminal, 2,
+        doc_note(
+            document,
             "the call tree cannot put every callee under its caller; the flat profile is exact");
     AUTO_FREE char *excerpt = note ? excerpt_text(note, 400) : NULL;
     if (excerpt)
-        print_paragraph(terminal, 2, "note: %s", excerpt);
+        doc_note(document, "note: %s", excerpt);
 }
 
-void print_background(const struct terminal *terminal, const struct overview *overview, size_t top)
+void describe_heading(const struct overview *overview, struct document *document)
 {
     const char *status = run_term(overview->run, "run.job_completion_status");
     const bool is_imported = overview->summary.lacks & LACKS_STATUS;
     status = status ? status : "of unknown status";
     if (!is_imported && !text_equal(status, job_status_names[JOB_COMPLETED])) {
-        print_ending(terminal, overview->run, status);
-        print_whereabouts(terminal, &overview->census, top);
-        fputc('\n', terminal->out);
+        describe_ending(overview->run, status, document);
+        describe_whereabouts(&overview->census, document);
     }
-    print_setting(terminal, overview, status);
-    print_lacks(terminal, overview);
-    print_notes(terminal, overview, top / 2 + 1);
+    describe_setting(overview, status, document);
+    describe_lacks(overview, document);
+    describe_notes(overview, document->top / 2 + 1, document);
 }

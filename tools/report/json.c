@@ -109,103 +109,40 @@ static json_t *sections_json(const struct overview *overview)
 {
     json_t *sections = json_array();
     for (enum topic_number i = 0; i < TOPIC_COUNT; i++) {
-        struct section section = section_of(overview, i);
-        if (topics[i]->describe)
-            json_array_append_new(sections,
-                                  section_json(topics[i]->name, topics[i]->title, &section));
-        section_free(&section);
+        if (!topics[i]->title)
+            continue;
+        struct document document = {.top = SIZE_MAX};
+        describe_topic(overview, i, &document);
+        json_array_append_new(sections, section_json(topics[i]->name, topics[i]->title, &document));
+        document_free(&document);
     }
     return sections;
 }
 
-static void add_member(json_t *report, const char *key, json_t *value)
-{
-    if (json_object_set_new(report, key, value))
-        out_of_memory();
-}
-
-json_t *outline_json(const struct overview *overview)
+void describe_for_programs(const struct overview *overview, struct document *document)
 {
     struct run *run = overview->run;
     const struct summary *summary = &overview->summary;
-    json_t *report = json_object();
-    add_member(report, "version", json_integer(1));
-    add_member(report, "application", json_text(run_term(run, "application.name")));
-    add_member(report, "command", json_text(run_term(run, "run.command")));
-    add_member(report, "status", json_text(run_term(run, "run.job_completion_status")));
-    add_member(report, "exit_code", integer_term(run, "run.exit_code"));
-    add_member(report, "signal", integer_term(run, "run.signal"));
-    add_member(report, "first_to_end", integer_term(run, "run.first_to_end"));
-    add_member(report, "processes", json_integer(run->ranks));
-    add_member(report, "partial", json_boolean(run_is_partial(run)));
-    add_member(report, "extra_processes", json_integer((json_int_t)overview->census.extras.count));
-    add_member(report, "messages", messages_json(run));
-    add_member(report, "time", time_json(summary));
-    add_member(report, "ranks", ranks_json(&overview->census));
-    add_member(report, "selection", selection_json(overview));
-    add_member(report, "omitted", omitted_json(summary));
-    add_member(report, "overhead", overhead_json(&overview->overhead));
-    add_member(report, "lacks", lacks_json(summary));
-    add_member(report, "sections", sections_json(overview));
-    for (size_t i = 0; i < TOPIC_COUNT; i++)
-        for (const struct json_member *member = topics[i]->json; member && member->key; member++)
-            if (member->value)
-                add_member(report, member->key, member->value(overview));
-    return json_joined(report, audit_json(overview));
-}
-
-/* ---- Writing it. As Jansson's values a row takes kilobytes, so one is made at a time. ---- */
-
-struct indented {
-    FILE *out;
-    int depth;
-};
-
-/* Jansson escapes a line break in a string, so each one here begins a line of the layout. */
-static int write_indented(const char *text, size_t size, void *context)
-{
-    const struct indented *to = context;
-    for (size_t i = 0; i < size; i++) {
-        putc_unlocked(text[i], to->out);
-        for (int blank = 0; text[i] == '\n' && blank < to->depth; blank++)
-            putc_unlocked(' ', to->out);
-    }
-    return 0;
-}
-
-static void print_value(FILE *out, const json_t *value, int depth)
-{
-    if (json_dump_callback(value, write_indented, &(struct indented){out, depth},
-                           JSON_STYLE | JSON_INDENT(1) | JSON_ENCODE_ANY))
-        out_of_memory();
-}
-
-static void print_rows(FILE *out, const struct overview *overview, const struct json_member *list)
-{
-    const size_t count = list->row_count(overview);
-    fprintf(out, ",\n \"%s\": [", list->key);
-    for (size_t i = 0; i < count; i++) {
-        json_t *row = list->row(overview, i);
-        fputs(i ? ",\n  " : "\n  ", out);
-        print_value(out, row, 2);
-        json_decref(row);
-    }
-    fputs(count ? "\n ]" : "]", out);
-}
-
-void print_json_report(FILE *out, const struct overview *overview)
-{
-    json_t *outline = outline_json(overview);
-    const char *separator = "{";
-    for (void *at = json_object_iter(outline); at; at = json_object_iter_next(outline, at)) {
-        fprintf(out, "%s\n \"%s\": ", separator, json_object_iter_key(at));
-        print_value(out, json_object_iter_value(at), 1);
-        separator = ",";
-    }
-    json_decref(outline);
-    for (size_t i = 0; i < TOPIC_COUNT; i++)
-        for (const struct json_member *member = topics[i]->json; member && member->key; member++)
-            if (member->row)
-                print_rows(out, overview, member);
-    fputs("\n}\n", out);
+    doc_data(document, "version", json_integer(1));
+    doc_data(document, "application", json_text(run_term(run, "application.name")));
+    doc_data(document, "command", json_text(run_term(run, "run.command")));
+    doc_data(document, "status", json_text(run_term(run, "run.job_completion_status")));
+    doc_data(document, "exit_code", integer_term(run, "run.exit_code"));
+    doc_data(document, "signal", integer_term(run, "run.signal"));
+    doc_data(document, "first_to_end", integer_term(run, "run.first_to_end"));
+    doc_data(document, "processes", json_integer(run->ranks));
+    doc_data(document, "partial", json_boolean(run_is_partial(run)));
+    doc_data(document, "extra_processes", json_integer((json_int_t)overview->census.extras.count));
+    doc_data(document, "messages", messages_json(run));
+    doc_data(document, "time", time_json(summary));
+    doc_data(document, "ranks", ranks_json(&overview->census));
+    doc_data(document, "selection", selection_json(overview));
+    doc_data(document, "omitted", omitted_json(summary));
+    doc_data(document, "overhead", overhead_json(&overview->overhead));
+    doc_data(document, "lacks", lacks_json(summary));
+    doc_data(document, "sections", sections_json(overview));
+    describe_audit_data(overview, document);
+    for (enum topic_number topic = 0; topic < TOPIC_COUNT; topic++)
+        if (!topics[topic]->title)
+            describe_topic(overview, topic, document);
 }

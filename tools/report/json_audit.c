@@ -52,7 +52,7 @@ static json_t *finding_json(const struct finding *finding)
                      texts_json(&finding->nodes));
 }
 
-json_t *audit_json(const struct overview *overview)
+void describe_audit_data(const struct overview *overview, struct document *document)
 {
     struct audit audit = audit_of(overview);
     json_t *background = json_array(), *findings = json_array();
@@ -61,11 +61,11 @@ json_t *audit_json(const struct overview *overview)
             background, json_pack("{ss so}", "label", fact->label, "text", json_text(fact->text)));
     FOR_EACH (finding, audit.findings)
         json_array_append_new(findings, finding_json(finding));
-    json_t *members =
-        json_pack("{s{so sb so sf so so} so so}", "audit", "headline", json_text(audit.headline),
-                  "healthy", audit.is_healthy, "window", json_text(audit.window), "elapsed_s",
-                  audit.elapsed, "background", background, "notes", texts_json(&audit.notes),
-                  "efficiency", efficiency_json(&audit), "findings", findings);
+    doc_data(document, "audit",
+             json_pack("{so sb so sf so so}", "headline", json_text(audit.headline), "healthy",
+                       audit.is_healthy, "window", json_text(audit.window), "elapsed_s",
+                       audit.elapsed, "background", background, "notes", texts_json(&audit.notes)));
+    doc_data(document, "efficiency", efficiency_json(&audit));
+    doc_data(document, "findings", findings);
     audit_free(&audit);
-    return members;
 }

@@ -24,19 +24,9 @@ static double number_in(const json_t *object, const char *key)
 
 typedef double row_weigher(const json_t *row);
 
-static double summed(const json_t *row, const char *spread)
-{
-    return number_in(json_object_get(row, spread), "mean") * number_in(row, "ranks");
-}
-
-static double by_inclusive_time(const json_t *row)
-{
-    return summed(row, "inclusive_s");
-}
-
 static double by_exclusive_time(const json_t *row)
 {
-    return summed(row, "exclusive_s");
+    return number_in(json_object_get(row, "exclusive_s"), "mean") * number_in(row, "ranks");
 }
 
 static double by_count(const json_t *row)
@@ -123,27 +113,6 @@ static size_t position_in(const json_t *row, const char *key)
     return json_is_integer(position) ? (size_t)json_integer_value(position) : SIZE_MAX;
 }
 
-/* For a list whose rows give the position of their parent. A row goes with its parent, which is
- * seldom lighter, so that the limit holds however deep the tree is. */
-static void cut_tree(json_t *owner, const char *key, size_t most)
-{
-    const json_t *list = json_object_get(owner, key);
-    size_t count = json_array_size(list), kept = 0;
-    AUTO_FREE bool *is_kept = heaviest(list, most, by_inclusive_time);
-    AUTO_FREE size_t *places = allocate(count + 1, sizeof *places);
-    for (size_t i = 0; i < count; i++) {
-        json_t *row = json_array_get(list, i);
-        size_t parent = position_in(row, "parent");
-        if (parent < i) {
-            is_kept[i] &= is_kept[parent];
-            json_object_set_new(row, "parent", json_integer((json_int_t)places[parent]));
-        }
-        places[i] = kept;
-        kept += is_kept[i];
-    }
-    keep_rows(owner, key, is_kept);
-}
-
 /* by_rank has the times of every rank; this list is for those that did not end well. */
 static void cut_ranks(json_t *report)
 {
@@ -180,7 +149,6 @@ static void cut_report(json_t *report)
     cut(report, "omitted", MOST_PARTS, by_order);
     cut(report, "groups", MOST_PARTS, by_exclusive_time);
     cut(json_object_get(report, "mpi"), "sites", MOST_ROWS, by_order);
-    cut_tree(report, "phases", MOST_PARTS);
     cut_each(json_object_get(report, "phases"), "regions", MOST_INNER_ROWS, by_exclusive_time);
     cut(report, "snapshots", MOST_PARTS, by_order);
     cut_each(json_object_get(report, "snapshots"), "regions", MOST_INNER_ROWS, by_order);
@@ -194,55 +162,54 @@ static void cut_report(json_t *report)
 
 /* ---- The longest lists. As JSON a row takes kilobytes, so only those that stay are made. ---- */
 
+static bool *heaviest_rows(const struct doc_table *table, size_t most)
+{
+    AUTO_FREE double *weights = allocate(table->rows.count + 1, sizeof *weights);
+    for (size_t i = 0; i < table->rows.count; i++)
+        weights[i] = table->rows.items[i].is_remainder ? -1 : table->rows.items[i].weight;
+    return heaviest_of(weights, table->rows.count, most);
+}
+
 /* Where other lists give positions in this one, a row that is not kept stays as null. */
-static json_t *add_rows(json_t *report, const struct overview *overview,
-                        const struct json_member *member, const bool *is_kept, bool keeps_places)
+static void add_rows(json_t *report, const char *key, const struct doc_table *table,
+                     const bool *is_kept, bool keeps_places)
 {
     json_t *list = json_array();
     size_t left_out = 0;
-    for (size_t i = 0; i < member->row_count(overview); i++) {
+    for (size_t i = 0; i < table->rows.count && !table->rows.items[i].is_remainder; i++) {
         left_out += !is_kept[i];
         if (is_kept[i] || keeps_places)
-            json_array_append_new(list, is_kept[i] ? member->row(overview, i) : json_null());
+            json_array_append_new(list, is_kept[i] ? row_json(&table->rows.items[i]) : json_null());
     }
-    say_left_out(report, member->key, left_out);
-    json_object_set_new(report, member->key, list);
-    return list;
+    say_left_out(report, key, left_out);
+    json_object_set_new(report, key, list);
 }
 
-static void add_paths(json_t *report, const struct overview *overview)
+/* A row goes with its parent, which is seldom lighter, so the limit holds at any depth. */
+static void add_tree(json_t *report, const char *key, struct doc_table *table, size_t most)
 {
-    const struct tree_node *tree = overview->summary.tree.items;
-    const size_t count = overview->summary.tree.count;
-    AUTO_FREE double *times = allocate(count + 1, sizeof *times);
-    for (size_t i = 0; i < count; i++)
-        times[i] = i < ROOT_COUNT ? INFINITY : tree[i].totals.inclusive.spread.sum;
-    AUTO_FREE bool *is_kept = heaviest_of(times, count, ROOT_COUNT + MOST_PATHS);
-    for (size_t i = ROOT_COUNT; i < count; i++)
-        is_kept[i] &= is_kept[tree[i].parent];
-    const json_t *rows = add_rows(report, overview, tree_topic.json, is_kept + ROOT_COUNT, false);
-    AUTO_FREE size_t *places = allocate(count + 1, sizeof *places);
-    for (size_t i = ROOT_COUNT, place = 0; i < count; place += is_kept[i++]) {
+    AUTO_FREE bool *is_kept = heaviest_rows(table, most);
+    AUTO_FREE size_t *places = allocate(table->rows.count + 1, sizeof *places);
+    for (size_t i = 0, place = 0; i < table->rows.count; place += is_kept[i++]) {
+        struct doc_row *row = &table->rows.items[i];
         places[i] = place;
-        if (is_kept[i] && tree[i].parent >= ROOT_COUNT)
-            json_object_set_new(json_array_get(rows, place), "parent",
-                                position_json(places[tree[i].parent]));
+        if (row->parent != NO_ROW) {
+            is_kept[i] &= is_kept[row->parent];
+            row->parent = places[row->parent];
+        }
     }
+    add_rows(report, key, table, is_kept, false);
 }
 
-static void add_calls(json_t *report, const struct overview *overview, const bool *has_region)
+static void add_calls(json_t *report, const struct doc_table *calls, const bool *has_region)
 {
-    const struct call_edge *edges = call_edges_of(overview)->items;
-    const size_t count = call_edges_of(overview)->count;
-    AUTO_FREE double *times = allocate(count + 1, sizeof *times);
-    for (size_t i = 0; i < count; i++)
-        times[i] = edges[i].of_caller + edges[i].of_callee;
-    AUTO_FREE bool *is_kept = heaviest_of(times, count, MOST_CALLS);
-    for (size_t i = 0; i < count; i++) {
-        const size_t caller = edges[i].caller;
-        is_kept[i] &= has_region[edges[i].callee] && (caller == SIZE_MAX || has_region[caller]);
+    AUTO_FREE bool *is_kept = heaviest_rows(calls, MOST_CALLS);
+    for (size_t i = 0; i < calls->rows.count; i++) {
+        const struct call_edge *edge = calls->rows.items[i].subject;
+        is_kept[i] &=
+            has_region[edge->callee] && (edge->caller == NO_REGION || has_region[edge->caller]);
     }
-    add_rows(report, overview, callers_topic.json, is_kept, false);
+    add_rows(report, "callers", calls, is_kept, false);
 }
 
 static void keep_named_regions(bool *is_kept, const json_t *rows, const char *key)
@@ -255,30 +222,34 @@ static void keep_named_regions(bool *is_kept, const json_t *rows, const char *ke
 }
 
 /* The report has its tree by now. */
-static void add_regions_and_calls(json_t *report, const struct overview *overview)
+static void add_regions_and_calls(json_t *report, const struct doc_table *regions,
+                                  const struct doc_table *calls)
 {
-    const struct summary *summary = &overview->summary;
-    const size_t count = summary->flat.count;
-    AUTO_FREE double *times = allocate(count + 1, sizeof *times);
-    for (size_t i = 0; i < count; i++)
-        times[i] = summary->flat.items[i].totals.exclusive.spread.sum;
-    AUTO_FREE bool *is_kept = heaviest_of(times, count, MOST_REGIONS);
+    AUTO_FREE bool *is_kept = heaviest_rows(regions, MOST_REGIONS);
     keep_named_regions(is_kept, json_object_get(report, "tree"), "region");
     const json_t *metrics = json_object_get(json_object_get(report, "by_rank"), "metrics");
     for (size_t i = 0; i < json_array_size(metrics); i++)
         keep_named_regions(is_kept, json_object_get(json_array_get(metrics, i), "regions"),
                            "region");
-    add_rows(report, overview, flat_topic.json, is_kept, true);
-    add_calls(report, overview, is_kept);
+    add_rows(report, "regions", regions, is_kept, true);
+    add_calls(report, calls, is_kept);
 }
 
 bool print_page_report(FILE *out, const struct overview *overview, struct error *error)
 {
     if (!can_write_pages(error))
         return false;
-    json_t *report = outline_json(overview);
-    add_paths(report, overview);
-    add_regions_and_calls(report, overview);
+    struct document document = {.wants_data = true};
+    describe_for_programs(overview, &document);
+    struct doc_table *tree = withdraw_table(&document, "tree"),
+                     *phases = withdraw_table(&document, "phases"),
+                     *regions = withdraw_table(&document, "regions"),
+                     *calls = withdraw_table(&document, "callers");
+    json_t *report = document_json(&document);
+    add_tree(report, "tree", tree, MOST_PATHS);
+    add_tree(report, "phases", phases, MOST_PARTS);
+    add_regions_and_calls(report, regions, calls);
+    document_free(&document);
     cut_report(report);
     json_object_set_new(report, "thread_time_s", json_real(overview->summary.thread_time));
     json_object_set_new(report, "lanes", lanes_json(overview));

@@ -1,25 +1,22 @@
-/* A whole report of one run: as text, as JSON and as a page. `top` is the most rows in a table. */
+/* A whole report of one run: as a document for people, as JSON and as a page. */
 #pragma once
 
 #include "analysis/overview.h"
 
-/* ---- Text. heading.c and caveats.c have what stands above every view. ---- */
+/* ---- heading.c and caveats.c have what stands above every view ---- */
 
-void print_background(const struct terminal *terminal, const struct overview *overview, size_t top);
-void print_whereabouts(const struct terminal *terminal, const struct census *census, size_t top);
+void describe_heading(const struct overview *overview, struct document *document);
+void describe_whereabouts(const struct census *census, struct document *document);
 /* What the figures cover, and what was left out of them. */
-void print_scope(const struct terminal *terminal, const struct overview *overview, size_t top);
-void print_overhead(const struct terminal *terminal, const struct overview *overview, size_t top);
+void describe_scope(const struct overview *overview, struct document *document);
+void describe_overhead(const struct overview *overview, struct document *document);
 /* Of an overview that was gathered for the audit. */
-void print_audit(const struct terminal *terminal, const struct overview *overview, size_t top);
+void describe_audit(const struct overview *overview, struct document *document);
 
 /* ---- Of an overview that was gathered for everything ---- */
 
-/* With nothing cut. docs/reports.md describes it. */
-void print_json_report(FILE *out, const struct overview *overview);
+/* The JSON report, which docs/reports.md describes. */
+void describe_for_programs(const struct overview *overview, struct document *document);
+/* Its keys audit, efficiency and findings. */
+void describe_audit_data(const struct overview *overview, struct document *document);
 bool print_page_report(FILE *out, const struct overview *overview, struct error *error);
-
-/* The JSON report without the lists that are written a row at a time. */
-json_t *outline_json(const struct overview *overview);
-/* An object with the keys audit, efficiency and findings. */
-json_t *audit_json(const struct overview *overview);

@@ -1,13 +1,9 @@
 #include "topics/region_rows.h"
 
 #include "analysis/overhead.h"
-#include "support/units.h"
 
 /* In the order of their bits. */
-static const struct {
-    char sign;
-    const char *meaning;
-} mark_notes[] = {
+const struct doc_mark region_legend[] = {
     {'*', "some calls had no end, and were closed with what was around them"},
     {'+', "throttled: its later calls are counted but not timed, so their own time is in their "
           "callers"},
@@ -23,63 +19,45 @@ unsigned marks_of(const struct flat_region *region, const struct region_totals *
            (region && region->lacks_calls ? MARK_PARTLY_OMITTED : 0);
 }
 
-void start_marked_row(struct text_table *table, const char *label, unsigned marks, unsigned *seen)
+void start_regions(struct doc_table *table, const struct overview *overview,
+                   const char *share_label, double whole)
 {
-    struct buffer cell = {0};
-    buffer_printf(&cell, "%s%s", label, marks ? " " : "");
-    for (size_t i = 0; i < COUNT_OF(mark_notes); i++)
-        if (marks & 1U << i)
-            buffer_add_char(&cell, mark_notes[i].sign);
-    table_row(table);
-    table_cell(table, cell.bytes);
-    free(cell.bytes);
-    *seen |= marks;
-}
-
-void print_marks(const struct terminal *terminal, unsigned marks)
-{
-    for (size_t i = 0; i < COUNT_OF(mark_notes); i++)
-        if (marks & 1U << i)
-            print_paragraph(terminal, 2, "%c %s", mark_notes[i].sign, mark_notes[i].meaning);
-}
-
-void add_spread(struct text_table *table, const struct spread *spread, double whole)
-{
-    TABLE_CELLS(table, seconds_text(spread_mean(spread)).text, seconds_text(spread->min).text,
-                seconds_text(spread->max).text, share_text(spread->sum, whole).text);
-}
-
-struct region_table start_regions(const struct summary *summary, const char *share_heading)
-{
-    struct region_table regions = {.table.text_columns = 1, .summary = summary};
+    const struct summary *summary = &overview->summary;
+    struct region_table *regions = doc_allocate(table->document, sizeof *regions);
+    *regions =
+        (struct region_table){.overview = overview, .share_label = share_label, .whole = whole};
     FOR_EACH (node, summary->tree)
-        regions.shows_ranks |=
+        regions->shows_ranks |=
             node->parent != SIZE_MAX && node->totals.calls.spread.ranks < summary->whole.ranks;
     FOR_EACH (region, summary->flat)
-        regions.shows_ranks |= region->totals.calls.spread.ranks < summary->whole.ranks;
-    table_row(&regions.table);
-    TABLE_CELLS(&regions.table, "", "calls", "mean", "min", "max", share_heading,
-                regions.shows_ranks ? "ranks" : NULL);
-    return regions;
+        regions->shows_ranks |= region->totals.calls.spread.ranks < summary->whole.ranks;
+    table->context = regions;
+    table->legend = region_legend;
+    table->whole = whole;
+    table->rule = SORT_AND_CUT_LIGHTEST;
+    if (regions->shows_ranks && table->title)
+        doc_note(table->document,
+                 "calls, mean, min and max are over the ranks that entered the region");
 }
 
-void add_region(struct region_table *regions, const char *label, const struct flat_region *region,
-                const struct region_totals *totals, const struct spread *time, double whole)
+void show_spread(struct doc_row *row, const struct spread *spread, const char *share_label,
+                 double whole)
 {
-    start_marked_row(&regions->table, label, marks_of(region, totals), &regions->marks);
-    table_cell(&regions->table, count_text(spread_mean(&totals->calls.spread)).text);
-    add_spread(&regions->table, time, whole);
-    if (regions->shows_ranks)
-        table_cell(&regions->table, count_text((double)time->ranks).text);
+    show_number(row, "mean", UNIT_SECONDS, spread_mean(spread));
+    show_number(row, "min", UNIT_SECONDS, spread->min);
+    show_number(row, "max", UNIT_SECONDS, spread->max);
+    show_share(row, share_label, spread->sum, whole);
 }
 
-void finish_regions(struct region_table *regions, const struct terminal *terminal)
+void show_totals(struct doc_row *row, const struct flat_region *region,
+                 const struct region_totals *totals, const struct spread *time)
 {
-    table_print(&regions->table, terminal);
+    const struct region_table *regions = row->table->context;
+    row->marks = marks_of(region, totals);
+    show_number(row, "calls", UNIT_COUNT, spread_mean(&totals->calls.spread));
+    show_spread(row, time, regions->share_label, regions->whole);
     if (regions->shows_ranks)
-        print_paragraph(terminal, 2,
-                        "calls, mean, min and max are over the ranks that entered the region");
-    print_marks(terminal, regions->marks);
+        show_number(row, "ranks", UNIT_COUNT, (double)time->ranks);
 }
 
 static int compare_flat(const void *left, const void *right)
@@ -99,7 +77,7 @@ const struct flat_region **regions_by_time(const struct summary *summary)
     return sorted;
 }
 
-/* ---- As JSON ---- */
+/* ---- For programs ---- */
 
 json_t *spread_json(const struct spread *spread)
 {
@@ -110,9 +88,11 @@ json_t *spread_json(const struct spread *spread)
                      (json_int_t)spread->max_rank);
 }
 
-json_t *totals_json(const struct summary *summary, json_t *object,
-                    const struct region_totals *totals)
+void put_totals(struct doc_row *row, const struct summary *summary,
+                const struct region_totals *totals)
 {
+    if (!row->table->document->wants_data)
+        return;
     json_t *counters = json_object();
     for (size_t c = 0; c < summary->counters.count; c++) {
         const struct counter_sum *sum =
@@ -124,31 +104,21 @@ json_t *totals_json(const struct summary *summary, json_t *object,
                 ? json_pack("{sf sf}", "inclusive", sum->inclusive, "exclusive", sum->exclusive)
                 : json_null());
     }
-    return json_joined(object, json_pack("{sI so so so so so so sI}", "ranks",
-                                         (json_int_t)totals->calls.spread.ranks, "calls",
-                                         whole_json(totals->calls.spread.sum), "inclusive_s",
-                                         spread_json(&totals->inclusive.spread), "exclusive_s",
-                                         spread_json(&totals->exclusive.spread), "bytes_sent",
-                                         whole_json(totals->sent), "bytes_received",
-                                         whole_json(totals->received), "counters", counters,
-                                         "untimed_calls", whole_number(totals->untimed)));
+    put_count(row, "ranks", (double)totals->calls.spread.ranks);
+    put_count(row, "calls", totals->calls.spread.sum);
+    put_data(row, "inclusive_s", spread_json(&totals->inclusive.spread));
+    put_data(row, "exclusive_s", spread_json(&totals->exclusive.spread));
+    put_count(row, "bytes_sent", totals->sent);
+    put_count(row, "bytes_received", totals->received);
+    put_data(row, "counters", counters);
+    put_count(row, "untimed_calls", totals->untimed);
 }
 
-json_t *region_json(const struct summary *summary, size_t number,
-                    const struct region_totals *totals)
+void put_region(struct doc_row *row, const struct summary *summary, size_t number,
+                const struct region_totals *totals)
 {
-    const struct flat_region *region = &summary->flat.items[number];
-    json_t *names = json_pack("{so so sI}", "name", json_text(region->name), "group",
-                              json_text(region->group), "region", (json_int_t)number);
-    return totals_json(summary, names, totals);
-}
-
-json_t *mpi_json(const struct summary *summary, double value)
-{
-    return json_measure(knows_mpi_time(summary) ? value : NAN);
-}
-
-json_t *mpi_spread_json(const struct summary *summary, const struct spread *spread)
-{
-    return knows_mpi_time(summary) ? spread_json(spread) : json_null();
+    put_text(row, "name", "", summary->flat.items[number].name);
+    put_text(row, "group", NULL, summary->flat.items[number].group);
+    put_count(row, "region", (double)number);
+    put_totals(row, summary, totals);
 }

@@ -1,9 +1,7 @@
 /* What the tables of regions share: their columns, and the marks that qualify a row. */
 #pragma once
 
-#include "analysis/summary.h"
-#include "document/json.h"
-#include "document/terminal.h"
+#include "analysis/overview.h"
 
 enum mark {
     MARK_UNENDED = 1 << 0,
@@ -12,28 +10,33 @@ enum mark {
     MARK_PARTLY_OMITTED = 1 << 3,
 };
 
+extern const struct doc_mark region_legend[];
+
 /* Of a row that has these totals of the region. Either may be NULL. */
 unsigned marks_of(const struct flat_region *region, const struct region_totals *totals);
-/* Starts a row with the label and its marks, which are added to those `seen`. */
-void start_marked_row(struct text_table *table, const char *label, unsigned marks, unsigned *seen);
-/* A note on what each means. */
-void print_marks(const struct terminal *terminal, unsigned marks);
 
-/* Mean, minimum, maximum, and the sum's share of `whole`. */
-void add_spread(struct text_table *table, const struct spread *spread, double whole);
-
+/* The context of a table of regions, and of the tables inside it. */
 struct region_table {
-    struct text_table table;
-    const struct summary *summary;
+    const struct overview *overview;
+    const char *share_label;
+    double whole;     /* the base of the shares */
     bool shows_ranks; /* some region was not entered by all */
-    unsigned marks;
 };
 
-struct region_table start_regions(const struct summary *summary, const char *share_heading);
-void add_region(struct region_table *regions, const char *label, const struct flat_region *region,
-                const struct region_totals *totals, const struct spread *time, double whole);
-/* Prints it, with its notes. */
-void finish_regions(struct region_table *regions, const struct terminal *terminal);
+/* For a table that has just been added to its document. */
+void start_regions(struct doc_table *table, const struct overview *overview,
+                   const char *share_label, double whole);
+/* Mean, minimum, maximum, and the sum's share of `whole`. */
+void show_spread(struct doc_row *row, const struct spread *spread, const char *share_label,
+                 double whole);
+/* The marks and figures of a row that has its name. `time` is one of the totals. */
+void show_totals(struct doc_row *row, const struct flat_region *region,
+                 const struct region_totals *totals, const struct spread *time);
+void put_totals(struct doc_row *row, const struct summary *summary,
+                const struct region_totals *totals);
+/* Its name, which people see too, and for programs its place in the flat list and the totals. */
+void put_region(struct doc_row *row, const struct summary *summary, size_t number,
+                const struct region_totals *totals);
 
 static inline bool has_threads(const struct summary *summary)
 {
@@ -55,14 +58,16 @@ static inline const char *thread_time_heading(const struct summary *summary)
 /* The flat list, by exclusive time. The caller frees it. */
 const struct flat_region **regions_by_time(const struct summary *summary);
 
-/* ---- As JSON. Each gives a new value. ---- */
+/* Null if no rank has a value. */
+json_t *spread_json(const struct spread *spread);
 
-json_t *spread_json(const struct spread *spread); /* null if no rank has a value */
-/* Takes `object`, and adds the totals to it. */
-json_t *totals_json(const struct summary *summary, json_t *object,
-                    const struct region_totals *totals);
-json_t *region_json(const struct summary *summary, size_t number,
-                    const struct region_totals *totals);
-/* Null, unless all MPI calls were measured. */
-json_t *mpi_json(const struct summary *summary, double value);
-json_t *mpi_spread_json(const struct summary *summary, const struct spread *spread);
+/* These are not measured, unless all MPI calls were. */
+static inline double if_mpi_is_known(const struct summary *summary, double value)
+{
+    return knows_mpi_time(summary) ? value : NAN;
+}
+
+static inline json_t *mpi_spread_json(const struct summary *summary, const struct spread *spread)
+{
+    return knows_mpi_time(summary) ? spread_json(spread) : json_null();
+}

@@ -189,10 +189,16 @@ static void check_imbalance(struct audit *audit)
     add_waiting_sites(audit, finding);
 }
 
+static void describe(const void *state, const struct overview *overview, struct document *document)
+{
+    (void)state;
+    doc_data(document, "by_rank", by_rank_json(overview));
+}
+
 const struct topic balance_topic = {
     .name = "balance",
     .needs = NEEDS(&mpi_topic),
     .checks = CHECKS({check_serial_sections, STAGE_BALANCE, "serial_section"},
                      {check_imbalance, STAGE_BALANCE, "load_imbalance"}),
-    .json = JSON_MEMBERS({"by_rank", .value = by_rank_json}),
+    .describe = describe,
 };

@@ -1,6 +1,5 @@
 #include "topics/callers/callers.h"
 
-#include "support/units.h"
 #include "topics/region_rows.h"
 
 /* The node, at or above this one, that its region's nearest outer call called; 0 if there is none.
@@ -42,137 +41,102 @@ static void find_edges(void *state, const struct overview *overview)
 
 /* ---- The view: regions with their callers above them and their callees below ---- */
 
-struct neighbour {
-    const struct call_edge *edge;
-    size_t region;
-    double time;
-};
-
-struct butterfly {
-    const struct overview *overview;
-    const struct flat_region *region;
-    struct text_table table;
-    unsigned marks;
-    bool has_recursion;
-};
-
-static int compare_neighbours(const void *left, const void *right)
+static void show_time(struct doc_row *row, const struct flat_region *region, double time)
 {
-    const struct neighbour *a = left, *b = right;
-    int order = ORDER_OF(b->time, a->time);
-    return order ? order : ORDER_OF(a->region, b->region);
+    const struct spread *whole = &region->totals.inclusive.spread;
+    show_number(row, "time", UNIT_SECONDS, time / (double)whole->ranks);
+    show_share(row, "of region", time, whole->sum);
 }
 
-/* A negative count of calls is left blank. */
-static void add_row(struct butterfly *view, const char *label, unsigned marks, double calls,
-                    double time)
+static void show_calls(struct doc_row *row, const struct flat_region *region, double calls)
 {
-    const struct spread *whole = &view->region->totals.inclusive.spread;
-    double ranks = (double)whole->ranks;
-    start_marked_row(&view->table, label, marks, &view->marks);
-    TABLE_CELLS(&view->table, calls < 0 ? "" : count_text(calls / ranks).text,
-                seconds_text(time / ranks).text, share_text(time, whole->sum).text);
+    show_number(row, "calls", UNIT_COUNT, calls / (double)region->totals.inclusive.spread.ranks);
 }
 
-static void add_neighbours(struct butterfly *view, bool are_callers, size_t top)
+static void add_neighbours(struct doc_row *of, const struct overview *overview, bool are_callers)
 {
-    const struct flat_region *flat = view->overview->summary.flat.items;
-    const char *verb = are_callers ? "from" : "calls";
-    ARRAY(struct neighbour) neighbours = {0};
-    FOR_EACH (edge, *call_edges_of(view->overview))
-        if ((are_callers ? edge->callee : edge->caller) == (size_t)(view->region - flat))
-            *ARRAY_ADD(neighbours) = are_callers
-                                         ? (struct neighbour){edge, edge->caller, edge->of_callee}
-                                         : (struct neighbour){edge, edge->callee, edge->of_caller};
-    ARRAY_SORT(neighbours, compare_neighbours);
-    double other_calls = 0, other_time = 0;
-    for (size_t i = 0; i < neighbours.count; i++) {
-        const struct neighbour *next = &neighbours.items[i];
-        if (i >= top) {
-            other_calls += next->edge->calls;
-            other_time += next->time;
+    const struct flat_region *flat = overview->summary.flat.items, *region = of->subject;
+    struct doc_table *table = put_rows(of, NULL, are_callers ? "caller" : "callee");
+    table->prefix = are_callers ? "from " : "calls ";
+    table->rule = SORT_AND_CUT_LIGHTEST;
+    table->adds_up = true;
+    /* Edges were found from the end of the tree, and of equals the earlier is to come first. */
+    for (size_t i = call_edges_of(overview)->count; i-- > 0;) {
+        const struct call_edge *edge = &call_edges_of(overview)->items[i];
+        if ((are_callers ? edge->callee : edge->caller) != (size_t)(region - flat))
             continue;
-        }
-        const struct flat_region *other = next->region == NO_REGION ? NULL : &flat[next->region];
-        AUTO_FREE char *label =
-            text_format("  %s %s%s", verb, other ? other->name : "the top level",
-                        next->edge->is_recursive ? " (recursive)" : "");
-        unsigned marks = marks_of(other, NULL) | (next->edge->untimed > 0 ? MARK_THROTTLED : 0);
-        add_row(view, label, marks, next->edge->calls, next->time);
-        view->has_recursion |= next->edge->is_recursive;
+        const size_t number = are_callers ? edge->caller : edge->callee;
+        const struct flat_region *other = number == NO_REGION ? NULL : &flat[number];
+        struct doc_row *row =
+            doc_row_for(table, NULL, are_callers ? edge->of_callee : edge->of_caller);
+        row->marks = marks_of(other, NULL) | (edge->untimed > 0 ? MARK_THROTTLED : 0);
+        show_text(row, "", "%s%s", other ? other->name : "the top level",
+                  edge->is_recursive ? " (recursive)" : "");
+        show_calls(row, region, edge->calls);
+        show_time(row, region, row->weight);
     }
-    if (neighbours.count > top) {
-        AUTO_FREE char *label =
-            text_format("  %s %s (--top all)", verb,
-                        plural_text((int64_t)(neighbours.count - top), "other").text);
-        add_row(view, label, 0, other_calls, other_time);
-    }
-    ARRAY_FREE(neighbours);
 }
 
-static void add_butterfly(struct butterfly *view, const struct flat_region *region, size_t top)
+static void fill_butterfly(struct doc_row *row, const void *overview)
 {
-    const struct region_totals *totals = &region->totals;
-    if (view->region)
-        table_row(&view->table);
-    view->region = region;
-    add_row(view, region->name, marks_of(region, totals), totals->calls.spread.sum,
-            totals->inclusive.spread.sum);
-    add_neighbours(view, true, top);
-    add_row(view, "  in itself", 0, -1, totals->exclusive.spread.sum);
-    add_neighbours(view, false, top);
+    const struct flat_region *region = row->subject;
+    row->marks = marks_of(region, &region->totals);
+    show_text(row, "", "%s", region->name);
+    show_calls(row, region, region->totals.calls.spread.sum);
+    show_time(row, region, region->totals.inclusive.spread.sum);
+    add_neighbours(row, overview, true);
+    struct doc_row *own = doc_row(put_rows(row, NULL, "part"));
+    show_text(own, "", "in itself");
+    show_time(own, region, region->totals.exclusive.spread.sum);
+    add_neighbours(row, overview, false);
 }
 
-static void print_callers(const struct terminal *terminal, const struct overview *overview,
-                          size_t top)
+static void fill_edge(struct doc_row *row, const void *context)
+{
+    (void)context;
+    const struct call_edge *edge = row->subject;
+    put_data(row, "caller", position_json(edge->caller));
+    put_data(row, "callee", position_json(edge->callee));
+    put_count(row, "calls", edge->calls);
+    put_count(row, "untimed_calls", edge->untimed);
+    put_measure(row, "of_callee_s", edge->of_callee);
+    put_measure(row, "of_caller_s", edge->of_caller);
+    put_data(row, "recursive", json_boolean(edge->is_recursive));
+}
+
+static void describe(const void *state, const struct overview *overview, struct document *document)
 {
     const struct summary *summary = &overview->summary;
     const char *wanted = overview->request.region;
+    struct doc_table *edges = doc_list(document, "callers");
+    edges->fill = fill_edge;
+    bool has_recursion = false;
+    FOR_EACH (edge, *(const call_edges_t *)state) {
+        doc_row_for(edges, edge, edge->of_caller + edge->of_callee);
+        has_recursion |= edge->is_recursive;
+    }
     if (!summary->flat.count) {
-        print_heading(terminal, "Callers and callees: no region was entered");
+        doc_heading(document, "Callers and callees: no region was entered");
         return;
     }
-    struct butterfly view = {.overview = overview, .table.text_columns = 1};
-    table_row(&view.table);
-    TABLE_CELLS(&view.table, "", "calls", "time", "of region");
-    AUTO_FREE const struct flat_region **sorted = regions_by_time(summary);
-    double omitted = 0;
-    for (size_t i = 0; i < summary->flat.count; i++) {
-        if (wanted ? text_equal(sorted[i]->name, wanted) : i < top)
-            add_butterfly(&view, sorted[i], top);
-        else
-            omitted += sorted[i]->totals.exclusive.spread.sum;
-    }
-    print_heading(terminal, "Callers and callees: mean of the ranks that entered the region%s",
-                  has_threads(summary) ? ", each summed over its threads" : "");
-    table_print(&view.table, terminal);
-    print_marks(terminal, view.marks);
-    if (view.has_recursion)
-        print_paragraph(
-            terminal, 2,
-            "recursive time counts once: for the outermost caller, and the innermost callee");
-    if (!wanted && summary->flat.count > top)
-        print_paragraph(
-            terminal, 2,
-            "not shown: %s with %s %s; --region NAME shows one, and --top all shows them all",
-            plural_text((int64_t)(summary->flat.count - top), "region").text,
-            share_text(omitted, summary->thread_time).text, thread_time_heading(summary));
-}
-
-/* ---- JSON ---- */
-
-static size_t edge_count(const struct overview *overview)
-{
-    return call_edges_of(overview)->count;
-}
-
-static json_t *edge_row(const struct overview *overview, size_t position)
-{
-    const struct call_edge *edge = &call_edges_of(overview)->items[position];
-    return json_pack("{so so so sI sf sf sb}", "caller", position_json(edge->caller), "callee",
-                     position_json(edge->callee), "calls", whole_json(edge->calls), "untimed_calls",
-                     whole_number(edge->untimed), "of_callee_s", edge->of_callee, "of_caller_s",
-                     edge->of_caller, "recursive", edge->is_recursive);
+    struct doc_table *table = doc_table(
+        document, "region", "Callers and callees: mean of the ranks that entered the region%s",
+        has_threads(summary) ? ", each summed over its threads" : "");
+    table->fill = fill_butterfly;
+    table->context = overview;
+    table->legend = region_legend;
+    table->rule = SORT_AND_CUT_LIGHTEST;
+    table->whole = summary->thread_time;
+    table->is_spaced = true;
+    FOR_EACH (region, summary->flat)
+        if (!wanted || text_equal(region->name, wanted))
+            doc_row_for(table, region, region->totals.exclusive.spread.sum);
+    if (!wanted && summary->flat.count > table->top)
+        doc_note(document,
+                 "that share is of all threads' time; --region NAME shows any one region");
+    if (has_recursion)
+        doc_note(document,
+                 "recursive time counts once: for the outermost caller, and the innermost callee");
 }
 
 const struct topic callers_topic = {
@@ -180,7 +144,6 @@ const struct topic callers_topic = {
     .state_size = sizeof(call_edges_t),
     .study = find_edges,
     .release = array_free,
-    .print = print_callers,
-    .json = JSON_MEMBERS({"callers", .row_count = edge_count, .row = edge_row}),
+    .describe = describe,
     .top = 8,
 };

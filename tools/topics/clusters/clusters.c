@@ -79,47 +79,57 @@ static json_t *add_list(json_t *object, const char *key)
     return list;
 }
 
-/* Null if there are too few ranks. */
-static json_t *mining_json(const struct overview *overview)
+static json_t *mining_json(const struct mining *mining, const struct rank_table *table)
 {
-    const struct rank_table *table = &overview->ranks;
-    if (table->rows.count < FEWEST_RANKS_TO_MINE)
-        return json_null();
-    struct mining mining = mining_of(table, &overview->summary, run_record(overview->run));
     json_t *object = json_object();
 
     json_t *list = add_list(object, "features");
-    FOR_EACH (feature, mining.features.columns)
+    FOR_EACH (feature, mining->features.columns)
         json_array_append_new(list, json_text(feature->name));
     list = add_list(object, "clusters");
-    FOR_EACH (cluster, mining.clusters)
-        json_array_append_new(list, cluster_json(&mining, cluster));
+    FOR_EACH (cluster, mining->clusters)
+        json_array_append_new(list, cluster_json(mining, cluster));
     list = add_list(object, "leaves");
-    FOR_EACH (leaf, mining.leaves)
+    FOR_EACH (leaf, mining->leaves)
         json_array_append_new(list, json_taken(rank_set_text(leaf)));
     list = add_list(object, "hierarchy");
-    FOR_EACH (merge, mining.merges)
+    FOR_EACH (merge, mining->merges)
         json_array_append_new(list, merge_json(merge));
     list = add_list(object, "components");
-    FOR_EACH (component, mining.covariance.components)
-        json_array_append_new(list, component_json(&mining.features, component));
+    FOR_EACH (component, mining->covariance.components)
+        json_array_append_new(list, component_json(&mining->features, component));
     list = add_list(object, "points");
     for (size_t row = 0; row < table->rows.count; row++)
-        json_array_append_new(list, point_json(&mining, table, row));
+        json_array_append_new(list, point_json(mining, table, row));
     list = add_list(object, "correlations");
-    FOR_EACH (pair, mining.covariance.correlations)
-        json_array_append_new(list, correlation_json(&mining.features, pair));
+    FOR_EACH (pair, mining->covariance.correlations)
+        json_array_append_new(list, correlation_json(&mining->features, pair));
     list = add_list(object, "metadata");
-    FOR_EACH (influence, mining.influences)
-        json_array_append_new(list, influence_json(&mining, influence));
-    mining_free(&mining);
+    FOR_EACH (influence, mining->influences)
+        json_array_append_new(list, influence_json(mining, influence));
     return object;
+}
+
+static void describe(const void *state, const struct overview *overview, struct document *document)
+{
+    (void)state;
+    if (overview->ranks.rows.count < FEWEST_RANKS_TO_MINE) {
+        doc_data(document, "mining", json_null());
+        doc_heading(document, "Clusters: there is only one rank, and none to compare it with");
+        return;
+    }
+    struct mining mining =
+        mining_of(&overview->ranks, &overview->summary, run_record(overview->run));
+    if (document->wants_data)
+        doc_data(document, "mining", mining_json(&mining, &overview->ranks));
+    else
+        describe_mining(&mining, document);
+    mining_free(&mining);
 }
 
 const struct topic clusters_topic = {
     .name = "clusters",
     .needs_rank_table = true,
-    .print = print_clusters,
-    .json = JSON_MEMBERS({"mining", .value = mining_json}),
+    .describe = describe,
     .top = 8,
 };

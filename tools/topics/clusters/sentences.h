@@ -10,4 +10,4 @@ char *cluster_sentence(const struct mining *mining, const struct cluster *cluste
 char *cause_sentence(const struct cluster *cluster);
 char *influence_sentence(const struct mining *mining, const struct influence *influence);
 
-void print_clusters(const struct terminal *terminal, const struct overview *overview, size_t top);
+void describe_mining(const struct mining *mining, struct document *document);

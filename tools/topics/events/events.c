@@ -1,7 +1,6 @@
 /* Events over all threads and ranks. */
 #include "model/events.h"
 #include "analysis/overview.h"
-#include "support/units.h"
 
 #include <string.h>
 
@@ -108,74 +107,44 @@ static void release(void *state)
 
 /* ---- The view: each event with the contexts in which it was given values ---- */
 
-static void add_row(struct text_table *table, const char *label, const struct event_values *values,
-                    bool shows_ranks)
+static struct doc_row *add_row(struct doc_table *table, const char *key, const char *name,
+                               const struct event_values *values, bool shows_ranks)
 {
     const struct moments *moments = &values->moments;
-    table_row(table);
-    TABLE_CELLS(table, label, count_text((double)moments->count).text,
-                number_text(moments->mean).text, number_text(moments_stddev(moments)).text,
-                number_text(moments->min).text, number_text(moments->max).text,
-                shows_ranks ? count_text((double)values->ranks).text : NULL);
+    struct doc_row *row = doc_row(table);
+    put_text(row, key, "", name);
+    put_figure(row, "count", "count", UNIT_COUNT, (double)moments->count);
+    put_figure(row, "mean", "mean", UNIT_NUMBER, moments->mean);
+    put_figure(row, "stddev", "stddev", UNIT_NUMBER, moments_stddev(moments));
+    put_figure(row, "min", "min", UNIT_NUMBER, moments->min);
+    put_figure(row, "max", "max", UNIT_NUMBER, moments->max);
+    put_figure(row, "ranks", shows_ranks ? "ranks" : NULL, UNIT_COUNT, (double)values->ranks);
+    put_count(row, "min_rank", (double)values->min_rank);
+    put_count(row, "max_rank", (double)values->max_rank);
+    return row;
 }
 
-static void print_events(const struct terminal *terminal, const struct overview *overview,
-                         size_t top)
+static void describe(const void *state, const struct overview *overview, struct document *document)
 {
-    const struct event_sums *sums = overview->topics[TOPIC_events];
-    if (!sums->events.count) {
-        print_heading(terminal, "Events: there were none; perigee_event() records one");
-        return;
-    }
+    const struct event_sums *sums = state;
     bool shows_ranks = false;
     FOR_EACH (event, sums->events) {
         shows_ranks |= event->values.ranks < overview->summary.whole.ranks;
         FOR_EACH (context, event->contexts)
             shows_ranks |= context->values.ranks < overview->summary.whole.ranks;
     }
-    print_heading(terminal, "Events: the values of all threads and ranks together");
-    struct text_table table = {.text_columns = 1};
-    table_row(&table);
-    TABLE_CELLS(&table, "", "count", "mean", "stddev", "min", "max", shows_ranks ? "ranks" : NULL);
-    size_t shown = LESSER(sums->events.count, top), contexts_cut = 0;
-    for (const struct event_sum *event = sums->events.items; event < sums->events.items + shown;
-         event++) {
-        add_row(&table, event->name, &event->values, shows_ranks);
-        size_t contexts = LESSER(event->contexts.count, top);
-        for (size_t i = 0; i < contexts; i++) {
-            AUTO_FREE char *label = text_format("  in %s", event->contexts.items[i].path);
-            add_row(&table, label, &event->contexts.items[i].values, shows_ranks);
-        }
-        contexts_cut += event->contexts.count - contexts;
-    }
-    table_print(&table, terminal);
-    print_cut(terminal, contexts_cut, "rarer context");
-    print_cut(terminal, sums->events.count - shown, "rarer event");
-}
-
-static json_t *values_json(const char *key, const char *text, const struct event_values *values)
-{
-    const struct moments *moments = &values->moments;
-    return json_pack("{so sI so so so so sI sI sI}", key, json_text(text), "count",
-                     (json_int_t)LESSER(moments->count, INT64_MAX), "min",
-                     json_measure(moments->min), "max", json_measure(moments->max), "mean",
-                     json_measure(moments->mean), "stddev", json_measure(moments_stddev(moments)),
-                     "ranks", (json_int_t)values->ranks, "min_rank", (json_int_t)values->min_rank,
-                     "max_rank", (json_int_t)values->max_rank);
-}
-
-static json_t *events_json(const struct overview *overview)
-{
-    const struct event_sums *sums = overview->topics[TOPIC_events];
-    json_t *list = json_array();
+    struct doc_table *table =
+        doc_table(document, "rarer event", "Events: %s",
+                  sums->events.count ? "the values of all threads and ranks together"
+                                     : "there were none; perigee_event() records one");
+    table->key = "events";
     FOR_EACH (event, sums->events) {
-        json_t *item = values_json("name", event->name, &event->values), *contexts = json_array();
+        struct doc_row *row = add_row(table, "name", event->name, &event->values, shows_ranks);
+        struct doc_table *contexts = put_rows(row, "contexts", "context");
+        contexts->prefix = "in ";
         FOR_EACH (context, event->contexts)
-            json_array_append_new(contexts, values_json("path", context->path, &context->values));
-        json_object_set_new(item, "contexts", contexts);
-        json_array_append_new(list, item);
+            add_row(contexts, "path", context->path, &context->values, shows_ranks);
     }
-    return list;
 }
 
 static void write_events(const struct export *export, const struct profile *profile,
@@ -200,6 +169,5 @@ const struct topic events_topic = {
     .release = release,
     .tables = EXPORT_TABLES(
         {"events", "rank,thread,name,count,min,max,mean,stddev", .write_rank = write_events}),
-    .print = print_events,
-    .json = JSON_MEMBERS({"events", .value = events_json}),
+    .describe = describe,
 };

@@ -10,59 +10,54 @@ enum {
 /* A share of a run's time under which its files stay off the first screen. */
 #define WORTH_THE_BRIEF 0.01
 
-// clang-format off
-#define SUM_COLUMNS                                                                       \
-    {"time", UNIT_SECONDS}, {"read", UNIT_BYTES}, {"written", UNIT_BYTES},                \
-    {"reads", UNIT_COUNT}, {"writes", UNIT_COUNT}, {"metadata", UNIT_COUNT}
-// clang-format on
-
-static void add_row(struct section_table *table, const char *name, const struct io_sum *sum)
+static struct doc_row *add_row(struct doc_table *table, const char *name, const struct io_sum *sum)
 {
-    add_text_cell(table, name);
-    ADD_NUMBERS(table, sum->time, sum->bytes[FILE_READ], sum->bytes[FILE_WRITE],
-                sum->accesses[FILE_READ], sum->accesses[FILE_WRITE], sum->metadata_calls);
+    struct doc_row *row = doc_row(table);
+    show_text(row, table->noun, "%s", name);
+    show_number(row, "time", UNIT_SECONDS, sum->time);
+    show_number(row, "read", UNIT_BYTES, sum->bytes[FILE_READ]);
+    show_number(row, "written", UNIT_BYTES, sum->bytes[FILE_WRITE]);
+    show_number(row, "reads", UNIT_COUNT, sum->accesses[FILE_READ]);
+    show_number(row, "writes", UNIT_COUNT, sum->accesses[FILE_WRITE]);
+    show_number(row, "metadata", UNIT_COUNT, sum->metadata_calls);
+    return row;
 }
 
 static void describe_files(const struct files *files, const struct overview *overview,
-                           struct section *section)
+                           struct document *document)
 {
-    static const struct section_column columns[] = {
-        {"file", UNIT_TEXT}, SUM_COLUMNS, {"ranks", UNIT_COUNT}};
     const char *directory = run_term(overview->run, "run.directory");
-    struct section_table *table =
-        SECTION_TABLE(section, "file", columns, "Files: sums over ranks and threads");
+    struct doc_table *table = doc_table(document, "file", "Files: sums over ranks and threads");
     double time = 0;
     FOR_EACH (file, files->files.rows) {
         time += file->time;
         if (file - files->files.rows.items >= MOST_SHOWN)
             continue;
-        add_row(table, path_from(directory, file->name), file);
-        ADD_NUMBERS(table, file->ranks);
+        struct doc_row *row = add_row(table, path_from(directory, file->name), file);
+        show_number(row, "ranks", UNIT_COUNT, file->ranks);
     }
     table->is_in_brief =
         time >= WORTH_THE_BRIEF * overview->summary.whole.max * (double)files->ranks.count;
-    add_section_note(section, "Reads, writes and bytes are those that reached the kernel, past any "
-                              "buffer. Metadata counts calls such as open, close and stat.");
+    doc_note(document, "Reads, writes and bytes are those that reached the kernel, past any "
+                       "buffer. Metadata counts calls such as open, close and stat.");
     FOR_EACH (file, files->files.rows)
         if (text_equal(file->name, OTHER_FILES))
-            add_section_note(section, "%s is all the files past the limit on names.", OTHER_FILES);
+            doc_note(document, "%s is all the files past the limit on names.", OTHER_FILES);
     if (files->files.rows.count > MOST_SHOWN)
-        add_section_note(section, "Of %zu files, these took longest; export --table files has all.",
-                         files->files.rows.count);
+        doc_note(document, "Of %zu files, these took longest; export --table files has all.",
+                 files->files.rows.count);
     if (overview->request.selection.snapshot)
-        add_section_note(section,
-                         "A snapshot has no figures for files: these are to the end of the "
-                         "run, for the calls that had been seen by then.");
+        doc_note(document, "A snapshot has no figures for files: these are to the end of the "
+                           "run, for the calls that had been seen by then.");
 }
 
-static void describe_regions(const struct files *files, struct section *section)
+static void describe_regions(const struct files *files, struct document *document)
 {
-    static const struct section_column columns[] = {{"region", UNIT_TEXT}, SUM_COLUMNS};
     const struct io_sum *first = files->regions.rows.items;
     if (files->regions.rows.count == 1 && text_equal(first->name, OUTSIDE_REGIONS))
         return;
-    struct section_table *table =
-        SECTION_TABLE(section, "region", columns, "File I/O by the region that made the call");
+    struct doc_table *table =
+        doc_table(document, "region", "File I/O by the region that made the call");
     FOR_EACH (region, files->regions.rows)
         add_row(table, region->name, region);
 }
@@ -74,16 +69,15 @@ static int compare_ranks(const void *left, const void *right)
                                       : ORDER_OF(a->rank, b->rank);
 }
 
-static void describe_ranks(const struct files *files, struct section *section)
+static void describe_ranks(const struct files *files, struct document *document)
 {
-    static const struct section_column columns[] = {{"rank", UNIT_TEXT}, SUM_COLUMNS};
     if (files->ranks.count < 2)
         return;
     ARRAY(const struct io_rank *) sorted = {0};
     FOR_EACH (rank, files->ranks)
         *ARRAY_ADD(sorted) = rank;
     ARRAY_SORT(sorted, compare_ranks);
-    struct section_table *table = SECTION_TABLE(section, "rank", columns, "File I/O by rank");
+    struct doc_table *table = doc_table(document, "rank", "File I/O by rank");
     FOR_EACH (rank, sorted) {
         AUTO_FREE char *label = text_format("%d", (int)(*rank)->rank);
         add_row(table, label, &(*rank)->all);
@@ -91,39 +85,38 @@ static void describe_ranks(const struct files *files, struct section *section)
     ARRAY_FREE(sorted);
 }
 
-static void describe_sizes(const struct files *files, struct section *section)
+static void describe_sizes(const struct files *files, struct document *document)
 {
-    static const struct section_column columns[] = {
-        {"size", UNIT_TEXT}, {"reads", UNIT_COUNT}, {"writes", UNIT_COUNT}};
 #define X(name, label) label,
     static const char *const labels[] = {ACCESS_CLASSES(X)};
 #undef X
-    struct section_table *table = NULL;
+    struct doc_table *table = NULL;
     for (size_t i = 0; i < ACCESS_CLASS_COUNT; i++) {
         if (files->accesses[i][FILE_READ] + files->accesses[i][FILE_WRITE] == 0)
             continue;
-        table =
-            table ? table : SECTION_TABLE(section, "size", columns, "Sizes of reads and writes");
-        add_text_cell(table, labels[i]);
-        add_number_cells(table, files->accesses[i], 2);
+        table = table ? table : doc_table(document, "size", "Sizes of reads and writes");
+        struct doc_row *row = doc_row(table);
+        show_text(row, "size", "%s", labels[i]);
+        show_number(row, "reads", UNIT_COUNT, files->accesses[i][FILE_READ]);
+        show_number(row, "writes", UNIT_COUNT, files->accesses[i][FILE_WRITE]);
     }
 }
 
-static void describe_mpi_io(const struct files *files, struct section *section)
+static void describe_mpi_io(const struct files *files, struct document *document)
 {
-    static const struct section_column columns[] = {
-        {"function", UNIT_TEXT}, {"time", UNIT_SECONDS}, {"read", UNIT_BYTES},
-        {"written", UNIT_BYTES}, {"calls", UNIT_COUNT},  {"ranks", UNIT_COUNT}};
-    struct section_table *table =
-        SECTION_TABLE(section, "function", columns, "MPI-IO: sums over ranks and threads");
+    struct doc_table *table =
+        doc_table(document, "function", "MPI-IO: sums over ranks and threads");
     FOR_EACH (sum, files->mpi_functions.rows) {
-        add_text_cell(table, sum->name);
-        ADD_NUMBERS(table, sum->time, sum->bytes[FILE_READ], sum->bytes[FILE_WRITE], sum->calls[0],
-                    sum->ranks);
+        struct doc_row *row = doc_row(table);
+        show_text(row, "function", "%s", sum->name);
+        show_number(row, "time", UNIT_SECONDS, sum->time);
+        show_number(row, "read", UNIT_BYTES, sum->bytes[FILE_READ]);
+        show_number(row, "written", UNIT_BYTES, sum->bytes[FILE_WRITE]);
+        show_number(row, "calls", UNIT_COUNT, sum->calls[0]);
+        show_number(row, "ranks", UNIT_COUNT, sum->ranks);
     }
     if (files->is_measured)
-        add_section_note(section,
-                         "MPI-IO is in no other table here, nor is what it does underneath.");
+        doc_note(document, "MPI-IO is in no other table here, nor is what it does underneath.");
 }
 
 /* The setting does not tell, since it does nothing without the library. */
@@ -136,22 +129,22 @@ static bool had_wrapper(struct run *run)
     return false;
 }
 
-static void describe(const void *state, const struct overview *overview, struct section *section)
+static void describe(const void *state, const struct overview *overview, struct document *document)
 {
     const struct files *files = state;
     if (files->files.rows.count) {
-        describe_files(files, overview, section);
-        describe_regions(files, section);
-        describe_ranks(files, section);
-        describe_sizes(files, section);
+        describe_files(files, overview, document);
+        describe_regions(files, document);
+        describe_ranks(files, document);
+        describe_sizes(files, document);
     } else if (files->is_measured || had_wrapper(overview->run)) {
-        add_section_note(section, "No POSIX or stdio call on a file was seen.");
+        doc_note(document, "No POSIX or stdio call on a file was seen.");
     } else {
-        add_section_note(section, "Not measured: POSIX and stdio calls need perigee run --io, or a "
-                                  "preload of libperigee-io.so.");
+        doc_note(document, "Not measured: POSIX and stdio calls need perigee run --io, or a "
+                           "preload of libperigee-io.so.");
     }
     if (files->mpi_functions.rows.count)
-        describe_mpi_io(files, section);
+        describe_mpi_io(files, document);
 }
 
 static void export_rank(const struct export *export, const struct profile *profile,

@@ -1,6 +1,5 @@
 /* Regions summed by group. One that is in the groups "a|b" counts in both. */
 #include "analysis/overview.h"
-#include "support/units.h"
 #include "topics/region_rows.h"
 
 typedef ARRAY(size_t) positions_t;
@@ -109,80 +108,50 @@ enum {
     REGIONS_OF_A_GROUP = 3
 };
 
-static int compare_members(const void *left, const void *right, void *regions)
+static void fill_member(struct doc_row *row, const void *context)
 {
-    const struct flat_region *flat = regions;
-    size_t a = *(const size_t *)left, b = *(const size_t *)right;
-    int order = ORDER_OF(flat[b].totals.exclusive.spread.sum, flat[a].totals.exclusive.spread.sum);
-    return order ? order : ORDER_OF(a, b);
+    (void)context;
+    const struct flat_region *region = row->subject;
+    show_text(row, "", "%s", region->name);
+    show_totals(row, region, &region->totals, &region->totals.exclusive.spread);
 }
 
-static void add_group(struct region_table *rows, const struct group *group, size_t most)
+static void fill_group(struct doc_row *row, const void *context)
 {
-    const struct summary *summary = rows->summary;
-    add_region(rows, *group->name ? group->name : "(no group)", NULL, &group->totals,
-               &group->totals.exclusive.spread, summary->thread_time);
-    size_t count = group->regions.count;
-    AUTO_FREE size_t *members = allocate(count, sizeof *members);
-    for (size_t i = 0; i < count; i++)
-        members[i] = group->regions.items[i];
-    qsort_r(members, count, sizeof *members, compare_members, summary->flat.items);
-    double omitted = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct flat_region *region = &summary->flat.items[members[i]];
-        AUTO_FREE char *label = text_format("  %s", region->name);
-        if (i < most)
-            add_region(rows, label, region, &region->totals, &region->totals.exclusive.spread,
-                       summary->thread_time);
-        else
-            omitted += region->totals.exclusive.spread.sum;
+    const struct summary *summary = &((const struct region_table *)context)->overview->summary;
+    const struct group *group = row->subject;
+    show_text(row, "", "%s", *group->name ? group->name : "(no group)");
+    show_totals(row, NULL, &group->totals, &group->totals.exclusive.spread);
+    struct doc_table *members = put_rows(row, NULL, "region");
+    members->fill = fill_member;
+    members->rule = SORT_AND_CUT_LIGHTEST;
+    show_at_most(members, REGIONS_OF_A_GROUP);
+    json_t *positions = json_array();
+    FOR_EACH (position, group->regions) {
+        const struct flat_region *region = &summary->flat.items[*position];
+        doc_row_for(members, region, region->totals.exclusive.spread.sum);
+        json_array_append_new(positions, position_json(*position));
     }
-    if (count > most) {
-        AUTO_FREE char *label = text_format("  %zu more (--top all)", count - most);
-        table_row(&rows->table);
-        TABLE_CELLS(&rows->table, label, "", "", "", "",
-                    share_text(omitted, summary->thread_time).text);
-    }
+    put_text(row, "name", NULL, group->name);
+    put_data(row, "regions", positions);
+    put_totals(row, summary, &group->totals);
 }
 
-static void print_groups(const struct terminal *terminal, const struct overview *overview,
-                         size_t top)
+static void describe(const void *state, const struct overview *overview, struct document *document)
 {
     const struct summary *summary = &overview->summary;
-    const struct groups *groups = overview->topics[TOPIC_groups];
-    if (!groups->groups.count) {
-        print_heading(terminal, "Groups: no region was entered");
-        return;
-    }
-    print_heading(terminal, "Groups: exclusive time of a rank%s", threads_clause(summary));
-    struct region_table rows = start_regions(summary, thread_time_heading(summary));
-    size_t shown = LESSER(groups->groups.count, top);
-    double omitted = 0;
-    for (size_t i = 0; i < groups->groups.count; i++) {
-        if (i < shown)
-            add_group(&rows, &groups->groups.items[i], top == SIZE_MAX ? top : REGIONS_OF_A_GROUP);
-        else
-            omitted += groups->groups.items[i].totals.exclusive.spread.sum;
-    }
-    finish_regions(&rows, terminal);
+    const struct groups *groups = state;
+    struct doc_table *table =
+        groups->groups.count ? doc_table(document, "group", "Groups: exclusive time of a rank%s",
+                                         threads_clause(summary))
+                             : doc_table(document, "group", "Groups: no region was entered");
+    table->key = "groups";
+    table->fill = fill_group;
+    start_regions(table, overview, thread_time_heading(summary), summary->thread_time);
+    FOR_EACH (group, groups->groups)
+        doc_row_for(table, group, group->totals.exclusive.spread.sum);
     if (groups->overlap)
-        print_paragraph(terminal, 2,
-                        "a region in several groups counts in each, so the shares overlap");
-    print_omitted(terminal, groups->groups.count - shown, "group", omitted, summary->thread_time);
-}
-
-static json_t *groups_json(const struct overview *overview)
-{
-    const struct groups *groups = overview->topics[TOPIC_groups];
-    json_t *list = json_array();
-    FOR_EACH (group, groups->groups) {
-        json_t *regions = json_array();
-        FOR_EACH (region, group->regions)
-            json_array_append_new(regions, position_json(*region));
-        json_t *item = json_pack("{so so}", "name", json_text(group->name), "regions", regions);
-        json_array_append_new(list, totals_json(&overview->summary, item, &group->totals));
-    }
-    return list;
+        doc_note(document, "a region in several groups counts in each, so the shares overlap");
 }
 
 const struct topic groups_topic = {
@@ -191,6 +160,5 @@ const struct topic groups_topic = {
     .add = add,
     .finish = finish,
     .release = release,
-    .print = print_groups,
-    .json = JSON_MEMBERS({"groups", .value = groups_json}),
+    .describe = describe,
 };

@@ -166,35 +166,37 @@ void heap_finish(struct heap *heap)
     ARRAY_SORT(heap->sites, compare_sums);
 }
 
-static void describe_regions(const struct heap *heap, struct section *section)
+static void describe_regions(const struct heap *heap, struct document *document)
 {
-    static const struct section_column columns[] = {
-        {"", UNIT_TEXT},      {"blocks", UNIT_COUNT},    {"bytes", UNIT_BYTES},
-        {"peak", UNIT_BYTES}, {"heap peak", UNIT_BYTES}, {"held at end", UNIT_BYTES}};
-    struct section_table *table =
-        SECTION_TABLE(section, "region", columns, "Allocations, by the region that made them");
+    struct doc_table *table =
+        doc_table(document, "region", "Allocations, by the region that made them");
     table->is_in_brief = !heap->regions.items->is_outside;
     for (size_t i = 0; i < LESSER(heap->regions.count, MOST_ROWS); i++) {
         const struct heap_sum *sum = &heap->regions.items[i];
-        add_text_cell(table, sum->region);
-        ADD_NUMBERS(table, sum->blocks, sum->bytes, sum->peak, sum->heap_peak, sum->held);
+        struct doc_row *row = doc_row(table);
+        show_text(row, "", "%s", sum->region);
+        show_number(row, "blocks", UNIT_COUNT, sum->blocks);
+        show_number(row, "bytes", UNIT_BYTES, sum->bytes);
+        show_number(row, "peak", UNIT_BYTES, sum->peak);
+        show_number(row, "heap peak", UNIT_BYTES, sum->heap_peak);
+        show_number(row, "held at end", UNIT_BYTES, sum->held);
     }
 }
 
-static void describe_sites(const struct heap *heap, struct section *section)
+static void describe_sites(const struct heap *heap, struct document *document)
 {
-    static const struct section_column columns[] = {
-        {"", UNIT_TEXT},       {"in", UNIT_TEXT},    {"blocks", UNIT_COUNT},
-        {"bytes", UNIT_BYTES}, {"peak", UNIT_BYTES}, {"held at end", UNIT_BYTES}};
-    struct section_table *table =
-        SECTION_TABLE(section, "call site", columns, "Allocations, by call site");
+    struct doc_table *table = doc_table(document, "call site", "Allocations, by call site");
     /* Regions say little of a program that has none. */
     table->is_in_brief = heap->regions.items->is_outside;
     for (size_t i = 0; i < LESSER(heap->sites.count, MOST_ROWS); i++) {
         const struct heap_sum *sum = &heap->sites.items[i];
-        add_text_cell(table, sum->site);
-        add_text_cell(table, sum->region);
-        ADD_NUMBERS(table, sum->blocks, sum->bytes, sum->peak, sum->held);
+        struct doc_row *row = doc_row(table);
+        show_text(row, "", "%s", sum->site);
+        show_text(row, "in", "%s", sum->region);
+        show_number(row, "blocks", UNIT_COUNT, sum->blocks);
+        show_number(row, "bytes", UNIT_BYTES, sum->bytes);
+        show_number(row, "peak", UNIT_BYTES, sum->peak);
+        show_number(row, "held at end", UNIT_BYTES, sum->held);
     }
 }
 
@@ -204,13 +206,8 @@ static int compare_held(const void *left, const void *right)
     return a->held != b->held ? ORDER_OF(b->held, a->held) : compare_sums(a, b);
 }
 
-static void describe_held(const struct heap *heap, struct section *section)
+static void describe_held(const struct heap *heap, struct document *document)
 {
-    static const struct section_column columns[] = {{"", UNIT_TEXT},
-                                                    {"in", UNIT_TEXT},
-                                                    {"blocks", UNIT_COUNT},
-                                                    {"bytes", UNIT_BYTES},
-                                                    {"grew by", UNIT_BYTES}};
     heap_sums_t holders = {0}; /* which borrow their names */
     FOR_EACH (sum, heap->sites)
         if (sum->held_blocks > 0)
@@ -218,63 +215,65 @@ static void describe_held(const struct heap *heap, struct section *section)
     if (!holders.count)
         return;
     ARRAY_SORT(holders, compare_held);
-    struct section_table *table = SECTION_TABLE(
-        section, "call site", columns, "Still held at the end; and the worst rank's steady growth");
+    struct doc_table *table = doc_table(
+        document, "call site", "Still held at the end; and the worst rank's steady growth");
     for (size_t i = 0; i < LESSER(holders.count, MOST_ROWS); i++) {
         const struct heap_sum *sum = &holders.items[i];
-        add_text_cell(table, sum->site);
-        add_text_cell(table, sum->region);
-        ADD_NUMBERS(table, sum->held_blocks, sum->held, sum->leak.growth);
+        struct doc_row *row = doc_row(table);
+        show_text(row, "", "%s", sum->site);
+        show_text(row, "in", "%s", sum->region);
+        show_number(row, "blocks", UNIT_COUNT, sum->held_blocks);
+        show_number(row, "bytes", UNIT_BYTES, sum->held);
+        show_number(row, "grew by", UNIT_BYTES, sum->leak.growth);
     }
     ARRAY_FREE(holders);
 }
 
 static void describe_gaps(const struct heap *heap, const struct overview *overview,
-                          struct section *section)
+                          struct document *document)
 {
     if (GREATER(heap->sites.count, heap->regions.count) > MOST_ROWS)
-        add_section_note(section, "A table lists only its first %d rows.", MOST_ROWS);
+        doc_note(document, "A table lists only its first %d rows.", MOST_ROWS);
     if (heap->measured_ranks < heap->ranks)
-        add_section_note(section, "Allocations were measured on only %zu of %zu ranks.",
-                         heap->measured_ranks, heap->ranks);
+        doc_note(document, "Allocations were measured on only %zu of %zu ranks.",
+                 heap->measured_ranks, heap->ranks);
     if (heap->missed + heap->unfollowed > 0)
-        add_section_note(section,
-                         "Past PERIGEE_MAX_MEMORY, %s allocations were not counted, and %s were "
-                         "not followed: the peaks and what was held are lower bounds.",
-                         count_text(heap->missed).text, count_text(heap->unfollowed).text);
-    add_section_note(section,
-                     "The estimate of Perigee's overhead leaves out the cost of --memory.");
+        doc_note(document,
+                 "Past PERIGEE_MAX_MEMORY, %s allocations were not counted, and %s were "
+                 "not followed: the peaks and what was held are lower bounds.",
+                 count_text(heap->missed).text, count_text(heap->unfollowed).text);
+    doc_note(document, "The estimate of Perigee's overhead leaves out the cost of --memory.");
     if (overview->request.selection.snapshot)
-        add_section_note(section, "Allocations are those of the whole run, not of the snapshot.");
+        doc_note(document, "Allocations are those of the whole run, not of the snapshot.");
 }
 
 void heap_describe(const struct heap *heap, const struct overview *overview,
-                   struct section *section)
+                   struct document *document)
 {
     if (heap->hidden_by)
-        add_section_note(section,
-                         "Allocations were not measured where the malloc of %s came before "
-                         "Perigee's. Put libperigee-memory.so first.",
-                         heap->hidden_by);
+        doc_note(document,
+                 "Allocations were not measured where the malloc of %s came before "
+                 "Perigee's. Put libperigee-memory.so first.",
+                 heap->hidden_by);
     else if (!heap->measured_ranks)
-        add_section_note(section, "Allocations were not measured: %s.",
-                         was_run_with(overview->run, "memory")
-                             ? "libperigee-memory.so was not in the program"
-                             : "run with --memory");
+        doc_note(document, "Allocations were not measured: %s.",
+                 was_run_with(overview->run, "memory")
+                     ? "libperigee-memory.so was not in the program"
+                     : "run with --memory");
     if (!heap->measured_ranks)
         return;
     if (heap->regions.count) {
-        describe_regions(heap, section);
-        describe_sites(heap, section);
-        describe_held(heap, section);
+        describe_regions(heap, document);
+        describe_sites(heap, document);
+        describe_held(heap, document);
     }
-    add_section_note(section, "%s",
-                     heap->regions.count
-                         ? "Blocks, bytes and what was held at the end are sums over ranks. Peak "
-                           "is the most that one call path of one thread held at once. Heap peak "
-                           "is the most that its process held, as it or a region inside allocated."
-                         : "Nothing was allocated.");
-    describe_gaps(heap, overview, section);
+    doc_note(document, "%s",
+             heap->regions.count
+                 ? "Blocks, bytes and what was held at the end are sums over ranks. Peak "
+                   "is the most that one call path of one thread held at once. Heap peak "
+                   "is the most that its process held, as it or a region inside allocated."
+                 : "Nothing was allocated.");
+    describe_gaps(heap, overview, document);
 }
 
 static void free_sums(heap_sums_t *sums)

@@ -53,11 +53,11 @@ static void check_use(struct audit *audit)
     heap_judge(&memory->heap, audit);
 }
 
-static void describe(const void *state, const struct overview *overview, struct section *section)
+static void describe(const void *state, const struct overview *overview, struct document *document)
 {
     const struct memory *memory = state;
-    resident_describe(&memory->resident, overview, section);
-    heap_describe(&memory->heap, overview, section);
+    resident_describe(&memory->resident, overview, document);
+    heap_describe(&memory->heap, overview, document);
 }
 
 static void release(void *state)

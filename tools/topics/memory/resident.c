@@ -176,49 +176,49 @@ void resident_judge(const struct resident *resident, struct audit *audit)
 }
 
 static void describe_hosts(const struct resident *resident, const host_peaks_t *hosts,
-                           struct section *section)
+                           struct document *document)
 {
-    static const struct section_column columns[] = {
-        {"", UNIT_TEXT},       {"limited by", UNIT_TEXT}, {"ranks", UNIT_COUNT},
-        {"peaks", UNIT_BYTES}, {"limit", UNIT_BYTES},     {"headroom", UNIT_SHARE}};
-    struct section_table *table =
-        SECTION_TABLE(section, "node", columns, "Memory of nodes: headroom, as part of the limit");
+    struct doc_table *table =
+        doc_table(document, "node", "Memory of nodes: headroom, as part of the limit");
     for (size_t i = 0; i < LESSER(hosts->count, MOST_ROWS); i++) {
         const struct host_peak *host = &hosts->items[i];
-        add_text_cell(table, resident->hosts.items[host->host]);
-        add_text_cell(table, host->limit.source ? host->limit.source : "(not known)");
-        ADD_NUMBERS(table, (double)host->ranks, host->sum, host->limit.bytes, headroom_of(host));
+        struct doc_row *row = doc_row(table);
+        show_text(row, "", "%s", resident->hosts.items[host->host]);
+        show_text(row, "limited by", "%s", host->limit.source ? host->limit.source : "(not known)");
+        show_number(row, "ranks", UNIT_COUNT, (double)host->ranks);
+        show_number(row, "peaks", UNIT_BYTES, host->sum);
+        show_number(row, "limit", UNIT_BYTES, host->limit.bytes);
+        show_number(row, "headroom", UNIT_SHARE, headroom_of(host));
     }
-    add_section_note(section, "A node's figure sums the peaks of the ranks shown, which need not "
-                              "coincide, and counts shared pages in each.");
+    doc_note(document, "A node's figure sums the peaks of the ranks shown, which need not "
+                       "coincide, and counts shared pages in each.");
 }
 
 void resident_describe(const struct resident *resident, const struct overview *overview,
-                       struct section *section)
+                       struct document *document)
 {
-    static const struct section_column columns[] = {
-        {"", UNIT_TEXT}, {"node", UNIT_TEXT}, {"resident", UNIT_BYTES}, {"allocated", UNIT_BYTES}};
     host_peaks_t hosts = host_peaks_of(resident, overview->run);
     if (!hosts.count) {
-        add_section_note(section, "Resident memory was not measured.");
+        doc_note(document, "Resident memory was not measured.");
         return;
     }
-    struct section_table *table =
-        SECTION_TABLE(section, "rank", columns, "Memory of ranks, at its peak in the whole run");
+    struct doc_table *table =
+        doc_table(document, "rank", "Memory of ranks, at its peak in the whole run");
     for (size_t i = 0; i < LESSER(resident->ranks.count, MOST_ROWS); i++) {
         const struct rank_peak *peak = &resident->ranks.items[i];
-        AUTO_FREE char *label = text_format("%" PRId64, peak->rank);
-        add_text_cell(table, label);
-        add_text_cell(table, resident->hosts.items[peak->host]);
-        ADD_NUMBERS(table, peak->resident, peak->heap);
+        struct doc_row *row = doc_row(table);
+        show_text(row, "", "%" PRId64, peak->rank);
+        show_text(row, "node", "%s", resident->hosts.items[peak->host]);
+        show_number(row, "resident", UNIT_BYTES, peak->resident);
+        show_number(row, "allocated", UNIT_BYTES, peak->heap);
     }
-    if (overview->request.selection.rank == SELECT_ALL)
-        describe_hosts(resident, &hosts, section);
     if (resident->ranks.count > MOST_ROWS)
-        add_section_note(section, "Of %zu ranks, these are the largest.", resident->ranks.count);
+        doc_note(document, "Of %zu ranks, these are the largest.", resident->ranks.count);
+    if (overview->request.selection.rank == SELECT_ALL)
+        describe_hosts(resident, &hosts, document);
     if (resident->has_lower_bounds)
-        add_section_note(section, "A rank that did not exit may have grown after its last "
-                                  "reading, and had no chance to free what it held.");
+        doc_note(document, "A rank that did not exit may have grown after its last "
+                           "reading, and had no chance to free what it held.");
     ARRAY_FREE(hosts);
 }
 

@@ -1,89 +1,6 @@
 #include "topics/mpi/mpi.h"
 
 #include "analysis/tables.h"
-#include "topics/region_rows.h"
-
-/* ---- JSON ---- */
-
-enum {
-    MATRIX_MOST_ROWS = 256
-};
-
-static json_t *sites_json(const struct site_sums *sums, uint64_t lacks)
-{
-    json_t *list = json_array();
-    FOR_EACH (site, sums->sites)
-        json_array_append_new(
-            list,
-            json_pack("{so so so so sI so sI so so so}", "name", json_text(site->name), "function",
-                      json_text(site->function), "file", json_text(*site->file ? site->file : NULL),
-                      "line", site->line ? json_integer(site->line) : json_null(), "ranks",
-                      (json_int_t)site->time.spread.ranks, "calls",
-                      whole_json(unless_lacking(lacks, LACKS_CALLS, (double)site->calls)),
-                      "untimed_calls", whole_number((double)site->untimed), "time_s",
-                      spread_json(&site->time.spread), "bytes_sent",
-                      whole_json(unless_lacking(lacks, LACKS_SENT, (double)site->sent)),
-                      "bytes_received",
-                      whole_json(unless_lacking(lacks, LACKS_RECEIVED, (double)site->received))));
-    return list;
-}
-
-static json_t *sizes_json(const struct traffic *traffic)
-{
-    json_t *list = json_array();
-    for (uint64_t size_class = 0; size_class < SIZE_CLASSES; size_class++) {
-        const struct size_sum *sum = &traffic->sizes[size_class];
-        if (sum->messages > 0)
-            json_array_append_new(list, json_pack("{sI sI sI sf}", "from_bytes",
-                                                  (json_int_t)size_class_least(size_class),
-                                                  "messages", whole_number(sum->messages), "bytes",
-                                                  whole_number(sum->bytes), "time_s", sum->time));
-    }
-    return list;
-}
-
-static json_t *matrix_json(const struct traffic *traffic, int64_t ranks)
-{
-    int64_t bin = GREATER((ranks + MATRIX_MOST_ROWS - 1) / MATRIX_MOST_ROWS, 1);
-    int64_t rows = (ranks + bin - 1) / bin;
-    AUTO_FREE struct size_sum *grid = allocate((size_t)(rows * rows + 1), sizeof *grid);
-    size_t placed = 0;
-    FOR_EACH (pair, traffic->pairs) {
-        if (pair->peer < 0 || pair->peer >= ranks || pair->rank < 0 || pair->rank >= ranks)
-            continue;
-        struct size_sum *cell = &grid[pair->rank / bin * rows + pair->peer / bin];
-        cell->messages += (double)pair->messages;
-        cell->bytes += (double)pair->bytes;
-        placed++;
-    }
-    json_t *cells = json_array();
-    double placed_bytes = 0;
-    for (int64_t i = 0; i < rows * rows; i++) {
-        json_int_t from = i / rows * bin, to = i % rows * bin;
-        placed_bytes += grid[i].bytes;
-        if (grid[i].messages > 0)
-            json_array_append_new(cells,
-                                  json_pack("[IIII]", from, to, whole_number(grid[i].messages),
-                                            whole_number(grid[i].bytes)));
-    }
-    return json_pack("{sI so sI sI}", "ranks_per_bin", (json_int_t)bin, "cells", cells,
-                     "pairs_left_out", (json_int_t)(traffic->pair_count - placed), "bytes_left_out",
-                     whole_number(fmax(traffic->pair_bytes - placed_bytes, 0)));
-}
-
-static json_t *traffic_json(const struct overview *overview)
-{
-    if (!overview->summary.has_mpi)
-        return json_null();
-    const struct traffic *traffic = traffic_of(overview);
-    const uint64_t lacks = overview->summary.lacks;
-    bool has_messages = selection_has_messages(&overview->request.selection);
-    return json_pack(
-        "{so so so}", "sites", sites_json(&traffic->sites, lacks), "sizes",
-        has_messages && !(lacks & LACKS_DETAILS) ? sizes_json(traffic) : json_null(), "matrix",
-        has_messages && !(lacks & LACKS_PEERS) ? matrix_json(traffic, overview->run->ranks)
-                                               : json_null());
-}
 
 /* ---- The exported tables ---- */
 
@@ -168,6 +85,5 @@ const struct topic mpi_topic = {
                             {"receives", "rank,peer,messages,bytes", .write_rank = write_receives},
                             {"sizes", "rank,name,least_bytes,greatest_bytes,messages,bytes,time_s",
                              .write_rank = write_sizes}),
-    .print = print_mpi,
-    .json = JSON_MEMBERS({"mpi", .value = traffic_json}),
+    .describe = describe_mpi,
 };

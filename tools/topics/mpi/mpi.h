@@ -49,7 +49,7 @@ void traffic_add(void *state, const struct topic_rank *added);
 void traffic_finish(void *state);
 void traffic_free(void *state);
 void check_communication(struct audit *audit);
-void print_mpi(const struct terminal *terminal, const struct overview *overview, size_t top);
+void describe_mpi(const void *state, const struct overview *overview, struct document *document);
 
 /* The least and greatest bytes of a size class. */
 uint64_t size_class_least(uint64_t size_class);

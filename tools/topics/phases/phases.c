@@ -120,7 +120,6 @@ const struct topic phases_topic = {
     .finish = finish,
     .release = release,
     .checks = CHECKS({check_step_time, STAGE_SYMPTOM, "step_time_growth"}),
-    .print = print_phases,
-    .json = JSON_MEMBERS({"phases", .value = phases_json}),
+    .describe = describe_phases,
     .top = 10,
 };

@@ -32,6 +32,5 @@ static inline const struct phases *phases_of(const struct overview *overview)
     return overview->topics[TOPIC_phases];
 }
 
-void print_phases(const struct terminal *terminal, const struct overview *overview, size_t top);
-json_t *phases_json(const struct overview *overview);
+void describe_phases(const void *state, const struct overview *overview, struct document *document);
 void check_step_time(struct audit *audit);

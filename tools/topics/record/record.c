@@ -19,6 +19,12 @@ static json_t *record_json(const struct overview *overview)
     return json_pack("{sb so so}", "complete", record->is_complete, "terms", terms, "nodes", nodes);
 }
 
+static void describe(const void *state, const struct overview *overview, struct document *document)
+{
+    (void)state;
+    doc_data(document, "record", record_json(overview));
+}
+
 static void write_term(int64_t rank, const char *key, const struct term *term, void *export)
 {
     EXPORT_ROW((struct export *)export, rank < 0 ? NO_CELL : COUNT_CELL(rank), TEXT_CELL(key),
@@ -33,5 +39,5 @@ static void write_terms(const struct export *export)
 const struct topic record_topic = {
     .name = "record",
     .tables = EXPORT_TABLES({"metadata", "rank,key,value", .write_run = write_terms}),
-    .json = JSON_MEMBERS({"record", .value = record_json}),
+    .describe = describe,
 };

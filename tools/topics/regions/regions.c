@@ -1,57 +1,5 @@
 #include "topics/regions/regions.h"
 
-#include "topics/region_rows.h"
-
-/* ---- JSON ---- */
-
-static size_t region_count(const struct overview *overview)
-{
-    return overview->summary.flat.count;
-}
-
-static json_t *flat_row(const struct overview *overview, size_t position)
-{
-    const struct flat_region *region = &overview->summary.flat.items[position];
-    json_t *facts =
-        json_pack("{sb sb sb so}", "mpi", region->is_mpi, "phase", region->is_phase,
-                  "partly_omitted", region->lacks_calls, "too_short",
-                  region->measuring_cost > 0 ? json_boolean(is_too_short(region)) : json_null());
-    return json_joined(region_json(&overview->summary, position, &region->totals), facts);
-}
-
-static size_t path_count(const struct overview *overview)
-{
-    return EXCESS(overview->summary.tree.count, ROOT_COUNT);
-}
-
-/* A list with parents by position, since a deep tree would overflow the stack of many parsers. */
-static json_t *tree_row(const struct overview *overview, size_t position)
-{
-    const struct tree_node *node = &overview->summary.tree.items[ROOT_COUNT + position];
-    json_t *row = region_json(&overview->summary, node->region, &node->totals);
-    const bool is_top = node->parent < ROOT_COUNT;
-    json_object_set_new(row, "parent",
-                        optional_json(!is_top, (json_int_t)node->parent - ROOT_COUNT));
-    if (is_top)
-        json_object_set_new(row, "threads",
-                            json_string(node->parent == FIRST_THREADS ? "first" : "other"));
-    if (node->folded)
-        json_object_set_new(row, "folded_paths", json_integer((json_int_t)node->folded));
-    return row;
-}
-
-static json_t *counters_json(const struct overview *overview)
-{
-    json_t *counters = json_array();
-    FOR_EACH (counter, overview->summary.counters)
-        json_array_append_new(
-            counters, json_pack("{so so sb sI sI}", "name", json_text(counter->name), "total",
-                                json_measure(counter->threads ? counter->total : NAN), "estimated",
-                                counter->is_estimated, "ranks", (json_int_t)counter->ranks,
-                                "threads", (json_int_t)counter->threads));
-    return counters;
-}
-
 /* ---- The exported table ---- */
 
 static void add_counter_cells(cells_t *cells, const struct export *export,
@@ -128,30 +76,29 @@ static void write_regions(const struct export *export, const struct profile *pro
 
 /* ---- The topics ---- */
 
-static void print_summary(const struct terminal *terminal, const struct overview *overview,
-                          size_t top)
+static void describe_summary(const void *state, const struct overview *overview,
+                             struct document *document)
 {
-    print_tree(terminal, overview, top);
-    print_flat(terminal, overview, top);
-    print_counters(terminal, &overview->summary, top == SIZE_MAX ? top : top / 2 + 1);
+    /* Programs have all of this from the other topics. */
+    if (document->wants_data)
+        return;
+    describe_tree(state, overview, document);
+    describe_flat(state, overview, document);
+    describe_counters(&overview->summary, document->top / 2 + 1, document);
 }
 
-static void print_counter_view(const struct terminal *terminal, const struct overview *overview,
-                               size_t top)
+static void describe_counter_view(const void *state, const struct overview *overview,
+                                  struct document *document)
 {
-    print_counters(terminal, &overview->summary, top);
+    (void)state;
+    describe_counters(&overview->summary, SIZE_MAX, document);
     if (overview->summary.counters.count == 0)
-        print_heading(terminal,
-                      "Counters: not measured; perigee run --counters would measure them");
+        doc_heading(document, "Counters: not measured; perigee run --counters would measure them");
 }
 
-const struct topic summary_topic = {.name = "summary", .print = print_summary, .top = 8};
+const struct topic summary_topic = {.name = "summary", .describe = describe_summary, .top = 8};
 
-const struct topic tree_topic = {
-    .name = "tree",
-    .print = print_tree,
-    .json = JSON_MEMBERS({"tree", .row_count = path_count, .row = tree_row}),
-};
+const struct topic tree_topic = {.name = "tree", .describe = describe_tree};
 
 const struct topic flat_topic = {
     .name = "flat",
@@ -159,12 +106,7 @@ const struct topic flat_topic = {
                              "rank,thread,path,name,group,calls,inclusive_s,exclusive_s,bytes_sent,"
                              "bytes_received,*,min_s,max_s,open_s,unended,phase,untimed",
                              .write_rank = write_regions}),
-    .print = print_flat,
-    .json = JSON_MEMBERS({"regions", .row_count = region_count, .row = flat_row}),
+    .describe = describe_flat,
 };
 
-const struct topic counters_topic = {
-    .name = "counters",
-    .print = print_counter_view,
-    .json = JSON_MEMBERS({"counters", .value = counters_json}),
-};
+const struct topic counters_topic = {.name = "counters", .describe = describe_counter_view};

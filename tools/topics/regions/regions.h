@@ -4,10 +4,10 @@
 #include "analysis/overview.h"
 #include "analysis/tables.h"
 
-void print_time(const struct terminal *terminal, const struct summary *summary);
-void print_tree(const struct terminal *terminal, const struct overview *overview, size_t top);
-void print_flat(const struct terminal *terminal, const struct overview *overview, size_t top);
-void print_counters(const struct terminal *terminal, const struct summary *summary, size_t top);
+void describe_time(const struct summary *summary, struct document *document);
+void describe_tree(const void *state, const struct overview *overview, struct document *document);
+void describe_flat(const void *state, const struct overview *overview, struct document *document);
+void describe_counters(const struct summary *summary, size_t most_rows, struct document *document);
 char *counter_total_text(const struct summary *summary, const struct summary_counter *counter);
 
 typedef ARRAY(struct cell) cells_t;

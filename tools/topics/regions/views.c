@@ -8,11 +8,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum {
-    DEEPEST_INDENT = 12
-};
-
-void print_time(const struct terminal *terminal, const struct summary *summary)
+void describe_time(const struct summary *summary, struct document *document)
 {
     bool knows_mpi = knows_mpi_time(summary);
     const struct {
@@ -21,176 +17,152 @@ void print_time(const struct terminal *terminal, const struct summary *summary)
         bool is_shown;
     } rows[] = {
         {"whole run", &summary->whole, true},
-        {"  outside MPI", &summary->outside_mpi, knows_mpi},
-        {"  in MPI calls", &summary->in_mpi, knows_mpi},
-        {"  starting and ending MPI", &summary->starting_and_ending, knows_mpi},
-        {"  paused, not measured", &summary->paused, summary->paused.max > 0},
+        {"outside MPI", &summary->outside_mpi, knows_mpi},
+        {"in MPI calls", &summary->in_mpi, knows_mpi},
+        {"starting and ending MPI", &summary->starting_and_ending, knows_mpi},
+        {"paused, not measured", &summary->paused, summary->paused.max > 0},
     };
-    print_heading(terminal, "Time of a rank%s", has_threads(summary) ? "'s first thread" : "");
-    struct text_table table = {.text_columns = 1};
-    table_row(&table);
-    TABLE_CELLS(&table, "", "mean", "min", "max", "of run");
+    struct doc_table *table = doc_table(document, "part", "Time of a rank%s",
+                                        has_threads(summary) ? "'s first thread" : "");
+    table->top = SIZE_MAX;
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         if (!rows[i].is_shown)
             continue;
-        table_row(&table);
-        table_cell(&table, rows[i].label);
-        add_spread(&table, rows[i].spread, summary->whole.sum);
+        struct doc_row *row = doc_row_at(table, i > 0);
+        show_text(row, "", "%s", rows[i].label);
+        show_spread(row, rows[i].spread, "of run", summary->whole.sum);
     }
-    table_print(&table, terminal);
 
     struct efficiency efficiency = efficiency_of(summary);
     if (!summary->has_mpi)
-        print_paragraph(terminal, 2, "time in MPI: not measured, since no MPI call was seen");
+        doc_note(document, "time in MPI: not measured, since no MPI call was seen");
     else if (!knows_mpi)
-        print_paragraph(terminal, 2,
-                        "time in MPI and efficiencies: not measured, since MPI calls were left out "
-                        "or throttled");
+        doc_note(document,
+                 "time in MPI and efficiencies: not measured, since MPI calls were left out "
+                 "or throttled");
     else if (summary->useful.ranks > 1 && !isnan(efficiency.parallel))
-        print_paragraph(terminal, 2,
-                        "MPI's parallel efficiency %.2f = load balance %.2f x communication %.2f",
-                        efficiency.parallel, efficiency.load_balance, efficiency.communication);
+        doc_note(document,
+                 "MPI's parallel efficiency %.2f = load balance %.2f x communication %.2f",
+                 efficiency.parallel, efficiency.load_balance, efficiency.communication);
 }
 
 /* ---- The call tree ---- */
 
-struct placed_node {
-    const struct tree_node *node;
-    size_t depth;
-    struct placed_node *first_child, *next_sibling;
-};
-
-/* A parent comes before its children, even when it took no longer. */
-static int compare_by_time(const void *left, const void *right)
+/* A list with parents by position, since a deep tree would overflow the stack of many parsers. */
+static void fill_path(struct doc_row *row, const void *context)
 {
-    const struct tree_node *a = (*(struct placed_node *const *)left)->node;
-    const struct tree_node *b = (*(struct placed_node *const *)right)->node;
-    int order = ORDER_OF(b->totals.inclusive.spread.sum, a->totals.inclusive.spread.sum);
-    return order ? order : ORDER_OF(a, b);
+    const struct summary *summary = &((const struct region_table *)context)->overview->summary;
+    const struct tree_node *node = row->subject;
+    put_region(row, summary, node->region, &node->totals);
+    show_totals(row, &summary->flat.items[node->region], &node->totals,
+                &node->totals.inclusive.spread);
+    put_data(row, "parent", position_json(row->parent));
+    if (node->parent < ROOT_COUNT)
+        put_text(row, "threads", NULL, node->parent == FIRST_THREADS ? "first" : "other");
+    if (node->folded)
+        put_count(row, "folded_paths", (double)node->folded);
 }
 
-static void add_subtree(struct region_table *regions, const struct placed_node *root, double whole)
+/* Those under one root, or with ROOT_COUNT those under any. Returns how many are folded. */
+static size_t add_paths(struct doc_table *table, const struct summary *summary, size_t root)
 {
-    ARRAY(const struct placed_node *) pending = {0};
-    *ARRAY_ADD(pending) = root->first_child;
-    while (pending.count) {
-        const struct placed_node *placed = pending.items[--pending.count];
-        if (!placed)
-            continue;
-        const struct flat_region *region = &regions->summary->flat.items[placed->node->region];
-        const char *name = region->name;
-        AUTO_FREE char *label =
-            placed->depth <= DEEPEST_INDENT
-                ? text_format("%*s%s", (int)(2 * placed->depth - 2), "", name)
-                : text_format("%*s[%zu] %s", 2 * DEEPEST_INDENT - 2, "", placed->depth, name);
-        add_region(regions, label, region, &placed->node->totals,
-                   &placed->node->totals.inclusive.spread, whole);
-        *ARRAY_ADD(pending) = placed->next_sibling;
-        *ARRAY_ADD(pending) = placed->first_child;
-    }
-    ARRAY_FREE(pending);
-}
-
-/* Shows the `top` longest paths under one root. */
-static void print_tree_of(const struct terminal *terminal, const struct summary *summary,
-                          size_t root, size_t top)
-{
-    AUTO_FREE struct placed_node *placed = allocate(summary->tree.count, sizeof *placed);
-    ARRAY(struct placed_node *) order = {0};
-    placed[root].node = &summary->tree.items[root];
-    for (size_t i = ROOT_COUNT; i < summary->tree.count; i++) {
-        const struct placed_node *parent = &placed[summary->tree.items[i].parent];
-        if (parent->node) {
-            placed[i] =
-                (struct placed_node){.node = &summary->tree.items[i], .depth = parent->depth + 1};
-            *ARRAY_ADD(order) = &placed[i];
-        }
-    }
-    if (order.count == 0)
-        return;
-    ARRAY_SORT(order, compare_by_time);
-    size_t shown = LESSER(order.count, top);
+    const struct tree_node *tree = summary->tree.items;
+    AUTO_FREE size_t *rows = allocate(summary->tree.count + 1, sizeof *rows);
     size_t folded = 0;
-    double omitted = 0, whole = placed[root].node->totals.inclusive.spread.sum;
-    for (size_t i = order.count; i-- > 0;) {
-        struct placed_node *child = order.items[i], *parent = &placed[child->node->parent];
-        folded += child->node->folded;
-        if (i >= shown) {
-            omitted += child->node->totals.exclusive.spread.sum;
-        } else {
-            child->next_sibling = parent->first_child;
-            parent->first_child = child;
-        }
+    table->fill = fill_path;
+    for (size_t i = ROOT_COUNT; i < summary->tree.count; i++) {
+        const size_t parent = tree[i].parent;
+        const bool is_top = parent < ROOT_COUNT;
+        rows[i] = NO_ROW;
+        if (is_top ? root != ROOT_COUNT && root != parent : rows[parent] == NO_ROW)
+            continue;
+        rows[i] = table->rows.count;
+        doc_row_for(table, &tree[i], tree[i].totals.inclusive.spread.sum)->parent =
+            is_top ? NO_ROW : rows[parent];
+        folded += tree[i].folded;
     }
+    return folded;
+}
 
-    print_heading(terminal, "Call tree%s: %s",
+static bool has_paths(const struct summary *summary, size_t root)
+{
+    FOR_EACH (node, summary->tree)
+        if (node->parent == root)
+            return true;
+    return false;
+}
+
+static void describe_root(const struct overview *overview, size_t root, struct document *document)
+{
+    const struct summary *summary = &overview->summary;
+    struct doc_table *table =
+        doc_table(document, "path", "Call tree%s: %s",
                   root == OTHER_THREADS ? " of the other threads, summed" : "",
                   summary->lacks & LACKS_PATHS ? "time of a rank, with only the callees shown"
                                                : "inclusive time of a rank");
-    struct region_table regions =
-        start_regions(summary, root == OTHER_THREADS ? "of theirs" : "of run");
-    add_subtree(&regions, &placed[root], whole);
-    finish_regions(&regions, terminal);
-    print_omitted(terminal, order.count - shown, "path", omitted, whole);
+    start_regions(table, overview, root == OTHER_THREADS ? "of theirs" : "of run",
+                  summary->tree.items[root].totals.inclusive.spread.sum);
+    const size_t folded = add_paths(table, summary, root);
     if (folded)
-        print_paragraph(terminal, 2, "folded into the rows above them by --depth: %s",
-                        plural_text((int64_t)folded, "deeper path").text);
-    ARRAY_FREE(order);
+        doc_note(document, "folded into the rows above them by --depth: %s",
+                 plural_text((int64_t)folded, "deeper path").text);
 }
 
-void print_tree(const struct terminal *terminal, const struct overview *overview, size_t top)
+void describe_tree(const void *state, const struct overview *overview, struct document *document)
 {
-    const struct summary *summary = &overview->summary;
-    print_tree_of(terminal, summary, FIRST_THREADS, top);
-    print_tree_of(terminal, summary, OTHER_THREADS, top);
+    (void)state;
+    if (document->wants_data) {
+        struct doc_table *table = doc_list(document, "tree");
+        start_regions(table, overview, "of run", 0);
+        add_paths(table, &overview->summary, ROOT_COUNT);
+        return;
+    }
+    for (size_t root = 0; root < ROOT_COUNT; root++)
+        if (has_paths(&overview->summary, root))
+            describe_root(overview, root, document);
 }
 
 /* ---- The flat list ---- */
 
-static void add_rest(struct region_table *regions, const struct spread *rest)
+static void fill_region(struct doc_row *row, const void *context)
 {
-    table_row(&regions->table);
-    TABLE_CELLS(&regions->table, "(in no region)", "");
-    add_spread(&regions->table, rest, regions->summary->thread_time);
+    const struct summary *summary = &((const struct region_table *)context)->overview->summary;
+    const struct flat_region *region = row->subject;
+    put_region(row, summary, (size_t)(region - summary->flat.items), &region->totals);
+    show_totals(row, region, &region->totals, &region->totals.exclusive.spread);
+    put_data(row, "mpi", json_boolean(region->is_mpi));
+    put_data(row, "phase", json_boolean(region->is_phase));
+    put_data(row, "partly_omitted", json_boolean(region->lacks_calls));
+    put_data(row, "too_short",
+             region->measuring_cost > 0 ? json_boolean(is_too_short(region)) : json_null());
 }
 
-void print_flat(const struct terminal *terminal, const struct overview *overview, size_t top)
+void describe_flat(const void *state, const struct overview *overview, struct document *document)
 {
+    (void)state;
     const struct summary *summary = &overview->summary;
-    if (summary->flat.count == 0)
+    if (summary->flat.count == 0) {
+        doc_list(document, "regions");
         return;
-    print_heading(terminal, "Flat profile: exclusive time of a rank%s", threads_clause(summary));
-    AUTO_FREE const struct flat_region **sorted = regions_by_time(summary);
-    struct region_table regions = start_regions(summary, thread_time_heading(summary));
-    double omitted = 0;
+    }
+    struct doc_table *table = doc_table(
+        document, "region", "Flat profile: exclusive time of a rank%s", threads_clause(summary));
+    table->key = "regions";
+    table->fill = fill_region;
+    start_regions(table, overview, thread_time_heading(summary), summary->thread_time);
+    FOR_EACH (region, summary->flat)
+        doc_row_for(table, region, region->totals.exclusive.spread.sum);
+
     /* Without regions of its own, this is all of a program's computing. */
     const struct spread *rest = &summary->in_no_region.spread;
-    const size_t hidden = EXCESS(summary->flat.count, top);
     /* A whole table adds up, to the tenth of a percent that it shows. */
-    bool owes_rest = rest->sum >= (hidden ? 0.01 : 0.0005) * summary->thread_time && rest->sum > 0;
-    for (size_t i = 0; i < summary->flat.count; i++) {
-        const struct region_totals *totals = &sorted[i]->totals;
-        /* Past the cut it would seem to outrank the regions between. */
-        if (owes_rest && i <= top && rest->sum >= totals->exclusive.spread.sum) {
-            add_rest(&regions, rest);
-            owes_rest = false;
-        }
-        if (i < top)
-            add_region(&regions, sorted[i]->name, sorted[i], totals, &totals->exclusive.spread,
-                       summary->thread_time);
-        else
-            omitted += totals->exclusive.spread.sum;
+    const double least_share = summary->flat.count > table->top ? 0.01 : 0.0005;
+    if (rest->sum > 0 && rest->sum >= least_share * summary->thread_time) {
+        struct doc_row *row = doc_row_for(table, NULL, rest->sum);
+        row->is_remainder = true;
+        show_text(row, "", "(in no region)");
+        show_spread(row, rest, thread_time_heading(summary), summary->thread_time);
     }
-    if (owes_rest && !hidden)
-        add_rest(&regions, rest);
-    finish_regions(&regions, terminal);
-    if (owes_rest && hidden)
-        print_paragraph(terminal, 2, "not shown: %s with %s, and %s in none; --top all shows them",
-                        plural_text((int64_t)hidden, "region").text,
-                        share_text(omitted, summary->thread_time).text,
-                        share_text(rest->sum, summary->thread_time).text);
-    else
-        print_omitted(terminal, hidden, "region", omitted, summary->thread_time);
 }
 
 /* ---- Counters ---- */
@@ -202,40 +174,29 @@ static const struct counter_sum *sum_of(const struct flat_region *region, size_t
                                                    : &none;
 }
 
-static int compare_counts(const void *left, const void *right, void *counter)
+static void fill_count(struct doc_row *row, const void *context)
 {
-    return ORDER_OF(
-        sum_of(*(const struct flat_region *const *)right, *(size_t *)counter)->exclusive,
-        sum_of(*(const struct flat_region *const *)left, *(size_t *)counter)->exclusive);
+    const struct flat_region *region = row->subject;
+    const struct counter_sum *sum = sum_of(region, *(const size_t *)context);
+    row->marks = marks_of(region, &region->totals);
+    show_text(row, "", "%s", region->name);
+    show_number(row, "inclusive", UNIT_COUNT, sum->is_measured ? sum->inclusive : NAN);
+    show_number(row, "exclusive", UNIT_COUNT, sum->is_measured ? sum->exclusive : NAN);
+    show_share(row, "of all", sum->is_measured ? sum->exclusive : NAN, row->table->whole);
 }
 
-static void print_counter(const struct terminal *terminal, const struct summary *summary,
-                          size_t number, size_t top)
+static void add_counts(struct doc_table *table, const struct summary *summary, size_t counter)
 {
-    const struct summary_counter *counter = &summary->counters.items[number];
+    size_t *context = doc_allocate(table->document, sizeof *context);
+    *context = counter;
+    table->context = context;
+    table->fill = fill_count;
+    table->legend = region_legend;
+    table->rule = SORT_AND_CUT_LIGHTEST;
+    table->whole = summary->counters.items[counter].total;
     AUTO_FREE const struct flat_region **sorted = regions_by_time(summary);
-    qsort_r(sorted, summary->flat.count, sizeof(void *), compare_counts, &number);
-    struct text_table table = {.text_columns = 1};
-    table_row(&table);
-    TABLE_CELLS(&table, "", "inclusive", "exclusive", "of all");
-    double omitted = 0;
-    unsigned marks = 0;
-    for (size_t i = 0; i < summary->flat.count; i++) {
-        const struct counter_sum *sum = sum_of(sorted[i], number);
-        omitted += i < top ? 0 : sum->exclusive;
-        if (i >= top)
-            continue;
-        start_marked_row(&table, sorted[i]->name, marks_of(sorted[i], &sorted[i]->totals), &marks);
-        if (sum->is_measured)
-            TABLE_CELLS(&table, count_text(sum->inclusive).text, count_text(sum->exclusive).text,
-                        share_text(sum->exclusive, counter->total).text);
-        else
-            TABLE_CELLS(&table, "not measured");
-    }
-    table_print(&table, terminal);
-    print_marks(terminal, marks);
-    print_omitted(terminal, summary->flat.count - LESSER(summary->flat.count, top), "region",
-                  omitted, counter->total);
+    for (size_t i = 0; i < summary->flat.count; i++)
+        doc_row_for(table, sorted[i], sum_of(sorted[i], counter)->exclusive);
 }
 
 char *counter_total_text(const struct summary *summary, const struct summary_counter *counter)
@@ -249,12 +210,21 @@ char *counter_total_text(const struct summary *summary, const struct summary_cou
                        plural_text(summary->threads, "thread").text);
 }
 
-void print_counters(const struct terminal *terminal, const struct summary *summary, size_t top)
+void describe_counters(const struct summary *summary, size_t most_rows, struct document *document)
 {
-    for (size_t i = 0; i < summary->counters.count; i++) {
-        AUTO_FREE char *total = counter_total_text(summary, &summary->counters.items[i]);
-        print_heading(terminal, "%s", total);
-        if (summary->counters.items[i].threads)
-            print_counter(terminal, summary, i, top);
+    struct doc_table *list = doc_list(document, "counters");
+    FOR_EACH (counter, summary->counters) {
+        struct doc_row *row = doc_row(list);
+        put_text(row, "name", NULL, counter->name);
+        put_measure(row, "total", counter->threads ? counter->total : NAN);
+        put_data(row, "estimated", json_boolean(counter->is_estimated));
+        put_count(row, "ranks", (double)counter->ranks);
+        put_count(row, "threads", (double)counter->threads);
+
+        AUTO_FREE char *total = counter_total_text(summary, counter);
+        struct doc_table *table = doc_table(document, "region", "%s", total);
+        show_at_most(table, most_rows);
+        if (counter->threads)
+            add_counts(table, summary, (size_t)(counter - summary->counters.items));
     }
 }

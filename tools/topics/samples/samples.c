@@ -32,45 +32,49 @@ static int compare_ranked(const void *left, const void *right)
                                     : ORDER_OF(a->place, b->place);
 }
 
-static void keep_top(ranking_t *ranking, struct section *section, const char *noun)
+static void keep_top(ranking_t *ranking, const struct doc_table *table)
 {
     ARRAY_SORT(*ranking, compare_ranked);
     if (ranking->count > MOST_ROWS)
-        add_section_note(section,
-                         "Of %zu %ss, these are the hottest; export --table samples has all.",
-                         ranking->count, noun);
+        doc_note(table->document,
+                 "Of %zu %ss, these are the hottest; export --table samples has all.",
+                 ranking->count, table->noun);
     ranking->count = LESSER(ranking->count, MOST_ROWS);
 }
 
-static void add_function_cell(struct section_table *table, const char *function)
+static void show_function(struct doc_row *row, const char *label, const char *function)
 {
     AUTO_FREE char *name = short_function_name(function);
-    add_text_cell(table, name);
+    show_text(row, label, "%s", name);
 }
 
-static void add_spots(struct section *section, struct section_table *table,
-                      const struct samples *samples, const struct hot_spots *spots)
+static void add_spots(struct doc_table *table, const struct samples *samples,
+                      const struct hot_spots *spots)
 {
     const bool are_functions = spots == &samples->functions;
     ranking_t ranking = {0};
     FOR_EACH (spot, spots->list)
         if (spot->samples)
             *ARRAY_ADD(ranking) = (struct ranked){spot->self, (size_t)(spot - spots->list.items)};
-    keep_top(&ranking, section, table->noun);
+    keep_top(&ranking, table);
     FOR_EACH (ranked, ranking) {
         const struct hot_spot *spot = &spots->list.items[ranked->place];
+        struct doc_row *row = doc_row(table);
         if (!are_functions)
-            add_text_cell(table, spot->place);
-        add_function_cell(table, spot->function);
-        ADD_NUMBERS(table, spot->self / samples->all, spot->self / (double)samples->ranks);
-        if (are_functions)
-            ADD_NUMBERS(table, spot->most_in_a_rank, spot->total / samples->all);
-        ADD_NUMBERS(table, (double)spot->samples);
+            show_text(row, "", "%s", spot->place);
+        show_function(row, are_functions ? "" : "function", spot->function);
+        show_number(row, "of CPU", UNIT_SHARE, spot->self / samples->all);
+        show_number(row, "mean", UNIT_SECONDS, spot->self / (double)samples->ranks);
+        if (are_functions) {
+            show_number(row, "max", UNIT_SECONDS, spot->most_in_a_rank);
+            show_number(row, "with callees", UNIT_SHARE, spot->total / samples->all);
+        }
+        show_number(row, "samples", UNIT_COUNT, (double)spot->samples);
     }
     ARRAY_FREE(ranking);
 }
 
-static void add_path_cell(struct section_table *table, const struct samples *samples, int64_t at)
+static char *callers_text(const struct samples *samples, int64_t at)
 {
     struct buffer text = {0};
     for (int i = 0; i < NAMES_IN_A_PATH && at >= 0; i++, at = samples->paths.items[at].parent) {
@@ -78,134 +82,121 @@ static void add_path_cell(struct section_table *table, const struct samples *sam
             samples->functions.list.items[samples->paths.items[at].function].function);
         buffer_printf(&text, "%s%s", i ? " <= " : "", name);
     }
-    ARRAY_ADD(table->cells)->text = buffer_take(&text);
+    return buffer_take(&text);
 }
 
-static void add_paths(struct section *section, const struct samples *samples)
+static void add_paths(struct document *document, const struct samples *samples)
 {
-    static const struct section_column columns[] = {
-        {"", UNIT_TEXT}, {"with callees", UNIT_SHARE}, {"itself", UNIT_SHARE}};
-    struct section_table *table = SECTION_TABLE(
-        section, "call path", columns, "Hot call paths, as function <= callers (estimated)");
+    struct doc_table *table =
+        doc_table(document, "call path", "Hot call paths, as function <= callers (estimated)");
     ranking_t ranking = {0};
     FOR_EACH (path, samples->paths)
         if (path->largest_callee < PASSES_THROUGH * path->total)
             *ARRAY_ADD(ranking) =
                 (struct ranked){path->total, (size_t)(path - samples->paths.items)};
-    keep_top(&ranking, section, table->noun);
+    keep_top(&ranking, table);
     FOR_EACH (ranked, ranking) {
         const struct hot_path *path = &samples->paths.items[ranked->place];
-        add_path_cell(table, samples, (int64_t)ranked->place);
-        ADD_NUMBERS(table, path->total / samples->all, path->self / samples->all);
+        AUTO_FREE char *callers = callers_text(samples, (int64_t)ranked->place);
+        struct doc_row *row = doc_row(table);
+        show_text(row, "", "%s", callers);
+        show_number(row, "with callees", UNIT_SHARE, path->total / samples->all);
+        show_number(row, "itself", UNIT_SHARE, path->self / samples->all);
     }
     ARRAY_FREE(ranking);
 }
 
 /* `ranking` has the paths to show, the heaviest first. */
-static void add_callees(struct section_table *table, const struct samples *samples,
+static void add_callees(struct doc_table *table, const struct samples *samples,
                         const ranking_t *ranking, int64_t caller, size_t depth)
 {
     FOR_EACH (ranked, *ranking) {
         const struct hot_path *path = &samples->paths.items[ranked->place];
         if (path->parent != caller)
             continue;
-        add_function_cell(table, samples->functions.list.items[path->function].function);
-        ADD_NUMBERS(table, (double)depth, path->total / samples->all, path->self / samples->all);
+        struct doc_row *row = doc_row(table);
+        show_function(row, "", samples->functions.list.items[path->function].function);
+        show_number(row, "depth", UNIT_COUNT, (double)depth);
+        show_number(row, "with callees", UNIT_SHARE, path->total / samples->all);
+        show_number(row, "itself", UNIT_SHARE, path->self / samples->all);
         add_callees(table, samples, ranking, (int64_t)ranked->place, depth + 1);
     }
 }
 
 /* The page draws its flame graph of samples from this. No callee ranks above its caller. */
-static void add_tree(struct section *section, const struct samples *samples)
+static void add_tree(struct document *document, const struct samples *samples)
 {
-    static const struct section_column columns[] = {{"", UNIT_TEXT},
-                                                    {"depth", UNIT_COUNT},
-                                                    {"with callees", UNIT_SHARE},
-                                                    {"itself", UNIT_SHARE}};
     ranking_t ranking = {0};
     FOR_EACH (path, samples->paths)
         if (path->total > 0)
             *ARRAY_ADD(ranking) =
                 (struct ranked){path->total, (size_t)(path - samples->paths.items)};
-    keep_top(&ranking, section, "tree node");
-    add_callees(SECTION_TABLE(section, "tree node", columns,
-                              "Tree of sampled calls, the heaviest branch first (estimated)"),
-                samples, &ranking, -1, 0);
+    struct doc_table *table = doc_table(
+        document, "tree node", "Tree of sampled calls, the heaviest branch first (estimated)");
+    keep_top(&ranking, table);
+    add_callees(table, samples, &ranking, -1, 0);
     ARRAY_FREE(ranking);
 }
 
-static void add_tables(struct section *section, const struct samples *samples)
+static void add_tables(struct document *document, const struct samples *samples)
 {
-    static const struct section_column functions[] = {
-        {"", UNIT_TEXT},       {"of CPU", UNIT_SHARE},       {"mean", UNIT_SECONDS},
-        {"max", UNIT_SECONDS}, {"with callees", UNIT_SHARE}, {"samples", UNIT_COUNT}};
-    static const struct section_column places[] = {{"", UNIT_TEXT},
-                                                   {"function", UNIT_TEXT},
-                                                   {"of CPU", UNIT_SHARE},
-                                                   {"mean", UNIT_SECONDS},
-                                                   {"samples", UNIT_COUNT}};
-    struct section_table *table =
-        SECTION_TABLE(section, "function", functions,
-                      "Hot functions (estimated from %" PRIu64 " samples)", samples->count);
+    struct doc_table *table = doc_table(
+        document, "function", "Hot functions (estimated from %" PRIu64 " samples)", samples->count);
     table->is_in_brief = true;
-    add_spots(section, table, samples, &samples->functions);
+    add_spots(table, samples, &samples->functions);
     if (samples->lines.list.count)
-        add_spots(section, SECTION_TABLE(section, "line", places, "Hot lines (estimated)"), samples,
-                  &samples->lines);
+        add_spots(doc_table(document, "line", "Hot lines (estimated)"), samples, &samples->lines);
     else
-        add_section_note(section, "Hot lines need debug information: compile with -g.");
+        doc_note(document, "Hot lines need debug information: compile with -g.");
     if (samples->regions.list.count)
-        add_spots(
-            section,
-            SECTION_TABLE(section, "row", places, "Hot functions by innermost region (estimated)"),
-            samples, &samples->regions);
-    add_paths(section, samples);
-    add_tree(section, samples);
+        add_spots(doc_table(document, "row", "Hot functions by innermost region (estimated)"),
+                  samples, &samples->regions);
+    add_paths(document, samples);
+    add_tree(document, samples);
 }
 
-static void add_caveats(struct section *section, const struct samples *samples,
+static void add_caveats(struct document *document, const struct samples *samples,
                         const struct selection *selection)
 {
     if (samples->waiting > 0)
-        add_section_note(section,
-                         "%.1f%% of it was inside MPI calls or OpenMP's waits, and is in no row.",
-                         100 * samples->waiting / samples->all);
+        doc_note(document, "%.1f%% of it was inside MPI calls or OpenMP's waits, and is in no row.",
+                 100 * samples->waiting / samples->all);
     if (samples->count < ENOUGH_SAMPLES)
-        add_section_note(section, "So few samples give only a rough picture.");
+        doc_note(document, "So few samples give only a rough picture.");
     if (samples->without_callers > WORTH_A_REMARK * samples->all)
-        add_section_note(section, "For %.0f%%, the outer callers are not known.",
-                         100 * samples->without_callers / samples->all);
+        doc_note(document, "For %.0f%%, the outer callers are not known.",
+                 100 * samples->without_callers / samples->all);
     if (samples->without_room > 0)
-        add_section_note(section, "\"(other)\" is the samples that there was no room for.");
+        doc_note(document, "\"(other)\" is the samples that there was no room for.");
     if (samples->sampled_threads < samples->threads)
-        add_section_note(section, "Not measured: %zu of %zu threads, which were not sampled.",
-                         samples->threads - samples->sampled_threads, samples->threads);
+        doc_note(document, "Not measured: %zu of %zu threads, which were not sampled.",
+                 samples->threads - samples->sampled_threads, samples->threads);
     if (!selection->focus && samples->all < (1 - 2 * WORTH_A_REMARK) * samples->on_cpu)
-        add_section_note(section, "The samples cover %.0f%% of the threads' CPU time.",
-                         100 * samples->all / samples->on_cpu);
+        doc_note(document, "The samples cover %.0f%% of the threads' CPU time.",
+                 100 * samples->all / samples->on_cpu);
     if (selection->snapshot)
-        add_section_note(section, "Samples have no time stamp, so these run to the end of the run, "
-                                  "past the snapshot.");
+        doc_note(document, "Samples have no time stamp, so these run to the end of the run, "
+                           "past the snapshot.");
 }
 
-static void describe(const void *state, const struct overview *overview, struct section *section)
+static void describe(const void *state, const struct overview *overview, struct document *document)
 {
     const struct samples *samples = state;
     if (!samples->sampled_threads) {
-        add_section_note(section, "%s",
-                         was_run_with(overview->run, "sample")
-                             ? "Not measured: no thread could be sampled."
-                             : "Not measured: perigee run --sample would show the hot functions.");
+        doc_note(document, "%s",
+                 was_run_with(overview->run, "sample")
+                     ? "Not measured: no thread could be sampled."
+                     : "Not measured: perigee run --sample would show the hot functions.");
     } else if (samples->all <= 0) {
-        add_section_note(section, "No sample was taken: there was too little CPU time.");
+        doc_note(document, "No sample was taken: there was too little CPU time.");
     } else {
         if (samples->paths.count)
-            add_tables(section, samples);
-        add_section_note(section,
-                         "These are estimates, not measured times. Shares are of the %s of CPU "
-                         "time that the samples stand for; mean and max are over ranks.",
-                         seconds_text(samples->all).text);
-        add_caveats(section, samples, &overview->request.selection);
+            add_tables(document, samples);
+        doc_note(document,
+                 "These are estimates, not measured times. Shares are of the %s of CPU "
+                 "time that the samples stand for; mean and max are over ranks.",
+                 seconds_text(samples->all).text);
+        add_caveats(document, samples, &overview->request.selection);
     }
 }
 

@@ -203,6 +203,5 @@ const struct topic snapshots_topic = {
                              "rank,thread,snapshot,snapshot_name,at_s,path,name,group,calls,"
                              "inclusive_s,exclusive_s,bytes_sent,bytes_received,*,phase,untimed",
                              .write_rank = write_snapshots}),
-    .print = print_snapshots,
-    .json = JSON_MEMBERS({"snapshots", .value = snapshots_json}),
+    .describe = describe_snapshots,
 };

@@ -31,5 +31,5 @@ static inline const struct stages *stages_of(const struct overview *overview)
     return overview->topics[TOPIC_snapshots];
 }
 
-void print_snapshots(const struct terminal *terminal, const struct overview *overview, size_t top);
-json_t *snapshots_json(const struct overview *overview);
+void describe_snapshots(const void *state, const struct overview *overview,
+                        struct document *document);

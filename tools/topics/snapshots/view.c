@@ -1,7 +1,6 @@
 /* The snapshots, and what happened on the way to each. */
 #include "topics/snapshots/snapshots.h"
 
-#include "support/units.h"
 #include "topics/region_rows.h"
 
 enum {
@@ -9,132 +8,108 @@ enum {
 };
 
 /* As --snapshot takes it. */
-static char *stage_label(const struct stage *stage)
+static void show_name(struct doc_row *row, const struct stage *stage)
 {
     if (stage->is_repeated)
-        return text_format("%s#%zu", stage->name, stage->occurrence);
-    return text_copy(stage->name ? stage->name : "(the end)");
+        show_text(row, "", "%s#%zu", stage->name, stage->occurrence);
+    else
+        show_text(row, "", "%s", stage->name ? stage->name : "(the end)");
 }
 
-/* Of too many, it is the middle that is cut. */
-static bool is_shown(const struct stages *stages, const struct stage *stage, size_t top)
+static void fill_snapshot(struct doc_row *row, const void *context)
 {
-    size_t position = (size_t)(stage - stages->stages.items);
-    return position < top - top / 2 || stages->stages.count - position <= top / 2;
+    const struct summary *summary = context;
+    const struct stage *stage = row->subject;
+    const double ranks = (double)stage->at.ranks;
+    show_name(row, stage);
+    show_number(row, "ranks", UNIT_COUNT, ranks);
+    show_number(row, "taken at", UNIT_SECONDS, spread_mean(&stage->at));
+    show_number(row, "since last", UNIT_SECONDS, spread_mean(&stage->elapsed));
+    if (knows_mpi_time(summary))
+        show_share(row, "of it in MPI", stage->in_mpi.sum, stage->elapsed.sum);
+    show_number(row, "sent", UNIT_BYTES,
+                unless_lacking(summary->lacks, LACKS_SENT, stage->sent) / ranks);
 }
 
-static void print_list(const struct terminal *terminal, const struct overview *overview, size_t top)
+static void show_time(struct doc_row *row, const struct stage *stage, double time)
 {
-    const struct stages *stages = stages_of(overview);
-    bool knows_mpi = knows_mpi_time(&overview->summary);
-    struct text_table table = {.text_columns = 1};
-    table_row(&table);
-    TABLE_CELLS(&table, "", "ranks", "taken at", "since last", knows_mpi ? "of it in MPI" : NULL,
-                "sent");
-    FOR_EACH (stage, stages->stages) {
-        if (!is_shown(stages, stage, top))
-            continue;
-        AUTO_FREE char *label = stage_label(stage);
-        double ranks = (double)stage->at.ranks;
-        table_row(&table);
-        TABLE_CELLS(
-            &table, label, count_text(ranks).text, seconds_text(spread_mean(&stage->at)).text,
-            seconds_text(spread_mean(&stage->elapsed)).text,
-            knows_mpi ? share_text(stage->in_mpi.sum, stage->elapsed.sum).text : NULL,
-            bytes_text(unless_lacking(overview->summary.lacks, LACKS_SENT, stage->sent) / ranks)
-                .text);
-    }
-    print_heading(terminal, "Snapshots: mean of the ranks that took each");
-    table_print(&table, terminal);
-    print_cut(terminal, stages->stages.count - LESSER(stages->stages.count, top),
-              "middle snapshot");
-    print_paragraph(terminal, 2, "--snapshot NAME shows any view as it was then");
+    show_number(row, "mean", UNIT_SECONDS, time / (double)stage->at.ranks);
+    show_share(row, "of stage", time, stage->thread_time);
 }
 
-static void add_stage(struct text_table *table, const struct summary *summary,
-                      const struct stage *stage, size_t most, unsigned *marks)
+static void add_regions(struct doc_table *table, const struct summary *summary,
+                        const struct stage *stage)
 {
-    AUTO_FREE char *name = stage_label(stage);
-    AUTO_FREE char *heading = text_format("up to %s", name);
-    double ranks = (double)stage->at.ranks, outside = stage->thread_time, omitted = 0;
-    table_row(table);
-    TABLE_CELLS(table, heading, "", seconds_text(stage->thread_time / ranks).text);
-    for (size_t i = 0; i < stage->regions.count; i++) {
-        const struct stage_region *part = &stage->regions.items[i];
+    table->adds_up = true;
+    show_at_most(table, REGIONS_OF_A_STAGE);
+    double outside = stage->thread_time;
+    FOR_EACH (part, stage->regions) {
         const struct flat_region *region = &summary->flat.items[part->region];
+        struct doc_row *row = doc_row(table);
+        row->marks = marks_of(region, NULL) | (part->untimed > 0 ? MARK_THROTTLED : 0);
+        put_text(row, "name", "", region->name);
+        show_number(row, "calls", UNIT_COUNT, part->calls / (double)stage->at.ranks);
+        show_time(row, stage, part->exclusive);
+        put_count(row, "region", (double)part->region);
+        put_count(row, "calls", part->calls);
+        put_count(row, "untimed_calls", part->untimed);
+        put_measure(row, "exclusive_s", part->exclusive);
         outside -= part->exclusive;
-        if (i >= most) {
-            omitted += part->exclusive;
-            continue;
-        }
-        AUTO_FREE char *label = text_format("  %s", region->name);
-        start_marked_row(table, label,
-                         marks_of(region, NULL) | (part->untimed > 0 ? MARK_THROTTLED : 0), marks);
-        TABLE_CELLS(table, count_text(part->calls / ranks).text,
-                    seconds_text(part->exclusive / ranks).text,
-                    share_text(part->exclusive, stage->thread_time).text);
-    }
-    if (stage->regions.count > most) {
-        AUTO_FREE char *label = text_format("  %zu more (--top all)", stage->regions.count - most);
-        table_row(table);
-        TABLE_CELLS(table, label, "", seconds_text(omitted / ranks).text,
-                    share_text(omitted, stage->thread_time).text);
     }
     if (outside > 0.001 * stage->thread_time) {
-        table_row(table);
-        TABLE_CELLS(table, "  (outside all regions)", "", seconds_text(outside / ranks).text,
-                    share_text(outside, stage->thread_time).text);
+        struct doc_row *row = doc_row(table);
+        row->is_remainder = true;
+        show_text(row, "", "(outside all regions)");
+        show_time(row, stage, outside);
     }
 }
 
-void print_snapshots(const struct terminal *terminal, const struct overview *overview, size_t top)
+static void fill_stage(struct doc_row *row, const void *context)
 {
-    const struct stages *stages = stages_of(overview);
-    if (!stages->stages.count) {
-        print_heading(terminal, "Snapshots: there were none; perigee_snapshot() takes one");
+    const struct summary *summary = context;
+    const struct stage *stage = row->subject;
+    show_name(row, stage);
+    show_number(row, "mean", UNIT_SECONDS, stage->thread_time / (double)stage->at.ranks);
+    put_text(row, "name", NULL, stage->name);
+    put_data(row, "occurrence", optional_json(stage->name, (json_int_t)stage->occurrence));
+    put_count(row, "ranks", (double)stage->at.ranks);
+    put_data(row, "at_s", spread_json(&stage->at));
+    put_data(row, "elapsed_s", spread_json(&stage->elapsed));
+    put_data(row, "in_mpi_s", mpi_spread_json(summary, &stage->in_mpi));
+    put_measure(row, "thread_time_s", stage->thread_time);
+    put_count(row, "bytes_sent", unless_lacking(summary->lacks, LACKS_SENT, stage->sent));
+    put_count(row, "bytes_received",
+              unless_lacking(summary->lacks, LACKS_RECEIVED, stage->received));
+    add_regions(put_rows(row, "regions", "region"), summary, stage);
+}
+
+static void add_stages(struct doc_table *table, const struct overview *overview,
+                       void (*fill)(struct doc_row *, const void *))
+{
+    table->fill = fill;
+    table->context = &overview->summary;
+    table->rule = CUT_MIDDLE;
+    FOR_EACH (stage, stages_of(overview)->stages)
+        doc_row_for(table, stage, 0);
+}
+
+void describe_snapshots(const void *state, const struct overview *overview,
+                        struct document *document)
+{
+    if (!((const struct stages *)state)->stages.count) {
+        doc_table(document, "snapshot", "Snapshots: there were none; perigee_snapshot() takes one")
+            ->key = "snapshots";
         return;
     }
-    print_list(terminal, overview, top);
-    print_heading(terminal, "From one snapshot to the next: exclusive time of a rank%s",
-                  threads_clause(&overview->summary));
-    struct text_table table = {.text_columns = 1};
-    unsigned marks = 0;
-    table_row(&table);
-    TABLE_CELLS(&table, "", "calls", "mean", "of stage");
-    FOR_EACH (stage, stages->stages)
-        if (is_shown(stages, stage, top))
-            add_stage(&table, &overview->summary, stage, top == SIZE_MAX ? top : REGIONS_OF_A_STAGE,
-                      &marks);
-    table_print(&table, terminal);
-    print_marks(terminal, marks);
-    print_cut(terminal, stages->stages.count - LESSER(stages->stages.count, top), "middle stage");
-}
-
-json_t *snapshots_json(const struct overview *overview)
-{
-    json_t *list = json_array();
-    FOR_EACH (stage, stages_of(overview)->stages) {
-        json_t *regions = json_array();
-        FOR_EACH (part, stage->regions)
-            json_array_append_new(
-                regions, json_pack("{so so sI sI sf}", "name",
-                                   json_text(overview->summary.flat.items[part->region].name),
-                                   "region", position_json(part->region), "calls",
-                                   whole_number(part->calls), "untimed_calls",
-                                   whole_number(part->untimed), "exclusive_s", part->exclusive));
-        json_array_append_new(
-            list,
-            json_pack("{so so sI so so so sf so so so}", "name", json_text(stage->name),
-                      "occurrence", optional_json(stage->name, (json_int_t)stage->occurrence),
-                      "ranks", (json_int_t)stage->at.ranks, "at_s", spread_json(&stage->at),
-                      "elapsed_s", spread_json(&stage->elapsed), "in_mpi_s",
-                      mpi_spread_json(&overview->summary, &stage->in_mpi), "thread_time_s",
-                      stage->thread_time, "bytes_sent",
-                      whole_json(unless_lacking(overview->summary.lacks, LACKS_SENT, stage->sent)),
-                      "bytes_received",
-                      whole_json(
-                          unless_lacking(overview->summary.lacks, LACKS_RECEIVED, stage->received)),
-                      "regions", regions));
-    }
-    return list;
+    add_stages(
+        doc_table(document, "middle snapshot", "Snapshots: mean of the ranks that took each"),
+        overview, fill_snapshot);
+    doc_note(document, "--snapshot NAME shows any view as it was then");
+    struct doc_table *table = doc_table(document, "middle stage",
+                                        "From one snapshot to the next: exclusive time of a rank%s",
+                                        threads_clause(&overview->summary));
+    table->key = "snapshots";
+    table->prefix = "up to ";
+    table->legend = region_legend;
+    add_stages(table, overview, fill_stage);
 }

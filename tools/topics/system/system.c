@@ -88,43 +88,41 @@ static void finish(void *state)
     keep_worst_threads(system);
 }
 
-static void add_rows(struct section_table *table, const accounts_t *accounts, bool are_threads)
+static void add_rows(struct doc_table *table, const accounts_t *accounts, bool are_threads)
 {
+    static const char *const labels[FIGURE_COUNT] = {"on a CPU", "waiting", "sleeps",   "preempted",
+                                                     "moves",    "faults",  "from disk"};
+    enum {
+        TIMES = 2
+    };
     FOR_EACH (account, *accounts) {
-        AUTO_FREE char *label =
-            text_format(are_threads ? "%d.%d" : "%d", (int)account->rank, (int)account->thread);
-        add_text_cell(table, label);
-        add_number_cells(table, account->of, FIGURE_COUNT);
+        struct doc_row *row = doc_row(table);
+        show_text(row, "", are_threads ? "%d.%d" : "%d", (int)account->rank, (int)account->thread);
+        for (size_t i = 0; i < FIGURE_COUNT; i++)
+            show_number(row, labels[i], i < TIMES ? UNIT_SECONDS : UNIT_COUNT, account->of[i]);
     }
 }
 
-static void describe(const void *state, const struct overview *overview, struct section *section)
+static void describe(const void *state, const struct overview *overview, struct document *document)
 {
-    static const struct section_column columns[] = {
-        {"", UNIT_TEXT},        {"on a CPU", UNIT_SECONDS}, {"waiting", UNIT_SECONDS},
-        {"sleeps", UNIT_COUNT}, {"preempted", UNIT_COUNT},  {"moves", UNIT_COUNT},
-        {"faults", UNIT_COUNT}, {"from disk", UNIT_COUNT}};
     const struct system *system = state;
     if (!system->ranks.count) {
-        add_section_note(section, "Not measured: this run has no account from the kernel.");
+        doc_note(document, "Not measured: this run has no account from the kernel.");
         return;
     }
-    add_rows(SECTION_TABLE(section, "rank", columns,
-                           "Ranks, as the kernel saw them: sums over their measured threads"),
+    add_rows(doc_table(document, "rank",
+                       "Ranks, as the kernel saw them: sums over their measured threads"),
              &system->ranks, false);
     if (system->thread_count > system->ranks.count)
-        add_rows(SECTION_TABLE(section, "thread", columns, "Threads, as rank.thread"),
-                 &system->threads, true);
-    add_section_note(section,
-                     "Waiting is being ready to run, but without a CPU. Moves are to another CPU. "
-                     "Faults are of pages, and the last column has those that had to be read.");
+        add_rows(doc_table(document, "thread", "Threads, as rank.thread"), &system->threads, true);
+    doc_note(document,
+             "Waiting is being ready to run, but without a CPU. Moves are to another CPU. "
+             "Faults are of pages, and the last column has those that had to be read.");
     if (system->thread_count > system->threads.count)
-        add_section_note(section,
-                         "Of %zu threads, these waited longest; export --table usage has all.",
-                         system->thread_count);
+        doc_note(document, "Of %zu threads, these waited longest; export --table usage has all.",
+                 system->thread_count);
     if (overview->request.selection.focus || overview->request.selection.snapshot)
-        add_section_note(section,
-                         "These figures are of the whole run, whatever part of it is selected.");
+        doc_note(document, "These figures are of the whole run, whatever part of it is selected.");
 }
 
 static void release(void *state)

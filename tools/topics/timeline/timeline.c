@@ -304,6 +304,5 @@ const struct topic timeline_topic = {
          .write_rank = write_timeline},
         {"timeline_regions", "rank,interval,start_s,end_s,name,calls,exclusive_s",
          .write_rank = write_timeline_regions}),
-    .print = print_timeline,
-    .json = JSON_MEMBERS({"timeline", .value = timeline_json}),
+    .describe = describe_timeline,
 };

@@ -46,8 +46,8 @@ static inline const struct timeline *timeline_of(const struct overview *overview
     return overview->topics[TOPIC_timeline];
 }
 
-void print_timeline(const struct terminal *terminal, const struct overview *overview, size_t top);
-json_t *timeline_json(const struct overview *overview);
+void describe_timeline(const void *state, const struct overview *overview,
+                       struct document *document);
 
 /* The cells from the first that has no start of MPI in it, to the last that has no end. */
 struct cell_span {

@@ -1,149 +1,59 @@
 /* How the run changed over time: a row for each interval, and a strip for each top region. */
 #include "topics/timeline/timeline.h"
 
-#include "document/bars.h"
 #include "support/units.h"
 #include "topics/region_rows.h"
 
-#include <inttypes.h>
-
 enum {
-    BAR_WIDTH = 20,
-    MOST_STRIPS = 8,
-    BESIDE_A_STRIP = 36 /* the cells that a name and a share need */
+    MOST_STRIPS = 8
 };
 
-static void add_cell(struct text_table *table, const struct terminal *terminal,
-                     const struct timeline_cell *cell, bool knows_mpi, bool shows_ranks)
+static void add_interval(struct doc_table *table, const struct summary *summary,
+                         const struct timeline_cell *cell, bool shows_ranks)
 {
-    AUTO_FREE char *bar = bar_text(terminal, cell->in_mpi / cell->rank_time, BAR_WIDTH);
-    table_row(table);
-    table_cell(table, seconds_text(cell->from).text);
-    if (cell->rank_time == 0) {
-        table_cell(table, "-");
-        return;
+    struct doc_row *row = doc_row(table);
+    put_figure(row, "from_s", "from", UNIT_SECONDS, cell->from);
+    if (knows_mpi_time(summary)) {
+        show_share(row, "in MPI", cell->in_mpi, cell->rank_time);
+        show_number(row, "bar", UNIT_BAR, cell->in_mpi / cell->rank_time);
+        show_number(row, "sent/s", UNIT_BYTES,
+                    cell->rank_time > 0 ? cell->sent / (cell->to - cell->from) : NAN);
     }
-    if (knows_mpi)
-        TABLE_CELLS(table, share_text(cell->in_mpi, cell->rank_time).text,
-                    terminal->width >= 80 ? bar : "",
-                    bytes_text(cell->sent / (cell->to - cell->from)).text);
-    if (cell->resident.ranks)
-        TABLE_CELLS(table, bytes_text(spread_mean(&cell->resident)).text,
-                    bytes_text(cell->resident.max).text);
-    else
-        TABLE_CELLS(table, "-", "-");
-    if (shows_ranks)
-        table_cell(table, count_text((double)cell->mpi_share.ranks).text);
+    show_number(row, "resident", UNIT_BYTES,
+                cell->resident.ranks ? spread_mean(&cell->resident) : NAN);
+    show_number(row, "max", UNIT_BYTES, cell->resident.ranks ? cell->resident.max : NAN);
+    put_figure(row, "ranks", shows_ranks ? "ranks" : NULL, UNIT_COUNT,
+               (double)cell->mpi_share.ranks);
+
+    put_measure(row, "to_s", cell->to);
+    put_measure(row, "rank_time_s", cell->rank_time);
+    put_measure(row, "in_mpi_s", if_mpi_is_known(summary, cell->in_mpi));
+    put_data(row, "mpi_share", mpi_spread_json(summary, &cell->mpi_share));
+    put_measure(row, "mpi_calls", if_mpi_is_known(summary, cell->mpi_calls));
+    put_measure(row, "bytes_sent", if_mpi_is_known(summary, cell->sent));
+    put_measure(row, "bytes_received", if_mpi_is_known(summary, cell->received));
+    put_data(row, "resident_bytes", spread_json(&cell->resident));
 }
 
-static void print_cells(const struct terminal *terminal, const struct overview *overview)
+static void describe_intervals(const struct timeline *timeline, const struct summary *summary,
+                               struct document *document)
 {
-    const struct timeline *timeline = timeline_of(overview);
-    bool knows_mpi = knows_mpi_time(&overview->summary), shows_ranks = false, has_gaps = false;
-    FOR_EACH (cell, timeline->cells) {
-        shows_ranks |= (size_t)cell->mpi_share.ranks < timeline->ranks.count;
-        has_gaps |= !cell->resident.ranks;
-    }
-    struct text_table table = {0};
-    table_row(&table);
-    table_cell(&table, "from");
-    if (knows_mpi)
-        TABLE_CELLS(&table, "in MPI", "", "sent/s");
-    TABLE_CELLS(&table, "resident", "max", shows_ranks ? "ranks" : NULL);
-    FOR_EACH (cell, timeline->cells)
-        add_cell(&table, terminal, cell, knows_mpi, shows_ranks);
-    table_print(&table, terminal);
-    if (knows_mpi)
-        print_paragraph(terminal, 2,
-                        "in MPI: of the first threads' time in the interval; sent: by all ranks");
-    print_paragraph(terminal, 2, "resident: memory of the mean rank, and of the largest%s",
-                    has_gaps ? "; - is not measured" : "");
-}
-
-static char *strip_text(const struct terminal *terminal, const struct timeline *timeline,
-                        const struct timeline_region *region)
-{
-    size_t count = timeline->cells.count, room = terminal->width - BESIDE_A_STRIP;
-    /* Each character has the cells that fall to it, of which there may be several. */
-    size_t width = count <= room ? count * LESSER(room / count, 4) : room;
-    struct buffer strip = {0};
-    buffer_add_char(&strip, '|');
-    for (size_t i = 0; i < width; i++) {
-        double time = 0, whole = 0;
-        size_t cell = i * count / width;
-        do {
-            time += region->exclusive[cell];
-            whole += timeline->cells.items[cell].rank_time;
-        } while (++cell < (i + 1) * count / width);
-        buffer_add(&strip, level_text(terminal, time / whole));
-    }
-    buffer_add_char(&strip, '|');
-    return buffer_take(&strip);
-}
-
-static void print_strips(const struct terminal *terminal, const struct overview *overview,
-                         size_t most)
-{
-    const struct timeline *timeline = timeline_of(overview);
-    const struct summary *summary = &overview->summary;
-    double whole = 0, omitted = 0;
-    FOR_EACH (cell, timeline->cells)
-        whole += cell->rank_time;
-    print_heading(terminal,
-                  "Top regions over time: exclusive share of each interval, where %s is all of it",
-                  level_text(terminal, 1));
-    AUTO_FREE char *axis = text_format(
-        "0 to %s", seconds_text(timeline->cells.items[timeline->cells.count - 1].to).text);
-    struct text_table table = {.text_columns = 1};
-    unsigned marks = 0;
-    table_row(&table);
-    TABLE_CELLS(&table, "", axis, "of run");
-    for (size_t i = 0; i < timeline->regions.count; i++) {
-        const struct timeline_region *region = &timeline->regions.items[i];
-        if (i >= most) {
-            omitted += region->total;
-            continue;
-        }
-        size_t number = summary_find(summary, region->name, region->is_mpi);
-        const struct flat_region *flat = number == NO_REGION ? NULL : &summary->flat.items[number];
-        AUTO_FREE char *strip = strip_text(terminal, timeline, region);
-        start_marked_row(&table, region->name, flat ? marks_of(flat, &flat->totals) : 0, &marks);
-        TABLE_CELLS(&table, strip, share_text(region->total, whole).text);
-    }
-    table_print(&table, terminal);
-    print_marks(terminal, marks);
-    print_paragraph(terminal, 2,
-                    "these are lower bounds: a rank keeps only the top few of each interval");
-    print_omitted(terminal, timeline->regions.count - LESSER(timeline->regions.count, most),
-                  "region", omitted, whole);
-}
-
-void print_timeline(const struct terminal *terminal, const struct overview *overview, size_t top)
-{
-    const struct timeline *timeline = timeline_of(overview);
-    if (!timeline->cells.count) {
-        print_heading(terminal, "Timeline: not measured");
-        print_paragraph(terminal, 2, "%s",
-                        overview->request.selection.thread > 0
-                            ? "only a rank's first thread has one"
-                            : "a run has none if it lasts under about 0.2 s, with "
-                              "PERIGEE_TIMELINE=off, or without the helper thread");
-        return;
-    }
-    print_heading(
-        terminal, "Timeline: %s of %s, over %s",
+    struct doc_table *table = doc_table(
+        document, "interval", "Timeline: %s of %s, over %s",
         plural_text((int64_t)timeline->cells.count, "interval").text,
         seconds_text(timeline->cells.count > 1 ? timeline->step : timeline->cells.items->to).text,
         plural_text((int64_t)timeline->ranks.count, "rank").text);
-    print_cells(terminal, overview);
-    int64_t lacking = overview->summary.whole.ranks - (int64_t)timeline->ranks.count;
-    if (lacking)
-        print_paragraph(terminal, 2, "not counted: %s without a timeline",
-                        plural_text(lacking, "rank").text);
-    if (overview->request.selection.compensates)
-        print_paragraph(terminal, 2, "the timeline follows the clock, and is not compensated");
-    if (timeline->regions.count)
-        print_strips(terminal, overview, top == SIZE_MAX ? top : LESSER(top, MOST_STRIPS));
+    table->key = "timeline.intervals";
+    table->top = SIZE_MAX;
+    bool shows_ranks = false;
+    FOR_EACH (cell, timeline->cells)
+        shows_ranks |= (size_t)cell->mpi_share.ranks < timeline->ranks.count;
+    FOR_EACH (cell, timeline->cells)
+        add_interval(table, summary, cell, shows_ranks);
+    if (knows_mpi_time(summary))
+        doc_note(document,
+                 "in MPI: of the first threads' time in the interval; sent: by all ranks");
+    doc_note(document, "resident: memory of the mean rank, and of the largest");
 }
 
 static json_t *series_json(const double *values, size_t count)
@@ -154,30 +64,67 @@ static json_t *series_json(const double *values, size_t count)
     return list;
 }
 
-json_t *timeline_json(const struct overview *overview)
+static void fill_strip(struct doc_row *row, const void *context)
+{
+    const struct overview *overview = context;
+    const struct timeline_region *region = row->subject;
+    const struct timeline_cell *cells = timeline_of(overview)->cells.items;
+    const size_t count = timeline_of(overview)->cells.count;
+    const size_t number = summary_find(&overview->summary, region->name, region->is_mpi);
+    const struct flat_region *flat =
+        number == NO_REGION ? NULL : &overview->summary.flat.items[number];
+    row->marks = flat ? marks_of(flat, &flat->totals) : 0;
+    put_text(row, "name", "", region->name);
+    const char *axis =
+        doc_text(row->table->document, "0 to %s", seconds_text(cells[count - 1].to).text);
+    double *shares = show_strip(row, axis, count);
+    for (size_t i = 0; i < count; i++)
+        shares[i] = region->exclusive[i] / cells[i].rank_time;
+    show_share(row, "of run", region->total, row->table->whole);
+    put_data(row, "region", position_json(number));
+    put_data(row, "exclusive_s", series_json(region->exclusive, count));
+    put_data(row, "calls", series_json(region->calls, count));
+}
+
+static void describe_strips(const struct overview *overview, struct document *document)
 {
     const struct timeline *timeline = timeline_of(overview);
-    if (!timeline->cells.count)
-        return json_null();
-    json_t *intervals = json_array(), *regions = json_array();
+    struct doc_table *table = doc_list(document, "timeline.regions");
+    if (!timeline->regions.count)
+        return;
+    table->title = "Top regions over time: exclusive share of each interval";
+    table->noun = "region";
+    table->fill = fill_strip;
+    table->context = overview;
+    table->legend = region_legend;
+    show_at_most(table, MOST_STRIPS);
     FOR_EACH (cell, timeline->cells)
-        json_array_append_new(
-            intervals,
-            json_pack("{sf sf sI sf so so so so so so}", "from_s", cell->from, "to_s", cell->to,
-                      "ranks", (json_int_t)cell->mpi_share.ranks, "rank_time_s", cell->rank_time,
-                      "in_mpi_s", mpi_json(&overview->summary, cell->in_mpi), "mpi_share",
-                      mpi_spread_json(&overview->summary, &cell->mpi_share), "mpi_calls",
-                      mpi_json(&overview->summary, cell->mpi_calls), "bytes_sent",
-                      mpi_json(&overview->summary, cell->sent), "bytes_received",
-                      mpi_json(&overview->summary, cell->received), "resident_bytes",
-                      spread_json(&cell->resident)));
+        table->whole += cell->rank_time;
     FOR_EACH (region, timeline->regions)
-        json_array_append_new(
-            regions,
-            json_pack("{so so so so}", "name", json_text(region->name), "region",
-                      position_json(summary_find(&overview->summary, region->name, region->is_mpi)),
-                      "exclusive_s", series_json(region->exclusive, timeline->cells.count), "calls",
-                      series_json(region->calls, timeline->cells.count)));
-    return json_pack("{sI so so}", "ranks", (json_int_t)timeline->ranks.count, "intervals",
-                     intervals, "regions", regions);
+        doc_row_for(table, region, region->total);
+    doc_note(document, "these are lower bounds: a rank keeps only the top few of each interval");
+}
+
+void describe_timeline(const void *state, const struct overview *overview,
+                       struct document *document)
+{
+    const struct timeline *timeline = state;
+    if (!timeline->cells.count) {
+        doc_data(document, "timeline", json_null());
+        doc_heading(document, "Timeline: not measured");
+        doc_note(document, "%s",
+                 overview->request.selection.thread > 0
+                     ? "only a rank's first thread has one"
+                     : "a run has none if it lasts under about 0.2 s, with "
+                       "PERIGEE_TIMELINE=off, or without the helper thread");
+        return;
+    }
+    doc_data(document, "timeline.ranks", json_integer((json_int_t)timeline->ranks.count));
+    describe_intervals(timeline, &overview->summary, document);
+    int64_t lacking = overview->summary.whole.ranks - (int64_t)timeline->ranks.count;
+    if (lacking)
+        doc_note(document, "not counted: %s without a timeline", plural_text(lacking, "rank").text);
+    if (overview->request.selection.compensates)
+        doc_note(document, "the timeline follows the clock, and is not compensated");
+    describe_strips(overview, document);
 }

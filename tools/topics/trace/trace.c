@@ -116,59 +116,58 @@ static int compare_entries(const void *left, const void *right)
     return a->ns != b->ns ? ORDER_OF(b->ns, a->ns) : ORDER_OF(a->number, b->number);
 }
 
-static void keep_longest(struct section *section, entries_t *entries, const char *noun)
+static void keep_longest(struct document *document, entries_t *entries, const char *noun)
 {
     ARRAY_SORT(*entries, compare_entries);
     if (entries->count > MOST_ROWS)
-        add_section_note(section, "Of %zu %s, the first %d are listed.", entries->count, noun,
-                         MOST_ROWS);
+        doc_note(document, "Of %zu %s, the first %d are listed.", entries->count, noun, MOST_ROWS);
     entries->count = LESSER(entries->count, MOST_ROWS);
 }
 
-static void add_owned_cell(struct section_table *table, char *text)
+/* Takes the text. */
+static void show_place(struct doc_row *row, const char *label, char *text)
 {
-    add_text_cell(table, text);
+    show_text(row, label, "%s", text);
     free(text);
+    row->table->has_call_sites = true;
 }
 
-static void add_rank_cell(struct section_table *table, const struct traced_run *traces,
-                          uint32_t process)
+static struct doc_row *add_rank_row(struct doc_table *table, const struct traced_run *traces,
+                                    uint32_t process)
 {
-    add_owned_cell(table, text_format("%" PRId64, traces->processes.items[process].rank));
+    struct doc_row *row = doc_row(table);
+    show_text(row, "rank", "%" PRId64, traces->processes.items[process].rank);
+    return row;
 }
 
 static void describe_sites(const struct trace_topic *topic, double whole_ns,
-                           struct section *section)
+                           struct document *document)
 {
-    static const struct section_column columns[] = {
-        {"call", UNIT_TEXT},    {"kind", UNIT_TEXT},   {"waited", UNIT_SECONDS},
-        {"of all", UNIT_SHARE}, {"times", UNIT_COUNT}, {"longest", UNIT_SECONDS}};
     const struct wait_sums *sums = &topic->study.waits;
     entries_t entries = {0};
     for (uint32_t site = 0; site < topic->traces.sites.count; site++)
         for (uint32_t kind = 0; kind < WAIT_KIND_COUNT; kind++)
             if (sums->sites[site][kind].count)
                 *ARRAY_ADD(entries) = (struct entry){sums->sites[site][kind].ns, site, kind};
-    keep_longest(section, &entries, "calls that waited");
-    struct section_table *table = SECTION_TABLE(
-        section, "call", columns, "Waiting for other ranks, by call site: sums over all %s traced",
+    struct doc_table *table = doc_table(
+        document, "call", "Waiting for other ranks, by call site: sums over all %s traced",
         seconds_text(whole_ns / 1e9).text);
+    keep_longest(document, &entries, "calls that waited");
     FOR_EACH (entry, entries) {
         const struct site_waits *waits = &sums->sites[entry->number][entry->variant];
-        add_owned_cell(table, traced_site_text(&topic->traces, entry->number));
-        add_text_cell(table, wait_names[entry->variant]);
-        ADD_NUMBERS(table, seconds_of(waits->ns), (double)waits->ns / whole_ns,
-                    (double)waits->count, seconds_of(waits->longest_ns));
+        struct doc_row *row = doc_row(table);
+        show_place(row, "call", traced_site_text(&topic->traces, entry->number));
+        show_text(row, "kind", "%s", wait_names[entry->variant]);
+        show_number(row, "waited", UNIT_SECONDS, seconds_of(waits->ns));
+        show_number(row, "of all", UNIT_SHARE, (double)waits->ns / whole_ns);
+        show_number(row, "times", UNIT_COUNT, (double)waits->count);
+        show_number(row, "longest", UNIT_SECONDS, seconds_of(waits->longest_ns));
     }
     ARRAY_FREE(entries);
 }
 
-static void describe_blames(const struct trace_topic *topic, struct section *section)
+static void describe_blames(const struct trace_topic *topic, struct document *document)
 {
-    static const struct section_column columns[] = {{"rank", UNIT_TEXT},
-                                                    {"was late for", UNIT_TEXT},
-                                                    {"others waited in", UNIT_TEXT},
-                                                    {"for", UNIT_SECONDS}};
     const struct traced_run *traces = &topic->traces;
     const struct wait_sums *sums = &topic->study.waits;
     struct index index = {0};
@@ -186,14 +185,14 @@ static void describe_blames(const struct trace_topic *topic, struct section *sec
         }
         entry->ns += blame->ns;
     }
-    keep_longest(section, &entries, "causes");
-    struct section_table *table = SECTION_TABLE(section, "cause", columns, "Who was waited for");
+    struct doc_table *table = doc_table(document, "cause", "Who was waited for");
+    keep_longest(document, &entries, "causes");
     for (size_t i = 0; keys.items && i < entries.count; i++) {
         const struct merged *key = &keys.items[entries.items[i].number];
-        add_rank_cell(table, traces, key->process);
-        add_owned_cell(table, traced_site_text(traces, key->late_site));
-        add_owned_cell(table, traced_site_text(traces, key->site));
-        ADD_NUMBERS(table, seconds_of(entries.items[i].ns));
+        struct doc_row *row = add_rank_row(table, traces, key->process);
+        show_place(row, "was late for", traced_site_text(traces, key->late_site));
+        show_place(row, "others waited in", traced_site_text(traces, key->site));
+        show_number(row, "for", UNIT_SECONDS, seconds_of(entries.items[i].ns));
     }
     ARRAY_FREE(entries);
     ARRAY_FREE(keys);
@@ -208,14 +207,8 @@ static double seconds_waited(const struct rank_waits *waits, enum wait_kind kind
     return seconds_of(ns);
 }
 
-static void describe_ranks(const struct trace_topic *topic, struct section *section)
+static void describe_ranks(const struct trace_topic *topic, struct document *document)
 {
-    static const struct section_column columns[] = {{"rank", UNIT_TEXT},
-                                                    {"caused", UNIT_SECONDS},
-                                                    {"for senders", UNIT_SECONDS},
-                                                    {"for receivers", UNIT_SECONDS},
-                                                    {"at collectives", UNIT_SECONDS},
-                                                    {"on the path", UNIT_SECONDS}};
     const struct trace_study *study = &topic->study;
     entries_t entries = {0};
     for (uint32_t process = 0; process < topic->traces.processes.count; process++) {
@@ -224,46 +217,43 @@ static void describe_ranks(const struct trace_topic *topic, struct section *sect
         for (size_t kind = 0; kind < WAIT_KIND_COUNT; kind++)
             entry->ns += study->waits.processes[process].caused_ns[kind];
     }
-    keep_longest(section, &entries, "ranks");
-    struct section_table *table =
-        SECTION_TABLE(section, "rank", columns, "Ranks: the waiting that each caused, and its own");
+    struct doc_table *table =
+        doc_table(document, "rank", "Ranks: the waiting that each caused, and its own");
+    keep_longest(document, &entries, "ranks");
     FOR_EACH (entry, entries) {
-        add_rank_cell(table, &topic->traces, entry->number);
         const struct rank_waits *waits = &study->waits.processes[entry->number];
-        ADD_NUMBERS(table, seconds_of(entry->ns), seconds_waited(waits, WAIT_FOR_SENDER),
-                    seconds_waited(waits, WAIT_FOR_RECEIVER),
-                    seconds_waited(waits, WAIT_AT_COLLECTIVE),
+        struct doc_row *row = add_rank_row(table, &topic->traces, entry->number);
+        show_number(row, "caused", UNIT_SECONDS, seconds_of(entry->ns));
+        show_number(row, "for senders", UNIT_SECONDS, seconds_waited(waits, WAIT_FOR_SENDER));
+        show_number(row, "for receivers", UNIT_SECONDS, seconds_waited(waits, WAIT_FOR_RECEIVER));
+        show_number(row, "at collectives", UNIT_SECONDS, seconds_waited(waits, WAIT_AT_COLLECTIVE));
+        show_number(row, "on the path", UNIT_SECONDS,
                     study->why_no_path ? NAN : seconds_of(study->path.process_ns[entry->number]));
     }
     ARRAY_FREE(entries);
 }
 
 /* The table of ranks has no room for another column. */
-static void describe_window_waits(const struct trace_topic *topic, struct section *section)
+static void describe_window_waits(const struct trace_topic *topic, struct document *document)
 {
-    static const struct section_column columns[] = {
-        {"rank", UNIT_TEXT}, {"caused", UNIT_SECONDS}, {"waited", UNIT_SECONDS}};
     const struct rank_waits *waits = topic->study.waits.processes;
     entries_t entries = {0};
     for (uint32_t process = 0; process < topic->traces.processes.count; process++)
         *ARRAY_ADD(entries) = (struct entry){waits[process].caused_ns[WAIT_FOR_WINDOW], process, 0};
-    keep_longest(section, &entries, "ranks");
-    struct section_table *table = SECTION_TABLE(
-        section, "rank", columns, "Windows: the waiting that each rank caused, and its own");
+    struct doc_table *table =
+        doc_table(document, "rank", "Windows: the waiting that each rank caused, and its own");
+    keep_longest(document, &entries, "ranks");
     FOR_EACH (entry, entries) {
-        add_rank_cell(table, &topic->traces, entry->number);
-        ADD_NUMBERS(table, seconds_of(entry->ns),
+        struct doc_row *row = add_rank_row(table, &topic->traces, entry->number);
+        show_number(row, "caused", UNIT_SECONDS, seconds_of(entry->ns));
+        show_number(row, "waited", UNIT_SECONDS,
                     seconds_waited(&waits[entry->number], WAIT_FOR_WINDOW));
     }
     ARRAY_FREE(entries);
 }
 
-static void describe_path(const struct trace_topic *topic, struct section *section)
+static void describe_path(const struct trace_topic *topic, struct document *document)
 {
-    static const struct section_column columns[] = {{"", UNIT_TEXT},
-                                                    {"on the path", UNIT_SECONDS},
-                                                    {"of the path", UNIT_SHARE},
-                                                    {"mean rank", UNIT_SECONDS}};
     const struct critical_path *path = &topic->study.path;
     entries_t entries = {0};
     for (uint32_t site = 0; site < topic->traces.sites.count; site++) {
@@ -272,15 +262,18 @@ static void describe_path(const struct trace_topic *topic, struct section *secti
         if (path->sites[site].before.on_path_ns)
             *ARRAY_ADD(entries) = (struct entry){path->sites[site].before.on_path_ns, site, true};
     }
-    keep_longest(section, &entries, "parts of the path");
-    struct section_table *table = SECTION_TABLE(
-        section, "part", columns, "The critical path, of %s: exclusive times, without waiting",
-        seconds_text(seconds_of(path->ns)).text);
+    struct doc_table *table =
+        doc_table(document, "part", "The critical path, of %s: exclusive times, without waiting",
+                  seconds_text(seconds_of(path->ns)).text);
+    keep_longest(document, &entries, "parts of the path");
     FOR_EACH (entry, entries) {
         const struct site_times *times = &path->sites[entry->number];
         int64_t everywhere_ns = (entry->variant ? times->before : times->in).everywhere_ns;
-        add_owned_cell(table, path_part_text(&topic->traces, entry->number, entry->variant));
-        ADD_NUMBERS(table, seconds_of(entry->ns), (double)entry->ns / (double)path->ns,
+        struct doc_row *row = doc_row(table);
+        show_place(row, "", path_part_text(&topic->traces, entry->number, entry->variant));
+        show_number(row, "on the path", UNIT_SECONDS, seconds_of(entry->ns));
+        show_number(row, "of the path", UNIT_SHARE, (double)entry->ns / (double)path->ns);
+        show_number(row, "mean rank", UNIT_SECONDS,
                     seconds_of(everywhere_ns) / (double)topic->traces.processes.count);
     }
     ARRAY_FREE(entries);
@@ -288,29 +281,28 @@ static void describe_path(const struct trace_topic *topic, struct section *secti
 
 /* ---- Notes ---- */
 
-static void note_clocks(const struct trace_topic *topic, struct section *section)
+static void note_clocks(const struct trace_topic *topic, struct document *document)
 {
     const struct traced_run *traces = &topic->traces;
     const struct playback_totals *totals = &topic->study.totals;
     if (traces->alignment != ALIGNED_BY_NATURE)
-        add_section_note(
-            section,
-            "Its %u clocks were aligned by %s. The messages then corrected them by up "
-            "to %s, and a drift of %.3g parts in a million.",
-            traces->clock_count,
-            traces->alignment == ALIGNED_BY_OFFSETS ? "the offsets measured in MPI_Init"
-                                                    : "the time of day",
-            seconds_text(traces->greatest_shift_ns / 1e9).text, 1e6 * traces->greatest_drift);
+        doc_note(document,
+                 "Its %u clocks were aligned by %s. The messages then corrected them by up "
+                 "to %s, and a drift of %.3g parts in a million.",
+                 traces->clock_count,
+                 traces->alignment == ALIGNED_BY_OFFSETS ? "the offsets measured in MPI_Init"
+                                                         : "the time of day",
+                 seconds_text(traces->greatest_shift_ns / 1e9).text, 1e6 * traces->greatest_drift);
     if (totals->moves)
-        add_section_note(section, "%s had to end later, by up to %s, to follow what they needed.",
-                         plural_text((int64_t)totals->moves, "call").text,
-                         seconds_text(seconds_of(totals->longest_move_ns)).text);
+        doc_note(document, "%s had to end later, by up to %s, to follow what they needed.",
+                 plural_text((int64_t)totals->moves, "call").text,
+                 seconds_text(seconds_of(totals->longest_move_ns)).text);
 }
 
-static void note_caveats(const struct trace_topic *topic, struct section *section)
+static void note_caveats(const struct trace_topic *topic, struct document *document)
 {
     FOR_EACH (caveat, topic->caveats)
-        add_section_note(section, "Incomplete: %s.", *caveat);
+        doc_note(document, "Incomplete: %s.", *caveat);
 }
 
 static char *messages_text(const struct playback_totals *totals)
@@ -325,7 +317,7 @@ static char *messages_text(const struct playback_totals *totals)
                            : count_text((double)totals->matches).text);
 }
 
-static void note_extent(const struct overview *overview, struct section *section)
+static void note_extent(const struct overview *overview, struct document *document)
 {
     const struct trace_topic *topic = overview->topics[TOPIC_trace];
     const struct playback_totals *totals = &topic->study.totals;
@@ -333,53 +325,49 @@ static void note_extent(const struct overview *overview, struct section *section
     FOR_EACH (process, topic->traces.processes)
         bytes += process->file.size;
     AUTO_FREE char *messages = messages_text(totals);
-    add_section_note(
-        section, "The trace has %s events in %s, and writing it took %s of the time.%s",
-        count_text((double)totals->events).text, bytes_text((double)bytes).text,
-        share_text((double)topic->study.flush_ns, (double)topic->study.traced_ns).text, messages);
+    doc_note(document, "The trace has %s events in %s, and writing it took %s of the time.%s",
+             count_text((double)totals->events).text, bytes_text((double)bytes).text,
+             share_text((double)topic->study.flush_ns, (double)topic->study.traced_ns).text,
+             messages);
     if (coverage_of(overview) < 1 - TOLERABLE_GAP)
-        add_section_note(section,
-                         "It covers %s of the ranks' time, and its figures are of that part.",
-                         share_text(coverage_of(overview), 1).text);
-    note_caveats(topic, section);
+        doc_note(document, "It covers %s of the ranks' time, and its figures are of that part.",
+                 share_text(coverage_of(overview), 1).text);
+    note_caveats(topic, document);
     if (overview->request.selection.snapshot)
-        add_section_note(section, "These figures are of the whole run, not of the snapshot.");
+        doc_note(document, "These figures are of the whole run, not of the snapshot.");
 }
 
-static void describe(const void *state, const struct overview *overview, struct section *section)
+static void describe(const void *state, const struct overview *overview, struct document *document)
 {
     const struct trace_topic *topic = state;
     if (!topic->is_studied) {
-        add_section_note(section, "Not measured: %s.",
-                         topic->why_not ? topic->why_not
-                                        : "perigee run --trace would show who waited for whom");
+        doc_note(document, "Not measured: %s.",
+                 topic->why_not ? topic->why_not
+                                : "perigee run --trace would show who waited for whom");
         return;
     }
     if (!topic->study.traced_ns) {
-        add_section_note(section, "Not measured: the trace holds nothing of this part of the run.");
-        note_caveats(topic, section);
+        doc_note(document, "Not measured: the trace holds nothing of this part of the run.");
+        note_caveats(topic, document);
         return;
     }
     if (topic->study.waits.blames.count) {
-        describe_sites(topic, (double)GREATER(topic->study.traced_ns, 1), section);
-        describe_blames(topic, section);
-        describe_ranks(topic, section);
+        describe_sites(topic, (double)GREATER(topic->study.traced_ns, 1), document);
+        describe_blames(topic, document);
+        describe_ranks(topic, document);
         if (topic->study.waits.ns[WAIT_FOR_WINDOW])
-            describe_window_waits(topic, section);
-        add_section_note(section, "Where a late rank was itself waiting, the blame passes on to "
-                                  "the rank that it waited for.");
+            describe_window_waits(topic, document);
+        doc_note(document, "Where a late rank was itself waiting, the blame passes on to "
+                           "the rank that it waited for.");
     } else {
-        add_section_note(section, "No call in the trace waited for another rank.");
+        doc_note(document, "No call in the trace waited for another rank.");
     }
     if (topic->study.why_no_path)
-        add_section_note(section, "The critical path is not measured: %s.",
-                         topic->study.why_no_path);
+        doc_note(document, "The critical path is not measured: %s.", topic->study.why_no_path);
     else
-        describe_path(topic, section);
-    FOR_EACH (table, section->tables)
-        table->has_call_sites = true;
-    note_extent(overview, section);
-    note_clocks(topic, section);
+        describe_path(topic, document);
+    note_extent(overview, document);
+    note_clocks(topic, document);
 }
 
 const struct topic trace_topic = {

@@ -1,0 +1,266 @@
+#include "document/document.h"
+
+#include "document/grid.h"
+
+/* ---- The pool ---- */
+
+static void *own(struct document *document, void *memory, void (*release)(void *))
+{
+    *ARRAY_ADD(document->pool) = (struct owned){memory, release};
+    return memory;
+}
+
+static void release_down_to(struct document *document, size_t count)
+{
+    while (document->pool.count > count) {
+        const struct owned *last = &document->pool.items[--document->pool.count];
+        last->release(last->memory);
+    }
+}
+
+static void release_json(void *json)
+{
+    json_decref(json);
+}
+
+static void release_table(void *memory)
+{
+    struct doc_table *table = memory;
+    FOR_EACH (row, table->rows)
+        ARRAY_FREE(row->cells);
+    ARRAY_FREE(table->rows);
+    free(table);
+}
+
+static void release_document(void *document)
+{
+    document_free(document);
+    free(document);
+}
+
+void document_free(struct document *document)
+{
+    release_down_to(document, 0);
+    ARRAY_FREE(document->pool);
+    ARRAY_FREE(document->nodes);
+}
+
+/* The text of a function's own pattern and arguments. */
+#define OWN_TEXT(document, pattern)                    \
+    __extension__({                                    \
+        va_list arguments;                             \
+        va_start(arguments, pattern);                  \
+        char *made = text_vformat(pattern, arguments); \
+        va_end(arguments);                             \
+        (const char *)own(document, made, free);       \
+    })
+
+void *doc_allocate(struct document *document, size_t size)
+{
+    return own(document, allocate(1, size), free);
+}
+
+const char *doc_text(struct document *document, const char *pattern, ...)
+{
+    return OWN_TEXT(document, pattern);
+}
+
+struct document *doc_aside(struct document *document)
+{
+    struct document *aside = own(document, allocate(1, sizeof *aside), release_document);
+    aside->top = document->top;
+    return aside;
+}
+
+/* ---- Nodes ---- */
+
+static void add_node(struct document *document, struct doc_node node)
+{
+    if (document->due_heading && node.kind == NODE_NOTE)
+        *ARRAY_ADD(document->nodes) =
+            (struct doc_node){NODE_HEADING, .text = document->due_heading};
+    document->due_heading = NULL;
+    *ARRAY_ADD(document->nodes) = node;
+}
+
+void doc_heading(struct document *document, const char *pattern, ...)
+{
+    add_node(document, (struct doc_node){NODE_HEADING, .text = OWN_TEXT(document, pattern)});
+}
+
+void doc_lead(struct document *document, const char *pattern, ...)
+{
+    add_node(document, (struct doc_node){NODE_LEAD, .text = OWN_TEXT(document, pattern)});
+}
+
+void doc_note(struct document *document, const char *pattern, ...)
+{
+    add_node(document, (struct doc_node){NODE_NOTE, .text = OWN_TEXT(document, pattern)});
+}
+
+void doc_item(struct document *document, const char *label, const char *pattern, ...)
+{
+    add_node(document,
+             (struct doc_node){NODE_ITEM, .label = label, .text = OWN_TEXT(document, pattern)});
+}
+
+void doc_omission(struct document *document, size_t count, const char *noun)
+{
+    if (count)
+        doc_note(document, "%s", omission_text(document, count, noun, ""));
+}
+
+void doc_data(struct document *document, const char *key, json_t *data)
+{
+    add_node(document,
+             (struct doc_node){NODE_DATA, .key = key, .data = own(document, data, release_json)});
+}
+
+/* ---- Tables ---- */
+
+static struct doc_table *new_table(struct document *document, const char *key, const char *noun)
+{
+    struct doc_table *table = own(document, allocate(1, sizeof *table), release_table);
+    *table = (struct doc_table){
+        .document = document, .key = key, .noun = noun, .prefix = "", .top = document->top};
+    return table;
+}
+
+void doc_include(struct document *document, struct doc_table *table)
+{
+    add_node(document, (struct doc_node){NODE_TABLE, .table = table});
+}
+
+struct doc_table *doc_list(struct document *document, const char *key)
+{
+    struct doc_table *table = new_table(document, key, NULL);
+    doc_include(document, table);
+    return table;
+}
+
+struct doc_table *doc_table(struct document *document, const char *noun, const char *pattern, ...)
+{
+    struct doc_table *table = doc_list(document, NULL);
+    table->noun = noun;
+    table->title = OWN_TEXT(document, pattern);
+    return table;
+}
+
+void show_at_most(struct doc_table *table, size_t rows)
+{
+    if (table->top != SIZE_MAX)
+        table->top = LESSER(table->top, rows);
+}
+
+struct doc_row *doc_row_for(struct doc_table *table, const void *subject, double weight)
+{
+    struct doc_row *row = ARRAY_ADD(table->rows);
+    *row = (struct doc_row){.table = table, .subject = subject, .parent = NO_ROW, .weight = weight};
+    return row;
+}
+
+struct doc_row *doc_row(struct doc_table *table)
+{
+    return doc_row_for(table, NULL, 0);
+}
+
+struct doc_row *doc_row_at(struct doc_table *table, size_t depth)
+{
+    const size_t last = table->rows.count ? table->rows.count - 1 : NO_ROW;
+    size_t levels = 0, parent = last;
+    for (size_t at = last; at != NO_ROW; at = table->rows.items[at].parent)
+        levels++;
+    for (; levels > depth; levels--)
+        parent = table->rows.items[parent].parent;
+    struct doc_row *row = doc_row(table);
+    row->parent = parent;
+    return row;
+}
+
+size_t open_row(struct doc_row *row)
+{
+    const size_t opening = row->table->document->pool.count;
+    if (row->subject && !row->cells.count)
+        row->table->fill(row, row->table->context);
+    return opening;
+}
+
+void close_row(struct doc_row *row, size_t opening)
+{
+    if (!row->subject)
+        return;
+    ARRAY_FREE(row->cells);
+    release_down_to(row->table->document, opening);
+}
+
+/* ---- Cells ---- */
+
+static struct doc_cell *add_cell(struct doc_row *row, const char *key, const char *label,
+                                 enum unit unit)
+{
+    struct doc_cell *cell = ARRAY_ADD(row->cells);
+    *cell = (struct doc_cell){.key = key, .label = label, .unit = unit};
+    return cell;
+}
+
+void put_text(struct doc_row *row, const char *key, const char *label, const char *text)
+{
+    add_cell(row, key, label, UNIT_TEXT)->text =
+        text ? own(row->table->document, text_copy(text), free) : NULL;
+}
+
+void put_figure(struct doc_row *row, const char *key, const char *label, enum unit unit,
+                double number)
+{
+    add_cell(row, key, label, unit)->number = number;
+}
+
+void put_count(struct doc_row *row, const char *key, double count)
+{
+    put_figure(row, key, NULL, UNIT_COUNT, count);
+}
+
+void put_measure(struct doc_row *row, const char *key, double measure)
+{
+    put_figure(row, key, NULL, UNIT_NUMBER, measure);
+}
+
+void put_data(struct doc_row *row, const char *key, json_t *data)
+{
+    if (row->table->document->wants_data)
+        add_cell(row, key, NULL, UNIT_DATA)->data = own(row->table->document, data, release_json);
+    else
+        json_decref(data);
+}
+
+struct doc_table *put_rows(struct doc_row *row, const char *key, const char *noun)
+{
+    struct doc_table *table = new_table(row->table->document, key, noun);
+    table->context = row->table->context;
+    add_cell(row, key, NULL, UNIT_TABLE)->table = table;
+    return table;
+}
+
+void show_text(struct doc_row *row, const char *label, const char *pattern, ...)
+{
+    add_cell(row, NULL, label, UNIT_TEXT)->text = OWN_TEXT(row->table->document, pattern);
+}
+
+void show_number(struct doc_row *row, const char *label, enum unit unit, double number)
+{
+    put_figure(row, NULL, label, unit, number);
+}
+
+void show_share(struct doc_row *row, const char *label, double part, double whole)
+{
+    show_number(row, label, UNIT_SHARE, whole > 0 ? part / whole : NAN);
+}
+
+double *show_strip(struct doc_row *row, const char *label, size_t count)
+{
+    struct doc_strip *strip =
+        doc_allocate(row->table->document, sizeof *strip + count * sizeof(double));
+    strip->count = count;
+    add_cell(row, NULL, label, UNIT_STRIP)->strip = strip;
+    return strip->fractions;
+}
