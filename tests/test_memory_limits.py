@@ -80,4 +80,4 @@ def test_the_cost_of_churn_is_scaled_from_the_timed_calls():
 @pytest.mark.parametrize("changes", [{"node": 2}, {"module": 0}, {"module": -2}], ids=str)
 def test_a_row_that_refers_to_nothing_is_refused(changes):
     write_allocation(**changes)
-    assert "an allocation refers to" in perigee("report", "run", status=None).stderr
+    assert "table allocations is not there" in perigee("report", "run", status=None).stderr

@@ -47,7 +47,7 @@ struct probe {
      * that began before the probe does not come at all, and one that calls exit has no end. */
     void (*thread_start)(struct thread_state *thread);
     void (*thread_end)(struct thread_state *thread);
-    /* On the helper, every HEARTBEAT_NS, counting from 1. */
+    /* On the helper, every HEARTBEAT_NS, counting from 1. To open a file, see own_thread.h. */
     void (*beat)(uint64_t number);
     /* Brings its records up to date, at longer intervals and at the end. It may open files, but
      * must neither lock nor call malloc. */
