@@ -76,6 +76,37 @@ def test_a_servers_users_keep_their_rights_after_an_upgrade(server):
     assert "permission denied" in writer.db("remove", "db:1", status=1).stderr
 
 
+def assert_reads_version_2(reader):
+    assert "only the basic figures" in reader.db("list").stderr
+    assert reader.names("load_balance<0.7") == ["uneven"]
+    reader.db("get", "db:1", "-o", "copy")
+    assert contents("copy") == contents("uneven")
+    perigee("dashboard", "--db", reader.location, "-o", "site")
+
+
+def test_a_file_that_cannot_be_written_is_read_as_it_is():
+    database = File("runs.db")
+    database.add(make_mpi_run("uneven", [8, 2]), make_mpi_run("even", [8, 8]))
+    go_back_to_version_2(database)
+    # Root ignores permissions, but SQLite will not write a file that asks for a later writer.
+    with open("runs.db", "r+b") as file:
+        file.seek(18)
+        file.write(b"\3")
+    assert_reads_version_2(database)
+    assert database.sql("SELECT version FROM perigee_schema") == [["2"]]
+
+
+def test_a_servers_reader_need_not_wait_for_the_upgrade(server):
+    database = server.new_database()
+    database.add(make_mpi_run("uneven", [8, 2]), make_mpi_run("even", [8, 8]))
+    go_back_to_version_2(database)
+    database.sql(f"CREATE ROLE early_reader LOGIN PASSWORD 'r'; "
+                 f"GRANT USAGE ON SCHEMA {database.schema} TO early_reader; "
+                 f"GRANT SELECT ON ALL TABLES IN SCHEMA {database.schema} TO early_reader")
+    assert_reads_version_2(File(server.url("postgres", "early_reader", "r") + database.query))
+    assert database.sql("SELECT version FROM perigee_schema") == [["2"]]
+
+
 def test_a_step_that_fails_at_its_last_statement_leaves_the_old_one_whole(database):
     database.add(make_run("run"))
     go_back_to_version_1(database)

@@ -7,9 +7,21 @@
 #include <string.h>
 
 #define OF_A_RUN "run_id BIGINT NOT NULL REFERENCES runs ON DELETE CASCADE"
-#define COPY_COLUMN(key, unit, more_is_better)                                            \
-    ";INSERT INTO figures SELECT id, '" #key "', '" #unit "', " #key ", " #more_is_better \
-    " FROM runs"
+#define FIGURE_OF(column, unit, more_is_better) \
+    "SELECT id, '" #column "', '" #unit "', " #column ", " #more_is_better " FROM runs"
+#define AND_FIGURE_OF(...) " UNION ALL " FIGURE_OF(__VA_ARGS__)
+/* The figures that version 2 has, as rows. */
+#define FIGURES_OF_COLUMNS                               \
+    FIGURE_OF(whole_s, s, 0)                             \
+    AND_FIGURE_OF(elapsed_s, s, 0)                       \
+    AND_FIGURE_OF(useful_s, s, 0)                        \
+    AND_FIGURE_OF(mpi_s, s, 0)                           \
+    AND_FIGURE_OF(parallel_efficiency, fraction, 1)      \
+    AND_FIGURE_OF(load_balance, fraction, 1)             \
+    AND_FIGURE_OF(communication_efficiency, fraction, 1) \
+    AND_FIGURE_OF(instructions, count, 0)                \
+    AND_FIGURE_OF(cycles, count, 0)                      \
+    AND_FIGURE_OF(peak_resident_bytes, bytes, 0)
 
 /* Step N takes a database from version N - 1 to N, and a new one goes through them all. So a step
  * that has been released never changes. $SERIAL, $TEXT and $BYTES are the engine's types. */
@@ -50,19 +62,8 @@ static const char *const steps[] = {
     /* 3: any figure */
     "CREATE TABLE figures (" OF_A_RUN ", key $TEXT NOT NULL, unit $TEXT NOT NULL,"
     " value DOUBLE PRECISION, more_is_better BIGINT NOT NULL, PRIMARY KEY (run_id, key));"
-    "CREATE INDEX figures_by_value ON figures (key, value)"
-    /* clang-format off */
-    COPY_COLUMN(whole_s, s, 0)
-    COPY_COLUMN(elapsed_s, s, 0)
-    COPY_COLUMN(useful_s, s, 0)
-    COPY_COLUMN(mpi_s, s, 0)
-    COPY_COLUMN(parallel_efficiency, fraction, 1)
-    COPY_COLUMN(load_balance, fraction, 1)
-    COPY_COLUMN(communication_efficiency, fraction, 1)
-    COPY_COLUMN(instructions, count, 0)
-    COPY_COLUMN(cycles, count, 0)
-    COPY_COLUMN(peak_resident_bytes, bytes, 0),
-    /* clang-format on */
+    "CREATE INDEX figures_by_value ON figures (key, value);"
+    "INSERT INTO figures " FIGURES_OF_COLUMNS,
 };
 
 #define FIRST_VERSION_WITH_FIGURES 3
@@ -155,6 +156,20 @@ static int64_t usable_version(struct sql *sql)
                : 0;
 }
 
+/* An archive, or another's database, must open too. The view lasts as long as the connection. */
+static bool read_without_upgrade(struct sql *sql, const struct error *cause)
+{
+    sql_run(sql,
+            "CREATE TEMP VIEW figures (run_id, key, unit, value, more_is_better) "
+            "AS " FIGURES_OF_COLUMNS,
+            NO_VALUES);
+    if (sql->has_failed)
+        return false;
+    say("%s; until its owner opens it, its runs have no findings and only the basic figures",
+        cause->text);
+    return true;
+}
+
 bool schema_prepare(struct sql *sql, bool may_create, struct error *error)
 {
     sql_begin_reading(sql);
@@ -176,9 +191,11 @@ bool schema_prepare(struct sql *sql, bool may_create, struct error *error)
     /* This goes through today's code, and so needs today's tables. */
     if (first && first < FIRST_VERSION_WITH_FIGURES)
         complete_figures(sql);
-    return sql_end(sql, error) ||
-           fail(error, "cannot %s: %s", found ? "upgrade the schema" : "make the tables",
-                error->text);
+    if (sql_end(sql, error))
+        return true;
+    fail(error, "cannot %s: %s", found ? "upgrade the schema" : "make the tables", error->text);
+    return !may_create && found == FIRST_VERSION_WITH_FIGURES - 1 &&
+           read_without_upgrade(sql, error);
 }
 
 void schema_begin_reading(struct sql *sql)
