@@ -21,7 +21,8 @@ def threads(compiled):
 
 @pytest.mark.parametrize("clock", ["auto", "monotonic"])
 def test_times_are_those_of_the_sleeps(script, clock):
-    play(script, "b a; s 100; b b; s 50; e b; B b; s 150; E b; e a", env={"PERIGEE_CLOCK": clock})
+    play(script, "begin a; sleep 100; begin b; sleep 50; end b; enter b; sleep 150; leave b; end a",
+         env={"PERIGEE_CLOCK": clock})
     outer, inner = ({key: float(row[key]) for key in row if key.endswith("_s") and row[key]}
                     for row in Run().paths().values())
     whole = float(Run().terms()["run.elapsed_s"])
@@ -32,13 +33,13 @@ def test_times_are_those_of_the_sleeps(script, clock):
 
 
 def test_names_and_handles_are_one_region_with_its_first_group(script):
-    play(script, "b a; E a; g a solver; g a later; B a; e a")
+    play(script, "begin a; leave a; register a solver; register a later; enter a; end a")
     assert [(row["name"], row["group"], row["calls"]) for row in Run().table()] == [
         ("a", "solver", "2")]
 
 
 def test_recursion_counts_once_in_the_flat_total(script):
-    play(script, "b r; b x; b r; b r; s 50; e r; e r; e x; e r")
+    play(script, "begin r; begin x; begin r; begin r; sleep 50; end r; end r; end x; end r")
     assert calls_by_path() == {"r": 1, "r => x": 1, "r => x => r": 1, "r => x => r => r": 1}
     flat = {region["name"]: region for region in Run().json()["regions"]}
     assert flat["r"]["calls"] == 3
@@ -47,28 +48,31 @@ def test_recursion_counts_once_in_the_flat_total(script):
 
 
 @pytest.mark.parametrize("slip, tree, culprit", [
-    ("b a; b lost; e a", {"a": 3, "a => lost": 3}, "lost"),
-    ("b a; e extra; e a", {"a": 3}, "extra"),
-    ("b a; b crossed; e a; e crossed", {"a": 3, "a => crossed": 3}, "crossed"),
+    ("begin a; begin lost; end a", {"a": 3, "a => lost": 3}, "lost"),
+    ("begin a; end extra; end a", {"a": 3}, "extra"),
+    ("begin a; begin crossed; end a; end crossed", {"a": 3, "a => crossed": 3}, "crossed"),
 ])
 def test_a_slip_warns_once_and_leaves_the_rest_right(script, slip, tree, culprit):
-    result = play(script, "; ".join([slip] * 3 + ["b later; e later"]))
+    result = play(script, "; ".join([slip] * 3 + ["begin later; end later"]))
     assert calls_by_path() == {**tree, "later": 1}
     (warning,) = messages(result)
     assert f'"{culprit}"' in warning and culprit in Run().report()
 
 
 def test_a_region_open_at_the_end_counts_and_is_named(script):
-    (warning,) = messages(play(script, "b open; s 50"))
+    (warning,) = messages(play(script, "begin open; sleep 50"))
     row = Run().paths()["open"]
     assert '"open"' in warning and row["calls"] == "1" and float(row["open_s"]) >= 0.05
+
+
+OPENING, CLOSING = ["begin", "enter"], ["end", "leave"]
 
 
 def model(steps):
     """An end closes the innermost region of its name, and all inside it; or nothing."""
     calls, stack = Counter(), []
     for verb, name in steps:
-        if verb in "bB":
+        if verb in OPENING:
             stack.append(name)
             calls[" => ".join(stack)] += 1
         elif name in stack:
@@ -83,11 +87,11 @@ def random_steps(seed):
     for _ in range(3000):
         name = generator.choice(["a", "bb", "four", "eight888", "nine99999", "x" * 40])
         if generator.random() < slip_rate:
-            steps.append((generator.choice("bBeEeE"), name))
+            steps.append((generator.choice(OPENING + 2 * CLOSING), name))
         elif stack and generator.random() < 0.5 + len(stack) / 50:
-            steps.append((generator.choice("eE"), stack.pop()))
+            steps.append((generator.choice(CLOSING), stack.pop()))
         else:
-            steps.append((generator.choice("bB"), name))
+            steps.append((generator.choice(OPENING), name))
             stack.append(name)
     return steps
 
@@ -112,7 +116,7 @@ def test_past_a_limit_random_sequences_keep_their_totals(script, seed, limit):
 
 
 def test_deep_recursion_ends_in_other(script):
-    result = play(script, ["b r"] * 100000 + ["e r"] * 100000 + ["b after", "e after"])
+    result = play(script, ["begin r"] * 100000 + ["end r"] * 100000 + ["begin after", "end after"])
     flat = {region["name"]: region["calls"] for region in Run().json()["regions"]}
     assert flat == {"r": 4096, "(other)": 100000 - 4096, "after": 1}
     assert len(messages(result)) == 1 and "PERIGEE_MAX_DEPTH" in result.stderr
@@ -120,7 +124,7 @@ def test_deep_recursion_ends_in_other(script):
 
 def test_long_names_that_differ_only_at_the_end_stay_distinct(script):
     names = ["n" * length + end for length in (5000, 70000) for end in "ab"]
-    play(script, [f"{verb} {name}" for name in names for verb in "be"])
+    play(script, [f"{verb} {name}" for name in names for verb in ("begin", "end")])
     found = list(calls_by_path())
     assert found[:2] == names[:2] and len(set(found)) == 4 and "[cut " in found[2]
 
@@ -128,7 +132,8 @@ def test_long_names_that_differ_only_at_the_end_stay_distinct(script):
 def test_awkward_names_survive_csv_and_json_and_never_reach_a_terminal(script):
     names = ['q"uo,te', "new\nline\ttab", "back\\slash", "<a>&amp;", "@end", "größe 流体"]
     hostile = [b"\x1b[2Jclear", b"bad\xff", b"=cmd()"]
-    play(script, [f"{verb} {escaped(name)}" for name in names + hostile for verb in "be"])
+    play(script, [f"{verb} {escaped(name)}" for name in names + hostile
+                  for verb in ("begin", "end")])
     assert list(calls_by_path()) == names[:4] + ["'@end", names[5], "\\x1b[2Jclear", "bad\\xff",
                                                  "'=cmd()"]
     assert [region["name"] for region in Run().json()["regions"]][:6] == names
@@ -166,7 +171,7 @@ def test_threads_that_still_record_at_exit_damage_nothing(threads, image):
 
 def test_the_process_ends_when_main_has_left_by_pthread_exit(threads, image):
     result = execute(threads, "main_exits_first", env=image, timeout=30)
-    assert result.stdout == "still buffered at the end\n"
+    assert result.stdout == "still buffered at the end\n" and not Run().images()
     assert Run().totals()["after main"] == 1 and Run().json()["status"] == "completed"
 
 

@@ -220,9 +220,10 @@ static void advance(uint64_t beat)
                                              REST_FACTOR * worked_ns);
 }
 
+/* Only the helper may look: see run_with_own_descriptors. */
 static void extend_to_end(void)
 {
-    if (timeline.latest)
+    if (timeline.latest && helper_is_running())
         look(image_header->end.tick, clock_ns(CLOCK_MONOTONIC));
 }
 
