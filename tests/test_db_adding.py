@@ -26,7 +26,7 @@ def write_files(files):
 
 @pytest.fixture
 def trace(script):
-    play(script, "b solve; e solve", env={"PERIGEE_TRACE": "on"})
+    play(script, "begin solve; end solve", env={"PERIGEE_TRACE": "on"})
     [path] = Path("run").rglob("*.trace")
     return path
 

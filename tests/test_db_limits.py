@@ -45,7 +45,7 @@ def test_memory_does_not_grow_with_a_runs_files(database):
 
 
 def test_a_stored_trace_is_the_same_trace_even_from_behind_links(database, script):
-    play(script, "b solve; e solve", env={"PERIGEE_TRACE": "on"})
+    play(script, "begin solve; end solve", env={"PERIGEE_TRACE": "on"})
     before = contents("run")
     [trace] = Path("run").rglob("*.trace")
     trace.rename("far")

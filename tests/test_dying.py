@@ -129,7 +129,8 @@ def test_inside_the_launcher_the_signal_is_known(compiled, how, ending):
 
 
 def test_a_fatal_signal_makes_a_last_copy(script):
-    play(script, "b a; e a; b a; e a; k 15", env={"PERIGEE_IMAGE": "copied"}, status=-15)
+    play(script, "begin a; end a; begin a; end a; raise 15",
+         env={"PERIGEE_IMAGE": "copied"}, status=-15)
     assert Run().totals() == {"a": 2} and Run().json()["signal"] == 15
 
 
@@ -173,7 +174,7 @@ def test_watch_diagnoses_a_deadlock_and_a_time_limit_keeps_it(deadlock):
 
 
 def test_an_open_call_of_a_running_program_counts_up_to_now(script):
-    program = start_playing(script, "b waiting; p ready; w go; e waiting",
+    program = start_playing(script, "begin waiting; print ready; await go; end waiting",
                             env={"PERIGEE_HELPER": "off", "PERIGEE_IMAGE": "mapped"})
     try:
         assert len(os.listdir(f"/proc/{program.pid}/task")) == 1
@@ -192,7 +193,7 @@ def move_to_another_host(image):
 
 
 def test_a_recent_heartbeat_from_another_host_is_trusted_until_forced(script, image):
-    program = start_playing(script, "b a; p ready; w never", env=image)
+    program = start_playing(script, "begin a; print ready; await never", env=image)
     try:
         wait_until(Run().totals)
     finally:
@@ -229,7 +230,7 @@ def test_a_process_that_was_taken_for_dead_still_has_the_last_word(compiled):
 
 
 def test_readers_need_no_write_access(script):
-    play(script, "b a; k 9", status=-9)
+    play(script, "begin a; raise 9", status=-9)
     require(shutil.which("strace"), "strace")
     execute("strace", "-o", "calls", "-e", "trace=%file", PERIGEE, "report", "run")
     calls = Path("calls").read_text()
@@ -239,7 +240,7 @@ def test_readers_need_no_write_access(script):
 
 def test_recovery_can_be_killed_at_any_write_and_repeated(script):
     require(shutil.which("strace"), "strace")
-    play(script, "b a; e a; b b; k 9", status=-9)
+    play(script, "begin a; end a; begin b; raise 9", status=-9)
     kills = 0
     for call in "write", "link", "unlink", "rename":
         for number in range(1, 20):

@@ -104,7 +104,7 @@ def test_a_decimal_comma_changes_no_file(hostile):
 
 def test_a_stepped_wall_clock_changes_no_duration(script, compiled):
     stepper = compiled("harm/clock_stepper.c", "-shared", "-fPIC")
-    play(script, "b a; s 300; e a", env={"LD_PRELOAD": stepper})
+    play(script, "begin a; sleep 300; end a", env={"LD_PRELOAD": stepper})
     assert 0.3 <= float(Run().paths()["a"]["inclusive_s"]) <= float(
         Run().terms()["run.elapsed_s"]) < 3600
 
@@ -164,7 +164,7 @@ def test_no_byte_reaches_reused_descriptors(hostile, image):
 def test_a_closed_pipe_for_warnings_kills_nothing(script):
     reader, writer = os.pipe()
     os.close(reader)
-    play(script, "e never begun", stderr=writer)
+    play(script, "end never begun", stderr=writer)
     assert "never begun" in Run().report()
 
 
@@ -240,7 +240,7 @@ def test_a_full_disk_costs_one_message_and_leaves_no_false_file(hostile, image, 
 @pytest.mark.parametrize("kind, lags", [("tmpfs", False), ("ramfs", True)])
 def test_the_file_system_decides_between_mapping_and_copying(script, kind, lags):
     command = on_own_file_system(kind, "rw", f"({script}; cp -r disk/run .)")
-    play("", "b a; k 9", *command, env={"PERIGEE_OUTPUT": "disk/run"})
+    play("", "begin a; raise 9", *command, env={"PERIGEE_OUTPUT": "disk/run"})
     assert (Run().json()["ranks"][0]["age_s"] > 0) == lags
 
 

@@ -209,7 +209,7 @@ def test_a_call_that_longjmp_leaves_is_ended(play):
 
 @pytest.mark.parametrize("name, view", [("io", "files"), ("memory", "memory")])
 def test_a_setting_without_its_library_is_not_a_measurement(script, name, view):
-    result = play_script(script, "l 1 a", env={f"PERIGEE_{name.upper()}": "on"})
+    result = play_script(script, "calls 1 a", env={f"PERIGEE_{name.upper()}": "on"})
     assert any(f"preload libperigee-{name}.so" in message for message in messages(result))
     section = Run().report("--view", view).split("\n\n")[-1]
     assert "not measured" in " ".join(section.lower().split())

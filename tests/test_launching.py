@@ -126,7 +126,7 @@ def test_an_argument_is_not_taken_for_a_launcher(ring):
 
 
 def test_a_serial_step_before_each_rank_is_listed_as_extra(ring, script):
-    OPEN_MPI.profile(2, "sh", "-c", f"printf 'b prepare\\ne prepare\\n' | {script}; {ring}")
+    OPEN_MPI.profile(2, "sh", "-c", f"printf 'begin prepare\\nend prepare\\n' | {script}; {ring}")
     assert Run().totals(rank=0) == Run().totals(rank=1) == RING_CALLS
     assert Run().json()["extra_processes"] == 2 and not Path("run.2").exists()
     assert "run.mpi.library" in Run().terms()
@@ -152,12 +152,13 @@ def test_linked_statically_and_preloaded_is_one_recorder(compiled, flags):
 
 def test_a_fully_static_program_says_once_what_it_goes_without(compiled):
     static = compiled("regions/script.c", "-static", *link_flags(static=True))
-    (note,) = messages(play(static, "b a; e a", env={"PERIGEE_COUNTERS": "perf::PAGE-FAULTS"}))
+    (note,) = messages(play(static, "begin a; end a",
+                            env={"PERIGEE_COUNTERS": "perf::PAGE-FAULTS"}))
     assert "fully static" in note and not Path("run/run.xml").exists()
     assert Run().paths()["a"]["perf::PAGE-FAULTS_inclusive"] == ""
     perigee("recover", "run")
     perigee("metadata", "run", "--check")
-    play(static, "b a; e a", PERIGEE, "run", "-o", "again", "--")
+    play(static, "begin a; end a", PERIGEE, "run", "-o", "again", "--")
     perigee("metadata", "again", "--check")
 
 
@@ -225,8 +226,9 @@ def test_directories_from_unshared_disks_form_one_run(ring):
 
 def test_in_a_large_job_rank_0_writes_what_it_knows_and_recover_the_rest(script):
     for rank in 0, 1500:
-        play(script, "b a; e a", env={"OMPI_COMM_WORLD_RANK": rank, "OMPI_COMM_WORLD_SIZE": 2000,
-                                      "PMIX_NAMESPACE": "large"})
+        play(script, "begin a; end a",
+             env={"OMPI_COMM_WORLD_RANK": rank, "OMPI_COMM_WORLD_SIZE": 2000,
+                  "PMIX_NAMESPACE": "large"})
     assert Path("run/ranks-001000/rank-001500.prof.gz").exists()
     assert "`perigee recover` will complete" in Path("run/run.xml").read_text()
     perigee("metadata", "run", "--check")

@@ -42,8 +42,10 @@ def at_snapshot(number, column="calls"):
 # ---- Phases ----
 
 def test_phases_nest_and_iterations_stay_apart(script):
-    play(script, "h run; i 5 step; l 2 a; H step; i 6 step; h io; l 3 a; H io; H step; "
-                 "i 5 step; l 1 a; H step; i -2 step; H step; H run")
+    play(script, "begin_phase run; iteration 5 step; calls 2 a; end_phase step; "
+                 "iteration 6 step; begin_phase io; calls 3 a; end_phase io; end_phase step; "
+                 "iteration 5 step; calls 1 a; end_phase step; iteration -2 step; "
+                 "end_phase step; end_phase run")
     assert calls_by_path() == {
         "run": 1, "run => step[5]": 2, "run => step[5] => a": 3, "run => step[6]": 1,
         "run => step[6] => io": 1, "run => step[6] => io => a": 3, "run => step[-2]": 1}
@@ -71,7 +73,8 @@ def test_iterations_inside_iterations_do_not_multiply(model):
 
 
 def test_a_phase_left_open_ends_with_what_is_around_it(script):
-    result = play(script, "b a; i 0 step; b lost; H step; i 1 step; e a; l 1 later")
+    result = play(script, "begin a; iteration 0 step; begin lost; end_phase step; "
+                          "iteration 1 step; end a; calls 1 later")
     assert calls_by_path() == {"a": 1, "a => step[0]": 1, "a => step[0] => lost": 1,
                                "a => step[1]": 1, "later": 1}
     assert len(messages(result)) == 2
@@ -80,14 +83,16 @@ def test_a_phase_left_open_ends_with_what_is_around_it(script):
 # ---- Events ----
 
 def test_events_have_the_statistics_of_their_values(script):
-    play(script, "v 3 x; v -1.5 x; v 8 x; b a; V 2 y; b b; V 4 y; V 9 y; e b; e a; V 1 y; v 5 y")
+    play(script, "event 3 x; event -1.5 x; event 8 x; begin a; context_event 2 y; begin b; "
+                 "context_event 4 y; context_event 9 y; end b; end a; context_event 1 y; "
+                 "event 5 y")
     assert events() == {"x": statistics_of(3, -1.5, 8), "y": statistics_of(2, 4, 9, 1, 5),
                         "y : a": statistics_of(2), "y : a => b": statistics_of(4, 9)}
     assert set(Run().totals()) == {"a", "b"}
 
 
 def test_large_values_keep_a_small_deviation(script):
-    play(script, [f"v {10**12 + i} x" for i in (1, 2, 3)])
+    play(script, [f"event {10**12 + i} x" for i in (1, 2, 3)])
     assert events()["x"][4] == pytest.approx(math.sqrt(2 / 3))
 
 
@@ -104,7 +109,8 @@ def test_events_trip_no_floating_point_trap(model):
 # ---- Snapshots ----
 
 def test_a_snapshot_keeps_the_past_with_its_open_calls(script):
-    play(script, "b a; l 3 b; v 1 x; s 60; n first; l 4 b; v 3 x; s 60; e a; l 1 c; n second")
+    play(script, "begin a; calls 3 b; event 1 x; sleep 60; snapshot first; calls 4 b; "
+                 "event 3 x; sleep 60; end a; calls 1 c; snapshot second")
     assert [row["name"] for row in Run().stored("snapshots")] == ["first", "second"]
     assert at_snapshot(0) == {(0, "a"): 1, (0, "b"): 3}
     assert at_snapshot(1) == {(0, "a"): 1, (0, "b"): 7, (0, "c"): 1}
@@ -124,7 +130,7 @@ def test_a_snapshot_has_every_thread_even_one_that_has_ended(model):
 
 
 def test_snapshots_leave_memory_for_the_regions(script):
-    result = play(script, ["l 1 a", "n again"] * 5000 + ["l 1 last"],
+    result = play(script, ["calls 1 a", "snapshot again"] * 5000 + ["calls 1 last"],
                   env={"PERIGEE_MAX_MEMORY": "1M"})
     (warning,) = messages(result)
     assert "snapshots" in warning and calls_by_path() == {"a": 5000, "last": 1}
@@ -132,7 +138,8 @@ def test_snapshots_leave_memory_for_the_regions(script):
 
 
 def test_all_of_it_survives_a_kill(script):
-    process = start_playing(script, "i 3 step; v 7 x; n early; p ready; w never")
+    process = start_playing(script, "iteration 3 step; event 7 x; snapshot early; print ready; "
+                                    "await never")
     try:
         wait_until(lambda: Run().table("timeline"))
     finally:
@@ -168,7 +175,7 @@ def test_the_timeline_follows_regions_and_memory(model):
 
 
 def test_the_timeline_is_thinned_and_loses_nothing(script):
-    play(script, ["b wait", "s 140", "e wait"] * 105)
+    play(script, ["begin wait", "sleep 140", "end wait"] * 105)
     intervals, (process,) = Run().stored("intervals"), Run().stored("process")
     assert len(intervals) <= 64 < process["ns"] / 2e8
     assert sum(row["ms"] for row in intervals) == pytest.approx(process["ns"] / 1e6, abs=1)
@@ -189,15 +196,17 @@ def test_the_timeline_has_the_time_and_bytes_of_an_unchanged_mpi_program(compile
 
 @pytest.mark.parametrize("setting", ["PERIGEE_TIMELINE", "PERIGEE_HELPER"])
 def test_the_timeline_can_be_off(script, setting):
-    play(script, "b a; s 500; e a", env={setting: "off"})
+    play(script, "begin a; sleep 500; end a", env={setting: "off"})
     assert Run().stored("intervals") == []
 
 
 # ---- Reading values ----
 
 def test_a_program_reads_its_own_values(script):
-    result = play(script, "b r; s 50; b r; s 50; l 4 x; e r; b x; s 50; e x; r r; e r; r r; "
-                          "r none; v 2 e; b a; V 6 e; e a; R e; R r")
+    result = play(script, "begin r; sleep 50; begin r; sleep 50; calls 4 x; end r; begin x; "
+                          "sleep 50; end x; print_region r; end r; print_region r; "
+                          "print_region none; event 2 e; begin a; context_event 6 e; end a; "
+                          "print_event e; print_event r")
     while_open, after, unknown, event, no_event = (
         [float(word) for word in line.split()] for line in result.stdout.splitlines())
     assert while_open[:3] == after[:3] == [1, 2, 6]
@@ -219,7 +228,7 @@ def test_counters_are_read_and_kept_in_a_snapshot(model):
 @pytest.mark.parametrize("settings, least_ns", [({}, 5), ({"PERIGEE_CLOCK": "monotonic"}, 5), (
     {"PERIGEE_COUNTERS": "perf::TASK-CLOCK"}, 100)])
 def test_each_run_measures_the_cost_of_a_call(script, settings, least_ns):
-    require(not messages(play(script, "l 1 a", env=settings)), "software counters")
+    require(not messages(play(script, "calls 1 a", env=settings)), "software counters")
     (process,) = Run().stored("process")
     inside, outside, untimed = (process[f"cost_{part}"] * process["ns"] / process["ticks"] / 1000
                                 for part in ("inside", "outside", "untimed"))

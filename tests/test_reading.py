@@ -52,7 +52,7 @@ def test_a_cut_list_says_what_it_left_out(profiles):
 @pytest.mark.parametrize("width", [60, 80, 132])
 def test_the_report_fits_the_terminal(script, width):
     names = [f"{'a long name ' * 20}{end}" for end in ("one", "two")] + ["流体" * 60]
-    play(script, [f"b {name}" for name in names] + [f"e {name}" for name in names[::-1]])
+    play(script, [f"begin {name}" for name in names] + [f"end {name}" for name in names[::-1]])
     lines = perigee("report", "run", env={"COLUMNS": width}).stdout.splitlines()
     assert max(len(line) + line.count("流") + line.count("体") for line in lines) <= width
     assert any(" one " in line for line in lines) and any(" two " in line for line in lines)
@@ -155,7 +155,7 @@ def test_any_compressor_gives_the_same_result(profiles, level):
 
 
 def test_a_damaged_record_is_named_and_kept(script):
-    play(script, "b a; e a")
+    play(script, "begin a; end a")
     Path("run/run.xml").write_text("<record")
     result = perigee("report", "run")
     assert "run.xml: line 1" in result.stderr and "completed" in result.stdout
@@ -168,7 +168,7 @@ def test_a_damaged_record_is_named_and_kept(script):
     (8, b"\2", "newer format version 2"), (0, b"X", "not a live image"),
     (512, b"\1", "corrupt"), (600, None, "truncated")])
 def test_a_damaged_image_is_named_and_kept(script, offset, value, cause):
-    play(script, "b a; k 9", status=-9)
+    play(script, "begin a; raise 9", status=-9)
     (image,) = Run().images()
     data = image.read_bytes()
     image.write_bytes(data[:offset] + (value + data[offset + 1:] if value else b""))

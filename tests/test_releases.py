@@ -49,7 +49,7 @@ def release(request, script):
         packed.with_suffix("").write_bytes(gzip.decompress(packed.read_bytes()))
         packed.unlink()
     # As images of another host, they would be judged by their heartbeat, and so by today's date.
-    play(script, "l 1 a; k 9", status=-9)
+    play(script, "calls 1 a; raise 9", status=-9)
     this_host = Run().images()[0].read_bytes()[PID_SPACE]
     for path in Run("killed").images():
         image = bytearray(path.read_bytes())

@@ -23,20 +23,22 @@ def untimed():
 # ---- Pauses and groups ----
 
 def test_a_pause_leaves_out_what_begins_in_it(script):
-    result = play(script, "b a; l 1 x; z 1; l 5 x; b y; v 1 e; z 0; l 2 x; e y; z 1; e a; z 0")
+    result = play(script, "begin a; calls 1 x; pause; calls 5 x; begin y; event 1 e; resume; "
+                          "calls 2 x; end y; pause; end a; resume")
     assert calls_by_path() == {"a": 1, "a => x": 3} and not messages(result)
     assert len(Run().table("events")) == 1
 
 
 def test_a_run_can_start_paused(script):
-    play(script, "l 5 x; s 100; z 0; l 2 x", env={"PERIGEE_PAUSED": "on"})
+    play(script, "calls 5 x; sleep 100; resume; calls 2 x", env={"PERIGEE_PAUSED": "on"})
     assert calls_by_path() == {"x": 2} and Run().json()["time"]["paused_s"]["mean"] >= 0.1
 
 
 def test_a_group_is_switched_for_old_and_new_regions(script):
-    result = play(script, "g old io; g both solver%20|%20io; g near iox; l 1 old; d io; "
-                          "g new io; l 9 old; l 9 new; l 9 both; l 1 near; b old; l 2 child; D io; "
-                          "e old; l 1 old; b new; d io; e new")
+    result = play(script, "register old io; register both solver%20|%20io; register near iox; "
+                          "calls 1 old; disable io; register new io; calls 9 old; calls 9 new; "
+                          "calls 9 both; calls 1 near; begin old; calls 2 child; enable io; "
+                          "end old; calls 1 old; begin new; disable io; end new")
     assert calls_by_path() == {"old": 2, "near": 1, "child": 2, "new": 1}
     assert omissions() == dict.fromkeys(["old", "new", "both"], "group") and not messages(result)
 
@@ -68,7 +70,7 @@ def test_the_filter_follows_taus_rules(script, lists, kept, start, line_end):
     lines = [line for name, patterns in lists.items()
              for line in (f"BEGIN_{name}", "", *(f"  {p}" for p in patterns), f"END_{name}")]
     Path("select").write_bytes((start + line_end.join(lines)).encode())
-    assert not messages(play(script, [f"l 2 {name}" for name in NAMES],
+    assert not messages(play(script, [f"calls 2 {name}" for name in NAMES],
                              env={"PERIGEE_FILTER": "select"}))
     assert calls_by_path() == {NAMES[i]: 2 for i in kept}
     assert omissions() == {name: "filter" for i, name in enumerate(NAMES) if i not in kept}
@@ -80,7 +82,8 @@ def exclude(*patterns):
 
 def test_the_children_of_an_excluded_region_go_to_its_parent(script):
     exclude("middle")
-    play(script, "b a; b middle; l 3 leaf; e middle; l 1 leaf; i 4 middle; H middle; e a",
+    play(script, "begin a; begin middle; calls 3 leaf; end middle; calls 1 leaf; "
+                 "iteration 4 middle; end_phase middle; end a",
          PERIGEE, "run", "--filter", "select", "--")
     assert calls_by_path() == {"a": 1, "a => leaf": 4}
 
@@ -102,7 +105,7 @@ def test_mpi_functions_are_filtered_under_either_name(compiled):
 def test_a_bad_filter_is_named_and_nothing_is_left_out(script, text, cause):
     if text:
         Path("select").write_bytes(text)
-    (warning,) = messages(play(script, "l 1 solve", env={"PERIGEE_FILTER": "select"}))
+    (warning,) = messages(play(script, "calls 1 solve", env={"PERIGEE_FILTER": "select"}))
     assert cause in warning and calls_by_path() == {"solve": 1}
     assert cause in perigee("run", "--filter", "select", "--", "true", status=1).stderr
 
@@ -114,14 +117,15 @@ THROTTLE = {"PERIGEE_THROTTLE": "on", "PERIGEE_THROTTLE_CALLS": "3000",
 
 
 def test_nothing_is_throttled_by_default(script):
-    play(script, "l 300000 tiny")
+    play(script, "calls 300000 tiny")
     assert calls_by_path() == {"tiny": 300000} and untimed() == {}
 
 
 @pytest.mark.parametrize("settings", [{}, {"PERIGEE_CLOCK": "monotonic"},
                                       {"PERIGEE_COUNTERS": "perf::PAGE-FAULTS"}])
 def test_a_throttled_region_is_counted_but_not_timed(script, settings):
-    play(script, "b a; l 10000 tiny; b tiny; s 300; l 2 child; e tiny; e a; B tiny; E tiny",
+    play(script, "begin a; calls 10000 tiny; begin tiny; sleep 300; calls 2 child; end tiny; "
+                 "end a; enter tiny; leave tiny",
          env={**THROTTLE, **settings})
     assert calls_by_path() == {"a": 1, "a => tiny": 10001, "a => tiny => child": 2, "tiny": 1}
     assert untimed() == {"a => tiny": 7001, "tiny": 1}
@@ -129,14 +133,16 @@ def test_a_throttled_region_is_counted_but_not_timed(script, settings):
 
 
 def test_calls_spread_over_many_paths_are_throttled_too(script):
-    play(script, "; ".join(f"i {step} step; l 500 tiny; H step" for step in range(100)),
+    play(script, "; ".join(f"iteration {step} step; calls 500 tiny; end_phase step"
+                           for step in range(100)),
          env=THROTTLE)
     assert 40000 < sum(untimed().values()) <= 47000
 
 
 def test_the_child_of_a_throttled_region_counts_once(script):
-    result = play(script, "b a; l 4000 tiny; b tiny; b child; s 700; e child; e tiny; "
-                          "r a; r tiny; e a", env=THROTTLE)
+    result = play(script, "begin a; calls 4000 tiny; begin tiny; begin child; sleep 700; "
+                          "end child; end tiny; print_region a; print_region tiny; end a",
+                  env=THROTTLE)
     outer, throttled = (list(map(float, line.split())) for line in result.stdout.splitlines())
     assert outer[4] <= outer[3] - 0.7 and throttled[3] >= 0.7
     assert sum(row["ms"] for row in Run().stored("interval_regions")) <= sum(
@@ -144,7 +150,8 @@ def test_the_child_of_a_throttled_region_counts_once(script):
 
 
 def test_long_regions_and_phases_are_not_throttled(script):
-    play(script, ["b long", "s 50", "e long"] * 12 + ["h phase", "H phase", "l 1 short"] * 30,
+    play(script, ["begin long", "sleep 50", "end long"] * 12
+         + ["begin_phase phase", "end_phase phase", "calls 1 short"] * 30,
          env={**THROTTLE, "PERIGEE_THROTTLE_CALLS": "10", "PERIGEE_THROTTLE_NS": "49000000"})
     assert untimed() == {"short": 20}
 
@@ -169,21 +176,21 @@ def settings(run="run"):
     ({"TAU_METADATA": "<mesh=fine, graded:cells=64>"}, {"mesh": "fine, graded", "cells": "64"}),
 ])
 def test_taus_variables_are_defaults(script, given, expected):
-    play(script, "l 1 a", env=given)
+    play(script, "calls 1 a", env=given)
     assert expected.items() <= settings().items()
 
 
 def test_tau_conf_wins_over_taus_variables(script):
     exclude("a")
     Path("tau.conf").write_bytes(b"# TAU_THROTTLE=1\r\nTAU_SELECT_FILE = select\r\n")
-    play(script, "l 1 a; l 1 b", env={"TAU_SELECT_FILE": "missing"})
+    play(script, "calls 1 a; calls 1 b", env={"TAU_SELECT_FILE": "missing"})
     assert calls_by_path() == {"b": 1} and settings()["throttle"] == "off"
 
 
 def test_profiledir_names_the_run_unless_perigee_output_does(script):
-    play(script, "l 1 a", env={"PROFILEDIR": "deep/er", "PERIGEE_OUTPUT": ""})
-    play(script, "l 1 b", env={"PROFILEDIR": "deep/er"})
-    play(script, "l 1 c", env={"PROFILEDIR": ".", "PERIGEE_OUTPUT": ""})
+    play(script, "calls 1 a", env={"PROFILEDIR": "deep/er", "PERIGEE_OUTPUT": ""})
+    play(script, "calls 1 b", env={"PROFILEDIR": "deep/er"})
+    play(script, "calls 1 c", env={"PROFILEDIR": ".", "PERIGEE_OUTPUT": ""})
     (default,) = Path().glob("perigee-script-*")
     assert [calls_by_path(run) for run in ("deep/er", "run", default)] == [
         {"a": 1}, {"b": 1}, {"c": 1}]
@@ -194,13 +201,13 @@ def test_profiledir_names_the_run_unless_perigee_output_does(script):
     ("TAU_CONF", "missing"), ("TAU_PROFILE_PREFIX", "first"), ("TAU_TRACK_HEAP", "on"),
     ("TAU_VERBOSE", "1")])
 def test_a_variable_that_is_not_honoured_is_named(script, variable, value):
-    (warning,) = messages(play(script, "l 1 a", env={variable: value, "TAU_CALLPATH": "1"}))
+    (warning,) = messages(play(script, "calls 1 a", env={variable: value, "TAU_CALLPATH": "1"}))
     assert variable in warning
 
 
 def test_tracedir_is_named_only_when_tau_would_trace(script):
     env = {"TRACEDIR": "traces", "TAU_VERBOSE": "0", "TAU_PROFILE_PREFIX": ""}
-    assert messages(play(script, "l 1 a", env={**env, "PERIGEE_OUTPUT": "untraced"})) == []
-    (warning,) = messages(play(script, "l 1 a", env={**env, "TAU_TRACE": "1"}))
+    assert messages(play(script, "calls 1 a", env={**env, "PERIGEE_OUTPUT": "untraced"})) == []
+    (warning,) = messages(play(script, "calls 1 a", env={**env, "TAU_TRACE": "1"}))
     assert "TRACEDIR is ignored" in warning
     assert list(Path("run/trace").iterdir()) and not Path("traces").exists()

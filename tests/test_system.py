@@ -26,7 +26,7 @@ def test_each_thread_has_its_own_account(compiled):
 
 
 def test_a_killed_process_keeps_its_last_account(script):
-    process = start_playing(script, "l 1 a; p ready; s 60000")
+    process = start_playing(script, "calls 1 a; print ready; sleep 60000")
     wait_until(lambda: Run().table("usage"))
     process.kill()
     process.communicate()
@@ -85,7 +85,7 @@ def test_a_killed_program_that_made_no_call_has_its_peak():
 def test_what_came_before_exec_is_not_charged(compiled, script, is_linked):
     before = compiled("regions/before_exec.c", "-D_GNU_SOURCE")
     if is_linked:
-        play(script, "l 1 a", before)
+        play(script, "calls 1 a", before)
     else:
         perigee("run", "-o", "run", "--", before, "sleep", "0.05")
     usage, process = Run().stored("usage")[0], Run().stored("process")[0]

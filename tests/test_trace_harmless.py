@@ -66,7 +66,7 @@ def test_a_limit_on_file_size(program):
 
 
 def test_a_full_disk_leaves_room_for_the_profile(script, image):
-    Path("script.txt").write_text("l 3000000 a\nl 1 last\n")
+    Path("script.txt").write_text("calls 3000000 a\ncalls 1 last\n")
     command = on_own_file_system("tmpfs", "size=2m", f"{script} <script.txt && cp -r disk/run .")
     [warning] = messages(execute(*command, env={**TRACED, **image, "PERIGEE_OUTPUT": "disk/run"}))
     assert "cannot write a trace: No space left" in warning

@@ -193,7 +193,7 @@ def test_a_long_trace_is_merged_and_keeps_its_shares_and_long_events(browser, ri
 
 def test_of_many_ranks_some_are_chosen(browser, script):
     execute(PERIGEE, "run", "--trace", "-o", "run", "--", "sh", "-c",
-            'for rank in $(seq 0 599); do printf "b work\\ne work\\n" | '
+            'for rank in $(seq 0 599); do printf "begin work\\nend work\\n" | '
             f"PMI_RANK=$rank PMI_SIZE=600 {script}; done")
     lanes = Lanes(browser)
     assert 448 <= len(lanes.ranks) <= 512 and (lanes.ranks[0], lanes.ranks[-1]) == (0, 599)
@@ -205,7 +205,8 @@ def test_of_many_ranks_some_are_chosen(browser, script):
 
 def test_a_trace_that_begins_late_fills_the_view(browser, script):
     execute(PERIGEE, "run", "--trace", "--trace-region", "late", "-o", "run", "--", "sh", "-c",
-            f'printf "b early\\ns 300\\ne early\\nb late\\ns 20\\ne late\\n" | {script}')
+            'printf "begin early\\nsleep 300\\nend early\\n'
+            f'begin late\\nsleep 20\\nend late\\n" | {script}')
     lanes = Lanes(browser)
     lanes.canvas.send_keys("-", LEFT)
     start, length = lanes.sight()

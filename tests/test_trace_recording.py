@@ -22,14 +22,16 @@ def calls(trace):
 
 
 def test_there_is_none_unless_it_is_asked_for(script):
-    play(script, "b a; e a")
+    play(script, "begin a; end a")
     assert not Path("run/trace").exists() and "trace" not in Run().stored("process")[0]
 
 
 @pytest.mark.parametrize("clock", ["auto", "monotonic"])
 def test_regions_by_name_and_handle_and_phases(script, clock):
-    play(script, "h phase; b a; B b; s 20; E b; e a; b a; l 3 c; e a; H phase; i 7 step; H step; "
-         "b outer; b left open; e outer; e never begun", env={**TRACED, "PERIGEE_CLOCK": clock})
+    play(script, "begin_phase phase; begin a; enter b; sleep 20; leave b; end a; begin a; "
+                 "calls 3 c; end a; end_phase phase; iteration 7 step; end_phase step; "
+                 "begin outer; begin left open; end outer; end never begun",
+         env={**TRACED, "PERIGEE_CLOCK": clock})
     trace = complete_trace()
     assert calls(trace) == {"phase": 1, "phase => a": 2, "phase => a => b": 1, "step[7]": 1,
                             "phase => a => c": 3, "outer": 1, "outer => left open": 1}
@@ -89,7 +91,7 @@ def test_counters(compiled):
 
 
 def test_a_throttled_region_is_left_out(script):
-    play(script, "b a; l 5000 tiny; e a", env={
+    play(script, "begin a; calls 5000 tiny; end a", env={
         **TRACED, "PERIGEE_THROTTLE": "on", "PERIGEE_THROTTLE_CALLS": 100,
         "PERIGEE_THROTTLE_NS": "1G"})
     [untimed] = [node["untimed"] for node in Run().stored("nodes") if node["untimed"]]
@@ -97,7 +99,7 @@ def test_a_throttled_region_is_left_out(script):
 
 
 def test_flushes_are_visible_and_in_no_regions_time(script):
-    play(script, "b a; l 60000 b; e a", env=TRACED)
+    play(script, "begin a; calls 60000 b; end a", env=TRACED)
     trace = complete_trace()
     flushes, [visit] = trace.threads[0].flushes, trace.visits("a")
     assert len(flushes) >= 3 * 60000 // 65536
@@ -109,7 +111,7 @@ def test_flushes_are_visible_and_in_no_regions_time(script):
 # ---- Limits ----
 
 def test_the_budget_ends_the_trace_and_not_the_profile(script):
-    [warning] = messages(play(script, "l 1000000 a; b b; e b",
+    [warning] = messages(play(script, "calls 1000000 a; begin b; end b",
                               env={**TRACED, "PERIGEE_TRACE_BUDGET": "100000"}))
     trace = Trace()
     assert "PERIGEE_TRACE_BUDGET" in warning and Run().totals() == {"a": 1000000, "b": 1}
@@ -118,7 +120,7 @@ def test_the_budget_ends_the_trace_and_not_the_profile(script):
 
 
 def test_the_warning_is_heard_if_the_helper_meets_the_budget(script):
-    process = start_playing(script, "l 1000 a; p ready; w go",
+    process = start_playing(script, "calls 1000 a; print ready; await go",
                             env={**TRACED, "PERIGEE_TRACE_BUDGET": "100"})
     [path] = Path("run").rglob("*.trace")
     wait_until(lambda: TraceFile(path).ending == "over budget")
@@ -127,8 +129,10 @@ def test_the_warning_is_heard_if_the_helper_meets_the_budget(script):
 
 
 def test_only_inside_a_region(script):
-    play(script, "b outer; l 2 a; b solve; l 3 a; b solve; e solve; l 1 a; e solve; l 4 a; "
-         "e outer; i 1 solve; l 5 b; H solve; l 6 b", env={"PERIGEE_TRACE_REGION": "solve"})
+    play(script, "begin outer; calls 2 a; begin solve; calls 3 a; begin solve; end solve; "
+                 "calls 1 a; end solve; calls 4 a; end outer; iteration 1 solve; calls 5 b; "
+                 "end_phase solve; calls 6 b",
+         env={"PERIGEE_TRACE_REGION": "solve"})
     trace = Trace()
     assert calls(trace) == {"outer": 0, "outer => solve": 1, "outer => solve => a": 4,
                             "outer => solve => solve": 1, "solve[1]": 1, "solve[1] => b": 5}
@@ -136,8 +140,9 @@ def test_only_inside_a_region(script):
 
 
 def test_throttling_spares_that_region(script):
-    play(script, "l 5000 solve", env={"PERIGEE_TRACE_REGION": "solve", "PERIGEE_THROTTLE": "on",
-                                      "PERIGEE_THROTTLE_CALLS": 100, "PERIGEE_THROTTLE_NS": "1G"})
+    play(script, "calls 5000 solve",
+         env={"PERIGEE_TRACE_REGION": "solve", "PERIGEE_THROTTLE": "on",
+              "PERIGEE_THROTTLE_CALLS": 100, "PERIGEE_THROTTLE_NS": "1G"})
     assert calls(Trace()) == {"solve": 5000}
 
 
@@ -148,12 +153,12 @@ def test_all_threads_are_traced_while_one_is_in_the_region(compiled):
 
 
 def test_a_region_that_never_comes_is_warned_of(script):
-    [warning] = messages(play(script, "b a; e a", env={"PERIGEE_TRACE_REGION": "typo"}))
+    [warning] = messages(play(script, "begin a; end a", env={"PERIGEE_TRACE_REGION": "typo"}))
     assert '"typo"' in warning and Trace().threads == {}
 
 
 def test_only_inside_a_window(script):
-    play(script, "b outer; " + "b a; s 5; e a; " * 240 + "e outer",
+    play(script, "begin outer; " + "begin a; sleep 5; end a; " * 240 + "end outer",
          env={"PERIGEE_TRACE_WINDOW": "0.4:1"})
     trace = Trace()
     [span] = trace.threads[0].spans
@@ -163,7 +168,8 @@ def test_only_inside_a_window(script):
 
 
 def test_a_pause_turns_it_off(script):
-    play(script, "b outer; b ends inside; z 1; l 5 unseen; e ends inside; z 0; l 2 a; e outer",
+    play(script, "begin outer; begin ends inside; pause; calls 5 unseen; end ends inside; "
+                 "resume; calls 2 a; end outer",
          env=TRACED)
     trace = complete_trace()
     first, second = trace.threads[0].spans

@@ -47,7 +47,7 @@ def test_an_unclear_line_of_terms_is_refused(line, cause):
                                   "\ufeff  export TAU_TRACE = 'yes'\t# on\r"])
 def test_tau_conf_reads_in_the_same_way(script, line):
     Path("tau.conf").write_text(f"{line}\nTAU_CALLPATH=1\n")
-    assert messages(play(script, "b a; e a")) == [] and Path("run/trace").is_dir()
+    assert messages(play(script, "begin a; end a")) == [] and Path("run/trace").is_dir()
 
 
 @pytest.mark.parametrize("content, warning", [
@@ -56,7 +56,7 @@ def test_tau_conf_reads_in_the_same_way(script, line):
     ("TAU_TRACE=1".encode("utf-16"), "not plain text")])
 def test_what_tau_conf_cannot_mean_costs_a_warning(script, content, warning):
     Path("tau.conf").write_bytes(content)
-    [message] = messages(play(script, "b a; e a"))
+    [message] = messages(play(script, "begin a; end a"))
     assert warning in message and not Path("run/trace").exists()
 
 
@@ -90,7 +90,7 @@ def test_each_of_taus_variables_has_its_effect(script, name, in_file):
     if in_file:
         Path("tau.conf").write_text("".join(f"{key}={settings[key]}\n" for key in settings))
     calls = 3000000 if name == "TAU_SAMPLING" else 110000 if "THROTTLE" in name else 1
-    result = play(script, f"b a; l 3 tiny; l {calls} busy; e a",
+    result = play(script, f"begin a; calls 3 tiny; calls {calls} busy; end a",
                   env={"PERIGEE_OUTPUT": "", **({} if in_file else settings)})
     assert messages(result) == [] and has_effect()
 
@@ -159,7 +159,8 @@ def test_the_report_names_the_patterns_and_groups_that_matched_nothing(script):
     Path("filter").write_text("\n".join([
         "BEGIN_EXCLUDE_LIST", *idle, "solve", '"sol#"  # the same again', "END_EXCLUDE_LIST",
         "BEGIN_FILE_EXCLUDE_LIST", "*.h", "END_FILE_EXCLUDE_LIST"]))
-    play(script, "b sweep; e sweep; b solve; e solve; g write io; b write; e write",
+    play(script, "begin sweep; end sweep; begin solve; end solve; register write io; "
+                 "begin write; end write",
          env={"PERIGEE_FILTER": "filter", "PERIGEE_SKIP_GROUPS": "io,IO"})
     assert set(Run().totals()) == {"sweep"} and unmatched() == [*idle, "*.h", "IO"]
 

@@ -15,7 +15,7 @@ def calls(rows):
 
 def test_a_throttled_and_a_filtered_region(script):
     Path("filter").write_text("BEGIN_EXCLUDE_LIST\nhidden\nEND_EXCLUDE_LIST\n")
-    play(script, ["b hidden", "e hidden"] + ["b tiny", "e tiny"] * 50,
+    play(script, ["begin hidden", "end hidden"] + ["begin tiny", "end tiny"] * 50,
          env={"PERIGEE_THROTTLE": "on", "PERIGEE_THROTTLE_CALLS": 10, "PERIGEE_THROTTLE_NS": 10**9,
               "PERIGEE_FILTER": "filter"})
     report = Run().json()

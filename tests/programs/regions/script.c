@@ -1,18 +1,18 @@
 /* Makes the calls that its standard input lists, one a line, so that a test can state a case:
  *
- *   b NAME, e NAME    begin and end by name       B NAME, E NAME    by handle
- *   g NAME GROUP      register                    s MS              sleep
- *   p TEXT            print                       w FILE            wait for a file
- *   k SIGNAL          raise                       x STATUS          exit
- *   h NAME, H NAME    begin and end a phase       i NUMBER NAME     begin an iteration
- *   v VALUE NAME      event                       V VALUE NAME      context event
- *   n NAME            snapshot                    z 1, z 0          pause and resume
- *   d GROUP, D GROUP  disable and enable          l COUNT NAME      that many empty calls
- *   r NAME, R NAME    print a region's values, or an event's
+ *   begin NAME, end NAME                  enter NAME, leave NAME: the same, by handle
+ *   register NAME GROUP                   calls COUNT NAME: that many empty ones
+ *   begin_phase NAME, end_phase NAME      iteration NUMBER NAME: begins one
+ *   event VALUE NAME                      context_event VALUE NAME
+ *   snapshot NAME                         pause, resume
+ *   disable GROUP, enable GROUP           print_region NAME, print_event NAME
+ *   print TEXT                            sleep MILLISECONDS
+ *   await FILE                            raise SIGNAL, exit STATUS
  *
  * In a name, %XX stands for a byte. All names pass through one reused buffer. */
 #include <perigee.h>
 
+#include <err.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,94 +49,85 @@ static void print_event(const char *name)
            values.mean, values.stddev);
 }
 
-/* The verbs that take a number and a name. */
-static void obey_with_value(char verb, char *argument)
+static void make_calls(long count, const char *name)
 {
-    char *name;
-    double value = strtod(argument, &name);
-    name += *name == ' ';
-    if (verb == 'i')
-        perigee_phase_begin_iteration(name, (int64_t)value);
-    else if (verb == 'v')
-        perigee_event(name, value);
-    else if (verb == 'V')
-        perigee_context_event(name, value);
-    for (long call = 0; verb == 'l' && call < (long)value; call++) {
+    for (long call = 0; call < count; call++) {
         PERIGEE_SCOPE(name);
     }
 }
 
-static void obey(char verb, char *argument)
+static void register_region(char *name_and_group)
 {
-    int number = (int)strtol(argument, NULL, 10);
-    switch (verb) {
-    case 'i':
-    case 'l':
-    case 'v':
-    case 'V':
-        obey_with_value(verb, argument);
-        break;
-    case 'h':
-        perigee_phase_begin(argument);
-        break;
-    case 'H':
-        perigee_phase_end(argument);
-        break;
-    case 'n':
-        perigee_snapshot(argument);
-        break;
-    case 'z':
-        if (number)
-            perigee_pause();
-        else
-            perigee_resume();
-        break;
-    case 'd':
-        perigee_group_disable(argument);
-        break;
-    case 'D':
-        perigee_group_enable(argument);
-        break;
-    case 'r':
-        print_region(argument);
-        break;
-    case 'R':
-        print_event(argument);
-        break;
-    case 'b':
-        perigee_begin(argument);
-        break;
-    case 'e':
-        perigee_end(argument);
-        break;
-    case 'B':
-        perigee_enter(perigee_region(argument, NULL));
-        break;
-    case 'E':
-        perigee_leave(perigee_region(argument, NULL));
-        break;
-    case 'g': {
-        const char *name = strsep(&argument, " ");
-        perigee_region(name, argument);
-        break;
-    }
-    case 's':
+    const char *name = strsep(&name_and_group, " ");
+    perigee_region(name, name_and_group);
+}
+
+static void print_now(const char *text)
+{
+    puts(text);
+    fflush(stdout);
+}
+
+static void await(const char *file)
+{
+    while (access(file, F_OK))
+        usleep(2000);
+}
+
+static void obey(const char *verb, char *text)
+{
+    char *name; /* after the number, for the verbs that take both */
+    const double number = strtod(text, &name);
+    name += *name == ' ';
+#define IS(word) (strcmp(verb, word) == 0)
+    if (IS("begin"))
+        perigee_begin(text);
+    else if (IS("end"))
+        perigee_end(text);
+    else if (IS("enter"))
+        perigee_enter(perigee_region(text, NULL));
+    else if (IS("leave"))
+        perigee_leave(perigee_region(text, NULL));
+    else if (IS("register"))
+        register_region(text);
+    else if (IS("calls"))
+        make_calls((long)number, name);
+    else if (IS("begin_phase"))
+        perigee_phase_begin(text);
+    else if (IS("end_phase"))
+        perigee_phase_end(text);
+    else if (IS("iteration"))
+        perigee_phase_begin_iteration(name, (int64_t)number);
+    else if (IS("event"))
+        perigee_event(name, number);
+    else if (IS("context_event"))
+        perigee_context_event(name, number);
+    else if (IS("snapshot"))
+        perigee_snapshot(text);
+    else if (IS("pause"))
+        perigee_pause();
+    else if (IS("resume"))
+        perigee_resume();
+    else if (IS("disable"))
+        perigee_group_disable(text);
+    else if (IS("enable"))
+        perigee_group_enable(text);
+    else if (IS("print_region"))
+        print_region(text);
+    else if (IS("print_event"))
+        print_event(text);
+    else if (IS("print"))
+        print_now(text);
+    else if (IS("sleep"))
         usleep((useconds_t)number * 1000);
-        break;
-    case 'p':
-        puts(argument);
-        fflush(stdout);
-        break;
-    case 'w':
-        while (access(argument, F_OK))
-            usleep(2000);
-        break;
-    case 'k':
-        raise(number);
-        break;
-    default:
-        exit(number);
-    }
+    else if (IS("await"))
+        await(text);
+    else if (IS("raise"))
+        raise((int)number);
+    else if (IS("exit"))
+        exit((int)number);
+    else
+        errx(EXIT_FAILURE, "'%s' is no verb", verb);
 }
 
 int main(void)
@@ -144,8 +135,11 @@ int main(void)
     static char line[1 << 18];
     while (fgets(line, sizeof line, stdin)) {
         line[strcspn(line, "\n")] = '\0';
-        unescape(line + 2);
-        obey(line[0], line + 2);
+        char *text = line + strcspn(line, " ");
+        if (*text)
+            *text++ = '\0';
+        unescape(text);
+        obey(line, text);
     }
     return EXIT_SUCCESS;
 }
