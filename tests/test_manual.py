@@ -180,7 +180,8 @@ def test_the_readme_leads_to_every_page():
 def test_the_sources_that_a_page_names_exist(page):
     for span in code_spans(page):
         if re.fullmatch(r"(bench|docs|examples|lib|man|tests|tools|wrappers)/[\w./-]*", span):
-            assert (ROOT / span).exists() or (BUILD / span).exists(), span
+            path = span.split("NAME")[0]  # which stands for any
+            assert (ROOT / path).exists() or (BUILD / path).exists(), span
 
 
 def test_the_options_and_settings_that_pages_name_exist():
