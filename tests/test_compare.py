@@ -336,7 +336,9 @@ def test_names_stay_text_in_markdown():
     perigee("compare", *hostile_runs(), "--format", "markdown", "-o", "out.md", status=3)
     html = execute("cmark-gfm", "--unsafe", "-e", "table", "-e", "autolink", "out.md").stdout
     page = ElementTree.fromstring(f"<body>{html}</body>")
-    assert [code.text for code in page.iter("code")].count(HOSTILE) == 2
+    assert "".join(page.itertext()).count(HOSTILE) == 2
+    assert {each.tag for each in page.iter()} == set(
+        "body h3 h4 p ul li code strong table thead tbody tr th td".split())
     cells = ["".join(cell.itertext()) for cell in page.iter("td")]
     assert len(cells) == 7 and cells[0] == HOSTILE and cells[6] == "fails"
 

@@ -108,14 +108,18 @@ static bool write_comparison(const struct arguments *arguments, const struct com
         !output_open(&output, option_value(arguments, "output"), error))
         return false;
     json_t *json = text_is_one_of(format, "json html") ? comparison_json(comparison) : NULL;
-    if (text_equal(format, "text"))
-        print_comparison_text(output.stream, comparison, top);
-    else if (text_equal(format, "markdown"))
-        print_comparison_markdown(output.stream, comparison, top);
-    else if (text_equal(format, "json"))
-        print_json(output.stream, json);
-    else
+    if (text_equal(format, "html")) {
         write_page(output.stream, (const char *const[]){"studies/", "compare/", NULL}, json);
+    } else if (json) {
+        print_json(output.stream, json);
+    } else {
+        struct document document = {.top = top};
+        if (text_equal(format, "markdown"))
+            fputs("### Performance\n", output.stream);
+        describe_comparison(comparison, &document);
+        write_document(output.stream, format, &document);
+        document_free(&document);
+    }
     json_decref(json);
     return output_close(&output, true, error);
 }

@@ -55,25 +55,14 @@ static void describe_for_people(const struct overview *overview, struct document
 static void print_report(FILE *out, const char *format, const struct overview *overview)
 {
     const struct request *request = &overview->request;
-    const bool is_csv = text_equal(format, "csv");
     struct document document = {.top = request->top, .wants_data = text_equal(format, "json")};
     if (document.wants_data)
         describe_for_programs(overview, &document);
-    else if (is_csv && request->scope == FOR_VIEW)
+    else if (text_equal(format, "csv") && request->scope == FOR_VIEW)
         describe_topic(overview, request->view, &document);
     else
         describe_for_people(overview, &document);
-
-    struct terminal terminal = terminal_of(out);
-    terminal.keeps_names_whole = request->top == SIZE_MAX;
-    if (document.wants_data)
-        print_document_json(out, &document);
-    else if (is_csv)
-        print_csv(out, &document);
-    else if (text_equal(format, "markdown"))
-        print_markdown(out, &document);
-    else
-        print_document(&terminal, &document);
+    write_document(out, format, &document);
     document_free(&document);
 }
 

@@ -112,6 +112,8 @@ static char *cell_text(const struct style *style, const struct grid *grid,
         return verbatim(style, strip_text(terminal, cell->strip));
     if (cell->unit == UNIT_BAR)
         return verbatim(style, bar_text(terminal, cell->number, BAR_CELLS));
+    if (cell->text)
+        return text_format(cell->is_stressed && style->is_markdown ? "**%s**" : "%s", cell->text);
     if (isnan(cell->number))
         return text_copy(grid->table->is_facts ? "not measured" : "-");
     return figure_text(terminal, cell);
@@ -193,7 +195,9 @@ static void write_table(const struct style *style, struct doc_table *source)
         print_markdown_table(style->terminal->out, &table);
         fputc('\n', style->terminal->out);
     } else {
-        table_print(&table, style->terminal);
+        struct terminal terminal = *style->terminal;
+        terminal.keeps_names_whole |= source->has_keys;
+        table_print(&table, &terminal);
     }
     FOR_EACH (column, grid.columns)
         if (column->unit == UNIT_STRIP)
@@ -204,10 +208,11 @@ static void write_table(const struct style *style, struct doc_table *source)
     grid_free(&grid);
 }
 
-static void write_document(const struct style *style, const struct document *document)
+static void write_nodes(const struct style *style, const struct document *document)
 {
     FOR_EACH (node, document->nodes) {
-        if (node->kind == NODE_LEAD && node > document->nodes.items)
+        const bool follows_details = node > document->nodes.items && node[-1].kind > NODE_LEAD;
+        if (node->kind == NODE_LEAD && (follows_details || style->is_markdown))
             fputc('\n', style->terminal->out);
         if (node->kind == NODE_LEAD && style->is_markdown)
             print_markdown_line(style->terminal->out, "", node->text);
@@ -224,11 +229,11 @@ static void write_document(const struct style *style, const struct document *doc
 
 void print_document(const struct terminal *terminal, const struct document *document)
 {
-    write_document(&(struct style){.terminal = terminal}, document);
+    write_nodes(&(struct style){.terminal = terminal}, document);
 }
 
 void print_markdown(FILE *out, const struct document *document)
 {
     const struct terminal wide = {.out = out, .width = MARKDOWN_WIDTH, .has_blocks = true};
-    write_document(&(struct style){.terminal = &wide, .is_markdown = true}, document);
+    write_nodes(&(struct style){.terminal = &wide, .is_markdown = true}, document);
 }

@@ -256,6 +256,15 @@ void show_share(struct doc_row *row, const char *label, double part, double whol
     show_number(row, label, UNIT_SHARE, whole > 0 ? part / whole : NAN);
 }
 
+struct doc_cell *show_spelt(struct doc_row *row, const char *label, double number,
+                            const char *pattern, ...)
+{
+    struct doc_cell *cell = add_cell(row, NULL, label, UNIT_NUMBER);
+    cell->number = number;
+    cell->text = OWN_TEXT(row->table->document, pattern);
+    return cell;
+}
+
 double *show_strip(struct doc_row *row, const char *label, size_t count)
 {
     struct doc_strip *strip =
@@ -263,4 +272,21 @@ double *show_strip(struct doc_row *row, const char *label, size_t count)
     strip->count = count;
     add_cell(row, NULL, label, UNIT_STRIP)->strip = strip;
     return strip->fractions;
+}
+
+/* ---- Writing ---- */
+
+void write_document(FILE *out, const char *format, const struct document *document)
+{
+    if (text_equal(format, "json")) {
+        print_document_json(out, document);
+    } else if (text_equal(format, "csv")) {
+        print_csv(out, document);
+    } else if (text_equal(format, "markdown")) {
+        print_markdown(out, document);
+    } else {
+        struct terminal terminal = terminal_of(out);
+        terminal.keeps_names_whole = document->top == SIZE_MAX;
+        print_document(&terminal, document);
+    }
 }

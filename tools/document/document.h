@@ -27,9 +27,10 @@ enum unit {
 struct doc_cell {
     const char *key, *label; /* either may be NULL; neither is copied */
     enum unit unit;
+    bool is_stressed; /* in bold, where the format has that */
+    const char *text; /* of a figure, its spelling if no unit has that */
     union {
         double number; /* NAN if it was not measured */
-        const char *text;
         const struct doc_strip *strip;
         struct doc_table *table;
         json_t *data;
@@ -88,6 +89,7 @@ struct doc_table {
     bool is_facts;       /* its rows explain themselves, and need no headings */
     bool is_spaced;      /* a blank line stands between its rows */
     bool has_call_sites; /* which say too much to be cut in the middle */
+    bool has_keys;       /* which are to be typed, so they stay whole on any screen */
     bool is_in_brief;    /* its top rows belong on the first screen */
 };
 
@@ -169,23 +171,22 @@ struct doc_table *put_rows(struct doc_row *row, const char *key, const char *nou
 void show_text(struct doc_row *row, const char *label, const char *pattern, ...) PRINTF_LIKE(3, 4);
 void show_number(struct doc_row *row, const char *label, enum unit unit, double number);
 void show_share(struct doc_row *row, const char *label, double part, double whole);
+/* A figure in a notation of its own; or with NAN, a verdict of Perigee's that stands among figures.
+ */
+struct doc_cell *show_spelt(struct doc_row *row, const char *label, double number,
+                            const char *pattern, ...) PRINTF_LIKE(4, 5);
 /* Returns the fractions, for the caller to set. */
 double *show_strip(struct doc_row *row, const char *label, size_t count);
 
-/* ---- For back ends ---- */
+/* ---- Writing a document ---- */
 
-/* A row has its cells between these two. Rows close in the opposite order, or with the document. */
-size_t open_row(struct doc_row *row);
-void close_row(struct doc_row *row, size_t opening);
-
+/* The format is text, markdown, csv or json. CSV has all the tables as one, whose first column has
+ * their titles. JSON is one object, with nothing cut. */
+void write_document(FILE *out, const char *format, const struct document *document);
+/* As text, for a terminal of the caller's choosing. */
 void print_document(const struct terminal *terminal, const struct document *document);
-void print_markdown(FILE *out, const struct document *document);
-/* All its tables as one, whose first column has their titles. */
-void print_csv(FILE *out, const struct document *document);
 
-/* One object, with whatever has a key and nothing cut. */
-void print_document_json(FILE *out, const struct document *document);
-/* The same as a value, and its parts, for a caller that leaves some out. */
+/* Its JSON as a value, and its parts, for a caller that leaves some out. */
 json_t *document_json(const struct document *document);
 json_t *row_json(struct doc_row *row);
 /* Takes the table with that key out of the JSON. */

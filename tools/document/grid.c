@@ -214,8 +214,7 @@ static void explain_signs(struct grid *grid)
     FOR_EACH (line, grid->lines) {
         marks |= line->row->marks;
         FOR_EACH (cell, line->row->cells)
-            has_gaps |= cell->label && cell->unit != UNIT_TEXT && cell->unit < UNIT_BAR &&
-                        isnan(cell->number);
+            has_gaps |= cell->label && !cell->text && cell->unit < UNIT_BAR && isnan(cell->number);
     }
     if (has_gaps && !table->is_facts)
         *ARRAY_ADD(grid->notes) = "- is not measured";

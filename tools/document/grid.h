@@ -1,4 +1,5 @@
-/* A table as people see it: the rows that fit, in order and in columns, and notes on the rest. */
+/* What the back ends share. A grid is a table as people see it: the rows that fit, in order and in
+ * columns, and notes on the rest. */
 #pragma once
 
 #include "document/document.h"
@@ -22,6 +23,10 @@ struct grid {
     ARRAY(const char *) notes;
 };
 
+/* A row has its cells between these two. Rows close in the opposite order, or with the document. */
+size_t open_row(struct doc_row *row);
+void close_row(struct doc_row *row, size_t opening);
+
 struct grid grid_of(struct doc_table *table);
 void grid_free(struct grid *grid);
 /* NULL if the row has none. */
@@ -34,3 +39,7 @@ grid_lines_t lines_shown(const struct doc_table *table);
 /* `detail` follows the count, as in " with 3.1%". */
 const char *omission_text(struct document *document, size_t count, const char *noun,
                           const char *detail);
+
+void print_markdown(FILE *out, const struct document *document);
+void print_csv(FILE *out, const struct document *document);
+void print_document_json(FILE *out, const struct document *document);

@@ -17,6 +17,8 @@ char *markdown_code(const char *raw)
 /* A backslash would do against markup, but only a code span is safe from links and mentions. */
 static bool is_plain(const char *word, bool is_first)
 {
+    if (text_equal(word, "->"))
+        return !is_first;
     return !strpbrk(word, "\\`*_~[]<>&|#@$:") && !strcasestr(word, "www.") &&
            !text_starts_with(word, "--") && !(is_first && *word && strchr("-+=", *word));
 }

@@ -1,12 +1,10 @@
-/* A comparison, written out. `top` limits the rows of each table. */
+/* A comparison, written out. */
 #pragma once
 
+#include "document/document.h"
 #include "studies/compare/comparison.h"
 
-#include <stdio.h>
-
-void print_comparison_text(FILE *out, const struct comparison *comparison, size_t top);
-void print_comparison_markdown(FILE *out, const struct comparison *comparison, size_t top);
+void describe_comparison(const struct comparison *comparison, struct document *document);
 /* It is also what the page draws. */
 json_t *comparison_json(const struct comparison *comparison);
 
