@@ -23,9 +23,9 @@ def write_run():
     profile.write()
 
 
-def markdown(*options):
+def markdown(*options, command=("report", "run")):
     require(shutil.which("cmark-gfm"), "cmark-gfm")
-    perigee("report", "run", *options, "-o", "out.md")
+    perigee(*command, *options, "-o", "out.md")
     extensions = "-e table -e autolink -e strikethrough".split()
     html = execute("cmark-gfm", "--unsafe", *extensions, "out.md").stdout
     return ElementTree.fromstring(f"<body>{html}</body>")
@@ -68,6 +68,17 @@ def test_a_name_stays_text_in_a_cell_a_heading_and_a_sentence(name):
     prose = [(each.text if each.tag != "code" else "") or "" for each in page.iter()]
     prose += [each.tail or "" for each in page.iter()]
     assert not any(sign in text for text in prose for sign in ("@", "#", "$", ":smile:"))
+
+
+def test_a_scaling_study_as_markdown():
+    for ranks in 1, 2, 4:
+        for rank in range(ranks):
+            profile = Profile(8 / ranks, rank, ranks)
+            profile.call(0, "solve", 8 / ranks)
+            profile.write(f"size{ranks}")
+    page = markdown(command=("scaling", "size1", "size2", "size4"))
+    assert [texts(row, "td")[:3] for row in page.find("table").iter("tr")][1:] == [
+        ["1", "8.00 s", "1.00"], ["2", "4.00 s", "2.00"], ["4", "2.00 s", "4.00"]]
 
 
 def test_csv_has_a_views_rows_as_plain_numbers():

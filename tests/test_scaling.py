@@ -87,7 +87,7 @@ def test_the_text_marks_the_guess_and_the_prediction():
         assert expected in shown
     assert max(map(len, perigee("scaling", *runs, "--predict", "64").stdout.splitlines())) <= 80
     short = text(*runs, "--top", "1", "--kind", "strong")
-    assert "and 2 more" in short and "guess" not in short and "Predicted" not in short
+    assert "not shown: 2 regions" in short and "guess" not in short and "Predicted" not in short
 
 
 def test_weak_scaling_is_guessed_and_can_be_overruled():

@@ -12,13 +12,17 @@ static bool write_study(const struct study *study, const char *format, const cha
     if ((text_equal(format, "html") && !can_write_pages(error)) ||
         !output_open(&output, path, error))
         return false;
-    json_t *json = text_equal(format, "text") ? NULL : study_json(study);
-    if (text_equal(format, "html"))
+    json_t *json = text_is_one_of(format, "json html") ? study_json(study) : NULL;
+    if (text_equal(format, "html")) {
         write_page(output.stream, (const char *const[]){"studies/", "scaling/", NULL}, json);
-    else if (text_equal(format, "json"))
+    } else if (json) {
         print_json(output.stream, json);
-    else
-        print_study_text(output.stream, study, top);
+    } else {
+        struct document document = {.top = top};
+        describe_study(study, &document);
+        write_document(output.stream, format, &document);
+        document_free(&document);
+    }
     json_decref(json);
     return output_close(&output, true, error);
 }
@@ -62,7 +66,7 @@ static const struct command_option options[] = {
     {"figure", 0, "KEY", NULL, "show this figure at each size; may be repeated, or a pattern"},
     {"pool", 0, NULL, NULL, "average the runs of a size even if their inputs differ"},
     {"top", 0, "N", "10", "rows in each table, or all"},
-    {"format", 0, "text|json|html", "text", "JSON has every region; HTML is one page"},
+    {"format", 0, "text|json|html|markdown", "text", "JSON has every region; HTML is one page"},
     OUTPUT_OPTION,
     DB_OPTION,
     {0},

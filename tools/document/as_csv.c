@@ -13,7 +13,7 @@ enum {
 /* "of run" is of_run, and "mean" in seconds is mean_s. NULL for a picture. */
 static char *column_name(const struct grid_column *column)
 {
-    if (column->unit == UNIT_BAR || column->unit == UNIT_STRIP)
+    if (column->unit >= UNIT_BAR)
         return NULL;
     struct buffer name = {0};
     for (const char *c = *column->label ? column->label : "name"; *c; c++)

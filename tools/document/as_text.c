@@ -8,6 +8,7 @@
 enum {
     BAR_CELLS = 20,
     EFFICIENCY_BAR_CELLS = 10,
+    STACK_CELLS = 40,
     WIDTH_FOR_BARS = 80,
     BESIDE_A_STRIP = 36, /* the cells that a name and a share need */
     WIDEST_STEP = 4,     /* of a strip */
@@ -66,6 +67,28 @@ static char *strip_text(const struct terminal *terminal, const struct doc_strip 
     return buffer_take(&text);
 }
 
+static const char *shade_text(const struct terminal *terminal, size_t part)
+{
+    static const char *const blocks[] = {"█", "▓", "▒", "░"};
+    static const char *const plain[] = {"#", "+", "~", "."};
+    return (terminal->has_blocks ? blocks : plain)[part % COUNT_OF(plain)];
+}
+
+/* Of the cells from `parts` to the end of the row. */
+static char *stack_text(const struct terminal *terminal, const struct doc_row *row,
+                        const struct doc_cell *parts)
+{
+    const size_t count = (size_t)(row->cells.items + row->cells.count - parts);
+    const double cells = (double)LESSER(STACK_CELLS, terminal->width / 3);
+    struct buffer bar = {0};
+    double filled = 0;
+    long drawn = 0;
+    for (size_t part = 0; part < count; part++)
+        for (filled += parts[part].number; drawn < lround(filled * cells); drawn++)
+            buffer_add(&bar, shade_text(terminal, part));
+    return count ? buffer_take(&bar) : text_copy("not measured");
+}
+
 /* ---- Cells ---- */
 
 static char *figure_text(const struct terminal *terminal, const struct doc_cell *cell)
@@ -100,9 +123,9 @@ static char *verbatim(const struct style *style, char *text)
     return code;
 }
 
-static char *cell_text(const struct style *style, const struct grid *grid,
-                       const struct doc_cell *cell)
+static char *cell_text(const struct style *style, const struct doc_row *row, const char *label)
 {
+    const struct doc_cell *cell = cell_under(row, label);
     const struct terminal *terminal = style->terminal;
     if (!cell || (cell->unit == UNIT_BAR && terminal->width < WIDTH_FOR_BARS))
         return text_copy("");
@@ -110,12 +133,14 @@ static char *cell_text(const struct style *style, const struct grid *grid,
         return verbatim(style, text_copy(cell->text ? cell->text : ""));
     if (cell->unit == UNIT_STRIP)
         return verbatim(style, strip_text(terminal, cell->strip));
+    if (cell->unit == UNIT_STACK)
+        return verbatim(style, stack_text(terminal, row, cell + 1));
     if (cell->unit == UNIT_BAR)
         return verbatim(style, bar_text(terminal, cell->number, BAR_CELLS));
     if (cell->text)
         return text_format(cell->is_stressed && style->is_markdown ? "**%s**" : "%s", cell->text);
     if (isnan(cell->number))
-        return text_copy(grid->table->is_facts ? "not measured" : "-");
+        return text_copy(row->table->is_facts ? "not measured" : "-");
     return figure_text(terminal, cell);
 }
 
@@ -134,25 +159,42 @@ static char *name_text(const struct style *style, const struct grid *grid,
     return buffer_take(&text);
 }
 
-static struct text_table text_table_of(const struct style *style, const struct grid *grid)
+/* A stack's parts are headed by their shades, which `key` then explains. */
+static void add_headings(const struct style *style, const struct grid *grid,
+                         struct text_table *table, struct buffer *key)
+{
+    const struct grid_column *parts = NULL;
+    table_row(table);
+    FOR_EACH (column, grid->columns) {
+        const char *shade = parts ? shade_text(style->terminal, (size_t)(column - parts)) : NULL;
+        const bool is_bar = column->unit == UNIT_BAR || column->unit == UNIT_STACK;
+        table_cell(table, shade ? shade : is_bar ? "" : column->label);
+        if (shade)
+            buffer_printf(key, "%s%s %s", key->length ? "  " : "", shade, column->label);
+        if (column->unit == UNIT_STRIP)
+            buffer_printf(key, "%s is 100%%", level_text(style->terminal, 1));
+        parts = column->unit == UNIT_STACK ? column + 1 : parts;
+    }
+}
+
+static struct text_table text_table_of(const struct style *style, const struct grid *grid,
+                                       struct buffer *key)
 {
     struct text_table table = {.wraps = grid->table->has_call_sites,
+                               .folds = grid->table->folds,
                                .has_no_headings = grid->table->is_facts && !style->is_markdown};
     if (!table.has_no_headings)
-        table_row(&table);
-    FOR_EACH (column, grid->columns) {
-        if (column->unit == UNIT_TEXT)
+        add_headings(style, grid, &table, key);
+    FOR_EACH (column, grid->columns)
+        if (column->unit == UNIT_TEXT || column->unit == UNIT_STACK)
             table.text_columns = (size_t)(column - grid->columns.items) + 1;
-        if (!table.has_no_headings)
-            table_cell(&table, column->unit == UNIT_BAR ? "" : column->label);
-    }
     FOR_EACH (line, grid->lines) {
         if (grid->table->is_spaced && !line->depth && line > grid->lines.items &&
             !style->is_markdown)
             table_row(&table);
         table_row(&table);
         FOR_EACH (column, grid->columns) {
-            AUTO_FREE char *text = cell_text(style, grid, cell_under(line->row, column->label));
+            AUTO_FREE char *text = cell_text(style, line->row, column->label);
             AUTO_FREE char *name =
                 column == grid->columns.items ? name_text(style, grid, line, text) : NULL;
             table_cell(&table, name ? name : text);
@@ -190,7 +232,8 @@ static void write_table(const struct style *style, struct doc_table *source)
     if (!source->rows.count)
         return;
     struct grid grid = grid_of(source);
-    struct text_table table = text_table_of(style, &grid);
+    struct buffer key = {0};
+    struct text_table table = text_table_of(style, &grid, &key);
     if (style->is_markdown) {
         print_markdown_table(style->terminal->out, &table);
         fputc('\n', style->terminal->out);
@@ -199,10 +242,9 @@ static void write_table(const struct style *style, struct doc_table *source)
         terminal.keeps_names_whole |= source->has_keys;
         table_print(&table, &terminal);
     }
-    FOR_EACH (column, grid.columns)
-        if (column->unit == UNIT_STRIP)
-            write_note(style, NULL,
-                       doc_text(source->document, "%s is 100%%", level_text(style->terminal, 1)));
+    if (key.length)
+        write_note(style, NULL, key.bytes);
+    free(key.bytes);
     FOR_EACH (note, grid.notes)
         write_note(style, NULL, *note);
     grid_free(&grid);

@@ -18,6 +18,7 @@ enum unit {
     UNIT_RATIO,      /* to two decimals */
     UNIT_EFFICIENCY, /* a ratio of at most 1, with a bar beside it */
     UNIT_BAR,        /* a fraction, as a bar alone */
+    UNIT_STACK,      /* no value, but one bar of the shares that follow it: at most four */
     UNIT_STRIP,      /* fractions over time, as a small chart */
     UNIT_TABLE,
     UNIT_DATA,
@@ -57,7 +58,7 @@ struct doc_row {
     size_t parent;       /* in a tree, the position of an earlier row; else NO_ROW */
     double weight;       /* with that of the rows below it */
     unsigned marks;      /* bits, by the table's legend */
-    bool is_remainder;   /* what no other row has; only people see it, beside the `top` */
+    bool is_remainder;   /* the rest, or the whole; only people see it, beside the `top` */
 };
 
 enum cut_rule {
@@ -87,6 +88,7 @@ struct doc_table {
 
     bool adds_up;        /* all its figures can be summed over rows, as shares always can */
     bool is_facts;       /* its rows explain themselves, and need no headings */
+    bool folds;          /* columns that do not fit go on below */
     bool is_spaced;      /* a blank line stands between its rows */
     bool has_call_sites; /* which say too much to be cut in the middle */
     bool has_keys;       /* which are to be typed, so they stay whole on any screen */

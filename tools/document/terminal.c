@@ -130,12 +130,6 @@ void table_cell(struct text_table *table, const char *text)
     *ARRAY_ADD(table->rows.items[table->rows.count - 1]) = text_printable(text, ESCAPE_LINE_BREAKS);
 }
 
-void table_cells(struct text_table *table, const char *const *texts)
-{
-    for (; *texts; texts++)
-        table_cell(table, *texts);
-}
-
 /* Long names often differ only at one end, so it is the middle that goes. */
 static char *shortened(const char *text, size_t width)
 {
@@ -166,8 +160,8 @@ static void narrow_text_columns(const struct text_table *table, size_t *widths, 
     }
 }
 
-static void print_row(const struct text_table *table, const strings_t *row, const size_t *widths,
-                      const struct terminal *terminal)
+static void print_row(const struct text_table *table, const strings_t *row, bool is_first,
+                      const size_t *widths, const struct terminal *terminal)
 {
     struct buffer line = {0};
     for (size_t c = 0; c < row->count; c++) {
@@ -179,7 +173,7 @@ static void print_row(const struct text_table *table, const strings_t *row, cons
     }
     while (line.length && line.bytes[line.length - 1] == ' ')
         line.length--;
-    bool is_dim = terminal->has_colour && row == table->rows.items && !table->has_no_headings;
+    bool is_dim = terminal->has_colour && is_first && !table->has_no_headings;
     fprintf(terminal->out, is_dim ? "\033[2m%.*s\033[0m\n" : "%.*s\n", (int)line.length,
             line.bytes ? line.bytes : "");
     free(line.bytes);
@@ -217,9 +211,31 @@ static void print_wrapped_row(const struct text_table *table, strings_t *row, co
             memmove(rest, rest + length, strlen(rest + length) + 1);
             has_more |= *rest != 0;
         }
-        print_row(table, &line, widths, terminal);
+        print_row(table, &line, false, widths, terminal);
         strings_free(&line);
     }
+}
+
+/* The first column, and those from `first` on that fit beside it. Returns the next. */
+static size_t print_fold(const struct text_table *table, const size_t *widths, size_t first,
+                         const struct terminal *terminal)
+{
+    const size_t count = table->rows.items->count;
+    size_t end = first, used = INDENT + widths[0];
+    while (end < count && (end == first || used + GAP + widths[end] <= terminal->width))
+        used += GAP + widths[end++];
+    AUTO_FREE size_t *fold_widths = allocate(count, sizeof *fold_widths);
+    AUTO_FREE char **cells = allocate(count, sizeof *cells);
+    fputs(first > 1 ? "\n" : "", terminal->out);
+    FOR_EACH (row, table->rows) {
+        strings_t line = {.items = cells};
+        for (size_t c = 0; c < end; c = c ? c + 1 : first) {
+            fold_widths[line.count] = widths[c];
+            cells[line.count++] = row->items[c];
+        }
+        print_row(table, &line, row == table->rows.items, fold_widths, terminal);
+    }
+    return end;
 }
 
 void table_print(struct text_table *table, const struct terminal *terminal)
@@ -231,13 +247,15 @@ void table_print(struct text_table *table, const struct terminal *terminal)
     FOR_EACH (row, table->rows)
         for (size_t c = 0; c < row->count; c++)
             widths[c] = GREATER(widths[c], width_of(row->items[c]));
-    if (!terminal->keeps_names_whole)
+    if (!terminal->keeps_names_whole && !table->folds)
         narrow_text_columns(table, widths, count, terminal->width);
+    for (size_t first = 1; table->folds && first < count;)
+        first = print_fold(table, widths, first, terminal);
     FOR_EACH (row, table->rows) {
         if (table->wraps && row != table->rows.items)
             print_wrapped_row(table, row, widths, terminal);
-        else
-            print_row(table, row, widths, terminal);
+        else if (!table->folds)
+            print_row(table, row, row == table->rows.items, widths, terminal);
         strings_free(row);
     }
     ARRAY_FREE(table->rows);

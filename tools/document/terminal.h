@@ -31,13 +31,12 @@ void print_item(const struct terminal *terminal, const char *label, const char *
 struct text_table {
     size_t text_columns;
     bool wraps; /* text that is too wide goes on below, and is not cut */
+    bool folds; /* columns that do not fit go on below, beside the first again */
     bool has_no_headings;
     ARRAY(strings_t) rows; /* otherwise the first holds them */
 };
 
 void table_row(struct text_table *table);
 void table_cell(struct text_table *table, const char *text);
-#define TABLE_CELLS(table, ...) table_cells(table, (const char *const[]){__VA_ARGS__, NULL})
-void table_cells(struct text_table *table, const char *const *texts);
 /* Frees the rows. */
 void table_print(struct text_table *table, const struct terminal *terminal);

@@ -1,5 +1,6 @@
 #include "studies/listing.h"
 
+#include "document/document.h"
 #include "document/record_text.h"
 #include "document/sink.h"
 #include "support/units.h"
@@ -40,7 +41,7 @@ static int compare_filing(const void *left, const void *right)
     return order ? order : ORDER_OF(a->id, b->id);
 }
 
-static void add_run_row(struct text_table *table, const struct stored_run *run)
+static void add_run_row(struct doc_table *table, const struct stored_run *run)
 {
     AUTO_FREE char *id = stored_name(run->id);
     AUTO_FREE char *start = text_format("%.16s", *run->start ? run->start : "-");
@@ -51,32 +52,37 @@ static void add_run_row(struct text_table *table, const struct stored_run *run)
     const char *remark = !run->has_profiles                     ? "record only"
                          : text_equal(run->status, "completed") ? ""
                                                                 : run->status;
-    table_row(table);
-    TABLE_CELLS(table, id, run->name, start, revision,
-                run->ranks ? number_text((double)run->ranks).text : "-",
-                value_text(IN_SECONDS, run->whole).text, remark);
+    struct doc_row *row = doc_row(table);
+    show_text(row, "run", "%s", id);
+    show_text(row, "name", "%s", run->name);
+    show_spelt(row, "start (UTC)", NAN, "%s", start);
+    show_spelt(row, "revision", NAN, "%s", revision);
+    show_number(row, "ranks", UNIT_NUMBER, run->ranks ? (double)run->ranks : NAN);
+    show_number(row, "time", UNIT_SECONDS, run->whole);
+    show_spelt(row, "", NAN, "%s", remark);
 }
 
 /* A table for each experiment of each application. */
 static void print_tables(FILE *out, const stored_runs_t *runs)
 {
-    const struct terminal terminal = terminal_of(out);
+    struct document document = {.top = runs->count};
     stored_runs_t sorted = {0};
     FOR_EACH (run, *runs)
         *ARRAY_ADD(sorted) = *run;
     ARRAY_SORT(sorted, compare_filing);
     for (size_t first = 0, end = 0; first < sorted.count; first = end) {
         const struct stored_run *head = &sorted.items[first];
-        struct text_table table = {.text_columns = 2};
-        table_row(&table);
-        TABLE_CELLS(&table, "run", "name", "start (UTC)", "revision", "ranks", "time", "");
         while (end < sorted.count && text_equal(sorted.items[end].application, head->application) &&
                text_equal(sorted.items[end].experiment, head->experiment))
-            add_run_row(&table, &sorted.items[end++]);
-        print_heading(&terminal, "%s / %s: %s", head->application, head->experiment,
+            end++;
+        struct doc_table *table =
+            doc_table(&document, "run", "%s / %s: %s", head->application, head->experiment,
                       plural_text((int64_t)(end - first), "run").text);
-        table_print(&table, &terminal);
+        for (size_t i = first; i < end; i++)
+            add_run_row(table, &sorted.items[i]);
     }
+    write_document(out, "text", &document);
+    document_free(&document);
     ARRAY_FREE(sorted);
 }
 
@@ -101,21 +107,13 @@ bool print_stored_runs(FILE *out, const stored_runs_t *runs, const char *format,
 
 /* ---- One run ---- */
 
-static void print_figures(const struct terminal *terminal, const struct digest *digest)
+static void add_figure_row(struct doc_table *table, const char *key, const char *unit, double value)
 {
-    struct text_table table = {.text_columns = 1, .has_no_headings = true};
-    table_row(&table);
-    TABLE_CELLS(&table, "ranks",
-                value_text(AS_COUNT, digest->ranks ? (double)digest->ranks : NAN).text);
-    FOR_EACH (figure, digest->figures.all) {
-        table_row(&table);
-        const bool lacks_cost =
-            isnan(figure->value) && text_starts_with(figure->key, FINDING_PREFIX);
-        TABLE_CELLS(&table, figure->key,
-                    lacks_cost ? "no cost of its own"
-                               : value_text(figure->unit, figure->value).text);
-    }
-    table_print(&table, terminal);
+    const bool lacks_cost = isnan(value) && text_starts_with(key, FINDING_PREFIX);
+    struct doc_row *row = doc_row(table);
+    show_text(row, "figure", "%s", key);
+    show_spelt(row, "value", value, "%s",
+               lacks_cost ? "no cost of its own" : value_text(unit, value).text);
 }
 
 static int compare_longest_first(const void *left, const void *right)
@@ -127,28 +125,30 @@ static int compare_longest_first(const void *left, const void *right)
 
 void print_stored_run(const struct terminal *terminal, struct digest *digest, size_t top)
 {
-    print_paragraph(terminal, 0, "The stored run %s", digest->name);
+    struct document document = {.top = top};
+    doc_lead(&document, "The stored run %s", digest->name);
     if (!digest->ranks_read) {
         AUTO_FREE char *note = record_alone_text(&digest->record);
-        print_paragraph(terminal, 2, "It has no profiles: %s", note);
+        doc_note(&document, "It has no profiles: %s", note);
     }
-    print_figures(terminal, digest);
-    if (digest->regions.count) {
-        const size_t shown = LESSER(top, digest->regions.count);
-        struct text_table table = {.text_columns = 1};
-        ARRAY_SORT(digest->regions, compare_longest_first);
-        print_heading(terminal, "Regions, on the mean rank: %zu of %zu", shown,
-                      digest->regions.count);
-        table_row(&table);
-        TABLE_CELLS(&table, "region", "calls", "exclusive", "inclusive");
-        for (size_t i = 0; i < shown; i++) {
-            const struct digest_region *region = &digest->regions.items[i];
-            table_row(&table);
-            TABLE_CELLS(&table, region->name, count_text(region->of.calls).text,
-                        seconds_text(region->of.exclusive).text,
-                        seconds_text(region->of.inclusive).text);
-        }
-        table_print(&table, terminal);
+    struct doc_table *table = doc_table(&document, "figure", "Figures");
+    table->top = SIZE_MAX;
+    table->is_facts = true;
+    add_figure_row(table, "ranks", AS_COUNT, digest->ranks ? (double)digest->ranks : NAN);
+    FOR_EACH (figure, digest->figures.all)
+        add_figure_row(table, figure->key, figure->unit, figure->value);
+
+    ARRAY_SORT(digest->regions, compare_longest_first);
+    if (digest->regions.count)
+        table = doc_table(&document, "region", "Regions, on the mean rank");
+    FOR_EACH (region, digest->regions) {
+        struct doc_row *row = doc_row(table);
+        show_text(row, "region", "%s", region->name);
+        show_number(row, "calls", UNIT_COUNT, region->of.calls);
+        show_number(row, "exclusive", UNIT_SECONDS, region->of.exclusive);
+        show_number(row, "inclusive", UNIT_SECONDS, region->of.inclusive);
     }
+    print_document(terminal, &document);
+    document_free(&document);
     print_record(terminal, &digest->record, top == SIZE_MAX);
 }

@@ -1,178 +1,108 @@
 #include "studies/scaling/views.h"
 
-#include "document/terminal.h"
-
 #include <string.h>
-
-#define NOT_MEASURED "not measured"
-
-enum {
-    BAR_CELLS = 40,
-    /* For deciding how many sizes fit side by side */
-    LABEL_CELLS = 29,
-    COLUMN_CELLS = 9
-};
-
-static PRINTF_LIKE(2, 3) void add_cell(struct text_table *table, const char *pattern, ...)
-{
-    va_list arguments;
-    va_start(arguments, pattern);
-    AUTO_FREE char *text = text_vformat(pattern, arguments);
-    va_end(arguments);
-    table_cell(table, text);
-}
 
 static const char *size_heading(const struct study *study)
 {
     return text_equal(study->unit, "rank") ? "ranks" : "ranks x threads";
 }
 
-static void print_speed_up(const struct terminal *terminal, const struct study *study)
+static struct doc_row *add_size(struct doc_table *table, const struct study *study,
+                                const struct study_size *size)
 {
-    const bool has_repeats = study->runs->used.count > study->sizes.count;
-    struct text_table table = {.text_columns = 1};
-    print_heading(terminal, "%s", study->kind == SCALING_WEAK ? "Scaled speed-up" : "Speed-up");
-    table_row(&table);
-    TABLE_CELLS(&table, size_heading(study), "time", "speed-up", "ideal", "of ideal");
-    if (has_repeats)
-        TABLE_CELLS(&table, "runs", "least", "most");
-    FOR_EACH (size, study->sizes) {
-        table_row(&table);
-        TABLE_CELLS(&table, size_label(study, size).text, seconds_text(size->elapsed.mean).text);
-        add_cell(&table, "%.2f", size->speed_up);
-        TABLE_CELLS(&table, number_text(size->ideal_speed_up).text,
-                    share_text(size->speed_up, size->ideal_speed_up).text);
-        if (has_repeats)
-            TABLE_CELLS(&table, count_text((double)size->elapsed.count).text,
-                        seconds_text(size->elapsed.min).text, seconds_text(size->elapsed.max).text);
-    }
-    table_print(&table, terminal);
+    struct doc_row *row = doc_row(table);
+    table->top = SIZE_MAX;
+    show_text(row, size_heading(study), "%s", size_label(study, size).text);
+    return row;
 }
 
-static void print_factor_columns(const struct terminal *terminal, const struct study *study,
-                                 size_t first, size_t end)
+static const char *on_size(const struct study *study, const struct study_size *size,
+                           struct document *document)
 {
-    struct text_table table = {.text_columns = 1};
-    table_row(&table);
-    table_cell(&table, size_heading(study));
-    for (size_t i = first; i < end; i++)
-        add_cell(&table, "%s ", size_label(study, &study->sizes.items[i]).text);
+    return doc_text(document, "on %s", size_label(study, size).text);
+}
+
+static void describe_speed_up(const struct study *study, struct document *document)
+{
+    struct doc_table *table =
+        doc_table(document, "size", study->kind == SCALING_WEAK ? "Scaled speed-up" : "Speed-up");
+    FOR_EACH (size, study->sizes) {
+        struct doc_row *row = add_size(table, study, size);
+        show_number(row, "time", UNIT_SECONDS, size->elapsed.mean);
+        show_number(row, "speed-up", UNIT_RATIO, size->speed_up);
+        show_number(row, "ideal", UNIT_NUMBER, size->ideal_speed_up);
+        show_share(row, "of ideal", size->speed_up, size->ideal_speed_up);
+        if (study->runs->used.count > study->sizes.count) {
+            show_number(row, "runs", UNIT_COUNT, (double)size->elapsed.count);
+            show_number(row, "least", UNIT_SECONDS, size->elapsed.min);
+            show_number(row, "most", UNIT_SECONDS, size->elapsed.max);
+        }
+    }
+}
+
+static void describe_factors(const struct study *study, struct document *document)
+{
+    struct doc_table *table =
+        doc_table(document, "factor", "Efficiencies, by the POP model (* is below %.1f)",
+                  ACCEPTABLE_EFFICIENCY);
+    table->top = SIZE_MAX;
+    table->folds = true;
     for (enum factor factor = 0; factor < FACTOR_COUNT; factor++) {
         if (!study_has_factor(study, factor))
             continue;
-        table_row(&table);
-        add_cell(&table, "%*s%s", 2 * factor_rows[factor].depth, "", factor_rows[factor].label);
-        for (size_t i = first; i < end; i++) {
-            const double value = study->sizes.items[i].factors[factor];
-            if (isfinite(value))
-                add_cell(&table, "%.2f%c", value, is_low_efficiency(value) ? '*' : ' ');
-            else
-                table_cell(&table, NOT_MEASURED);
+        struct doc_row *row = doc_row_at(table, (size_t)factor_rows[factor].depth);
+        show_text(row, size_heading(study), "%s", factor_rows[factor].label);
+        FOR_EACH (size, study->sizes) {
+            const char *label = doc_text(document, "%s ", size_label(study, size).text);
+            const double value = size->factors[factor];
+            show_spelt(row, label, value, isfinite(value) ? "%.2f%c" : "not measured", value,
+                       is_low_efficiency(value) ? '*' : ' ');
         }
     }
-    table_print(&table, terminal);
 }
 
-static void print_factors(const struct terminal *terminal, const struct study *study)
+static void describe_breakdown(const struct study *study, struct document *document)
 {
-    const size_t columns = GREATER(EXCESS(terminal->width, LABEL_CELLS) / COLUMN_CELLS + 1, 2);
-    print_heading(terminal, "Efficiencies, by the POP model (* is below %.1f)",
-                  ACCEPTABLE_EFFICIENCY);
-    for (size_t first = 0; first < study->sizes.count; first += columns) {
-        if (first)
-            fputc('\n', terminal->out);
-        print_factor_columns(terminal, study, first, LESSER(first + columns, study->sizes.count));
-    }
-}
-
-static void print_breakdown(const struct terminal *terminal, const struct study *study)
-{
-    static const char *const blocks[PART_COUNT] = {"█", "▓", "▒", "░"};
-    static const char *const plain[PART_COUNT] = {"#", "+", "~", "."};
-    const char *const *marks = terminal->has_blocks ? blocks : plain;
-    const double cells = (double)LESSER(BAR_CELLS, terminal->width / 3);
-    print_heading(terminal, "Where the time goes");
-    struct text_table table = {.text_columns = 2};
-    struct buffer key = {0};
-    table_row(&table);
-    TABLE_CELLS(&table, size_heading(study), "");
-    for (enum part part = 0; part < PART_COUNT; part++) {
-        table_cell(&table, marks[part]);
-        buffer_printf(&key, "%s%s %s", part ? "  " : "", marks[part], part_rows[part].label);
-    }
+    struct doc_table *table = doc_table(document, "size", "Where the time goes");
     FOR_EACH (size, study->sizes) {
-        table_row(&table);
-        table_cell(&table, size_label(study, size).text);
-        if (isnan(size->parts[PART_IDEAL])) {
-            table_cell(&table, NOT_MEASURED);
-            continue;
-        }
-        struct buffer bar = {0};
-        double filled = 0;
-        long drawn = 0;
-        for (enum part part = 0; part < PART_COUNT; part++)
-            for (filled += size->parts[part] / size->elapsed.mean; drawn < lround(filled * cells);
-                 drawn++)
-                buffer_add(&bar, marks[part]);
-        AUTO_FREE char *picture = buffer_take(&bar);
-        table_cell(&table, picture);
-        for (enum part part = 0; part < PART_COUNT; part++)
-            table_cell(&table, share_text(size->parts[part], size->elapsed.mean).text);
+        struct doc_row *row = add_size(table, study, size);
+        show_number(row, "parts", UNIT_STACK, 0);
+        for (enum part part = 0; part < PART_COUNT && !isnan(size->parts[PART_IDEAL]); part++)
+            show_share(row, part_rows[part].label, size->parts[part], size->elapsed.mean);
     }
-    table_print(&table, terminal);
-    AUTO_FREE char *legend = buffer_take(&key);
-    print_paragraph(terminal, 2, "%s", legend);
 }
 
-static void print_figure(const struct terminal *terminal, const struct study *study,
-                         const struct run_figure *figure)
+static void describe_figure(const struct study *study, const struct run_figure *figure,
+                            struct document *document)
 {
-    const double base = mean_figure(study->sizes.items, figure->key);
-    struct text_table table = {.text_columns = 1};
-    print_heading(terminal, "%s", figure->key);
-    table_row(&table);
-    TABLE_CELLS(&table, size_heading(study), "mean", "of the smallest");
+    struct doc_table *table = doc_table(document, "size", "%s", figure->key);
     FOR_EACH (size, study->sizes) {
         const double value = mean_figure(size, figure->key);
-        table_row(&table);
-        TABLE_CELLS(&table, size_label(study, size).text, value_text(figure->unit, value).text,
-                    isnan(value) ? "-" : share_text(value, base).text);
+        struct doc_row *row = add_size(table, study, size);
+        show_spelt(row, "mean", value, "%s", value_text(figure->unit, value).text);
+        show_share(row, "of the smallest", value, mean_figure(study->sizes.items, figure->key));
     }
-    table_print(&table, terminal);
 }
 
-static void print_rest(const struct terminal *terminal, size_t count, size_t top)
-{
-    if (count > top)
-        print_paragraph(terminal, 2, "and %zu more; --top all shows them", count - top);
-}
-
-static void print_stopping(const struct terminal *terminal, const struct study *study, size_t top)
+static void describe_stopping(const struct study *study, struct document *document)
 {
     const struct study_size *largest = largest_size(study);
-    size_t count = 0;
-    struct text_table table = {.text_columns = 1};
+    struct doc_table *table = doc_table(document, "region", "Regions that stop scaling");
     FOR_EACH (region, study->regions) {
-        if (!region->stops_at || count++ >= top)
+        if (!region->stops_at)
             continue;
-        if (count == 1) {
-            table_row(&table);
-            TABLE_CELLS(&table, "region", "from");
-            add_cell(&table, "on %s", size_label(study, study->sizes.items).text);
-            add_cell(&table, "on %s", size_label(study, largest).text);
-            TABLE_CELLS(&table, "lost", "of the time");
-        }
-        table_row(&table);
-        TABLE_CELLS(&table, region->name, size_label(study, region->stops_at).text,
-                    seconds_text(region->seconds[0]).text,
-                    seconds_text(region->seconds[study->sizes.count - 1]).text,
-                    seconds_text(region->lost).text,
-                    share_text(region->lost, largest->elapsed.mean).text);
+        struct doc_row *row = doc_row(table);
+        show_text(row, "region", "%s", region->name);
+        show_spelt(row, "from", NAN, "%s", size_label(study, region->stops_at).text);
+        show_number(row, on_size(study, study->sizes.items, document), UNIT_SECONDS,
+                    region->seconds[0]);
+        show_number(row, on_size(study, largest, document), UNIT_SECONDS,
+                    region->seconds[study->sizes.count - 1]);
+        show_number(row, "lost", UNIT_SECONDS, region->lost);
+        show_share(row, "of the time", region->lost, largest->elapsed.mean);
     }
-    print_heading(terminal, "Regions that stop scaling%s", count ? "" : ": none that matters");
-    if (count)
-        table_print(&table, terminal);
-    print_rest(terminal, count, top);
+    if (!table->rows.count)
+        table->title = "Regions that stop scaling: none that matters";
 }
 
 struct model_row {
@@ -195,74 +125,69 @@ static int compare_model_rows(const void *left, const void *right)
     return order ? order : strcmp(a->name, b->name);
 }
 
-static void add_model_row(struct text_table *table, const struct study *study, struct model_row row)
+static struct doc_row *add_model_row(struct doc_table *table, const struct study *study,
+                                     struct model_row fit)
 {
-    AUTO_FREE char *formula = model_text(row.model);
-    table_row(table);
-    TABLE_CELLS(table, row.name, formula);
-    add_cell(table, "%s%c", share_text(row.model->error, 1).text,
-             is_poor_fit(row.model) ? '*' : ' ');
-    table_cell(table, seconds_text(row.measured).text);
+    AUTO_FREE char *formula = model_text(fit.model);
+    struct doc_row *row = doc_row(table);
+    show_text(row, "region", "%s", fit.name);
+    show_text(row, "model", "%s", formula);
+    show_spelt(row, "error ", fit.model->error, "%s%c", share_text(fit.model->error, 1).text,
+               is_poor_fit(fit.model) ? '*' : ' ');
+    show_number(row, on_size(study, largest_size(study), table->document), UNIT_SECONDS,
+                fit.measured);
     if (study->request.predicted)
-        add_cell(table, "~%s", seconds_text(row.predicted).text);
+        show_spelt(row, "predicted", fit.predicted, "~%s", seconds_text(fit.predicted).text);
+    return row;
 }
 
-static void print_models(const struct terminal *terminal, const struct study *study, size_t top)
+static void describe_models(const struct study *study, struct document *document)
 {
-    const struct study_size *largest = largest_size(study);
     ARRAY(struct model_row) rows = {0};
     FOR_EACH (region, study->regions)
         *ARRAY_ADD(rows) =
             model_row(study, region->name, &region->model, region->seconds[study->sizes.count - 1]);
     ARRAY_SORT(rows, compare_model_rows);
 
-    print_heading(terminal, "Fitted models: seconds on p %ss", study->unit);
-    struct text_table table = {.text_columns = 2};
-    table_row(&table);
-    TABLE_CELLS(&table, "region", "model", "error ");
-    add_cell(&table, "on %s", size_label(study, largest).text);
-    if (study->request.predicted)
-        table_cell(&table, "predicted");
-    add_model_row(&table, study,
-                  model_row(study, "(the whole)", &study->model, largest->elapsed.mean));
-    for (size_t i = 0; i < LESSER(rows.count, top); i++)
-        add_model_row(&table, study, rows.items[i]);
-    table_print(&table, terminal);
-    print_rest(terminal, rows.count, top);
-    print_paragraph(terminal, 2,
-                    "The error is that of predicting each size from the others; * is a poor fit.");
+    struct doc_table *table =
+        doc_table(document, "region", "Fitted models: seconds on p %ss", study->unit);
+    const struct model_row whole =
+        model_row(study, "(the whole)", &study->model, largest_size(study)->elapsed.mean);
+    add_model_row(table, study, whole)->is_remainder = true;
+    FOR_EACH (row, rows)
+        add_model_row(table, study, *row);
+    doc_note(document,
+             "The error is that of predicting each size from the others; * is a poor fit.");
     ARRAY_FREE(rows);
 }
 
-void print_study_text(FILE *out, const struct study *study, size_t top)
+void describe_study(const struct study *study, struct document *document)
 {
-    struct terminal terminal = terminal_of(out);
-    terminal.keeps_names_whole = top == SIZE_MAX;
     const char *application = study_application(study), *focus = study->request.focus;
     AUTO_FREE char *headline = study_headline(study);
     AUTO_FREE char *prediction = study_prediction(study);
-    print_paragraph(&terminal, 0, "%s%s%s scaling%s, %zu runs%s%s", application ? application : "",
-                    application ? ": " : "", scaling_kind_names[study->kind],
-                    study->guess ? " (a guess)" : "", study->runs->used.count,
-                    focus ? ", only in " : "", focus ? focus : "");
+    doc_lead(document, "%s%s%s scaling%s, %zu runs%s%s", application ? application : "",
+             application ? ": " : "", scaling_kind_names[study->kind],
+             study->guess ? " (a guess)" : "", study->runs->used.count, focus ? ", only in " : "",
+             focus ? focus : "");
     FOR_EACH (warning, study->runs->warnings)
-        print_item(&terminal, "Warning: ", "%s", *warning);
-    print_heading(&terminal, "%s", headline);
+        doc_item(document, "Warning: ", "%s", *warning);
+    doc_heading(document, "%s", headline);
     if (study->guess)
-        print_item(&terminal, "", "%s", study->guess);
-    print_speed_up(&terminal, study);
-    print_factors(&terminal, study);
-    print_breakdown(&terminal, study);
+        doc_item(document, "", "%s", study->guess);
+    describe_speed_up(study, document);
+    describe_factors(study, document);
+    describe_breakdown(study, document);
     FOR_EACH (figure, study->runs->choice.figures.all)
-        print_figure(&terminal, study, figure);
-    print_stopping(&terminal, study, top);
-    print_models(&terminal, study, top);
+        describe_figure(study, figure, document);
+    describe_stopping(study, document);
+    describe_models(study, document);
     if (prediction) {
-        print_heading(&terminal, "Prediction");
-        print_item(&terminal, "  ", "%s", prediction);
+        doc_heading(document, "Prediction");
+        doc_item(document, "  ", "%s", prediction);
     }
     if (study->notes.count)
-        print_heading(&terminal, "Notes");
+        doc_heading(document, "Notes");
     FOR_EACH (note, study->notes)
-        print_paragraph(&terminal, 2, "%s", *note);
+        doc_note(document, "%s", *note);
 }

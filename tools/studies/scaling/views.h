@@ -1,12 +1,12 @@
 /* A scaling study as text, and as the JSON that its page draws too. */
 #pragma once
 
+#include "document/document.h"
 #include "studies/scaling/study.h"
 
 #include <stdio.h>
 
-/* `top` is the number of regions in each table. */
-void print_study_text(FILE *out, const struct study *study, size_t top);
+void describe_study(const struct study *study, struct document *document);
 json_t *study_json(const struct study *study);
 
 /* The caller frees these. The second is NULL if no prediction was asked for. */
