@@ -18,6 +18,7 @@ static const char *const incidental[] = {
     "scheduler.queue_contents",
     "resource.rank[].pid",
     "data.location",
+    "data.measured", /* it follows from the settings, and 1.0.0 did not record it */
     "data.trial_id",
     "data.settings.output",
 };
