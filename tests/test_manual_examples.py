@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from browser import Browser
-from db_support import OnServer, Server, make_run
+from db_support import OnServer, Server, make_mpi_run, make_run
 from manual import MAN_PAGES, MARKDOWN, blocks
 from support import BUILD, PROGRAMS, ROOT, Run, execute, link_flags, perigee, require
 
@@ -68,7 +68,20 @@ def a_run(compiled):
 def repeats(_):
     for side in "main", "branch":
         for number, seconds in enumerate([2, 2.02, 1.98]):
-            make_run(f"{side}-{number}", seconds)
+            make_mpi_run(f"{side}-{number}", [seconds, seconds])
+
+
+def sizes(_):
+    for ranks in 2, 4:
+        make_mpi_run(f"size-{ranks}", [8 / ranks] * ranks, sent=1000)
+
+
+def stored_history(_):
+    """db:1 to db:12."""
+    for number in range(12):
+        make_mpi_run(f"stored/{number}", [8 + number / 100, 2], counted={"PAPI_TOT_INS": 10**9},
+                     terms={"application.name": "lmp", "application.vcs.branch": "main"})
+    shell("perigee db add stored/*")
 
 
 def stored_runs(_):
@@ -94,11 +107,12 @@ def gprof_output(compiled):
 # Only a page that is listed here is run.
 PROPS = {
     "README.md": [app],
-    "docs/compare.md": [repeats],
+    "docs/compare.md": [repeats, stored_history],
     "docs/counters.md": [app],
     "docs/dashboard.md": [stored_runs],
     "docs/database.md": [lammps, stored_runs],
     "docs/exports.md": [a_run],
+    "docs/figures.md": [repeats, sizes, stored_history],
     "docs/files.md": [app],
     "docs/from-tau.md": [tau_sources],
     "docs/functions.md": [project],

@@ -214,7 +214,7 @@ def test_a_trace_that_begins_late_fills_the_view(browser, script):
 
 
 def test_a_run_without_a_trace_says_how_to_get_one(browser, script):
-    execute(PERIGEE, "run", "-o", "run", "--", "sh", "-c", f"echo l 1 work | {script}")
+    execute(PERIGEE, "run", "-o", "run", "--", "sh", "-c", f"echo calls 1 work | {script}")
     perigee("report", "run", "--format", "html", "-o", "page.html")
     browser.open("page.html")
     browser.show("lanes")

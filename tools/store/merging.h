@@ -5,7 +5,7 @@
 
 struct gains {
     bool has_files;
-    strings_t kept;   /* the paths at which the offered file is neither the stored one nor better */
+    strings_t kept; /* the paths at which the offered file is neither the stored one nor better */
 };
 
 /* Adds to `stored`, an unpacked copy of the run, what is new among the `offered` files. Such files

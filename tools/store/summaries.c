@@ -11,10 +11,11 @@
 /* X(column, field of the digest) */
 #define RUN_COUNTS(X) X(ranks, ranks) X(ranks_read, ranks_read) X(threads, threads) X(nodes, nodes)
 /* X(key): the figures that are columns of the runs too, for short queries. */
-#define RUN_FIGURES(X)                                                       \
-    X(whole_s)                                                               \
-    X(elapsed_s) X(useful_s) X(mpi_s) X(parallel_efficiency) X(load_balance) \
-        X(communication_efficiency) X(instructions) X(cycles) X(peak_resident_bytes)
+/* clang-format off */
+#define RUN_FIGURES(X)                                                                  \
+    X(whole_s) X(elapsed_s) X(useful_s) X(mpi_s) X(parallel_efficiency) X(load_balance) \
+    X(communication_efficiency) X(instructions) X(cycles) X(peak_resident_bytes)
+/* clang-format on */
 #define REGION_FIGURES(X)                  \
     X(calls, calls)                        \
     X(inclusive_s, inclusive)              \
