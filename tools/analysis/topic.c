@@ -8,14 +8,13 @@ const struct topic *const topics[TOPIC_COUNT] = {
 #undef X
 };
 
-void describe_topic(const struct overview *overview, enum topic_number number,
+void describe_topic(const struct overview *overview, enum topic_number topic,
                     struct document *document)
 {
-    const struct topic *topic = topics[number];
-    if (!topic->describe)
+    if (!topics[topic]->describe)
         return;
-    document->due_heading = topic->title;
-    topic->describe(overview->topics[number], overview, document);
+    document->due_heading = topics[topic]->title;
+    topics[topic]->describe(overview->topics[topic], overview, document);
 }
 
 void add_topics_figures(const struct overview *overview, struct figures *figures)
