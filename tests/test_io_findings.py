@@ -68,7 +68,7 @@ def test_a_use_of_a_file_that_is_not_there_is_refused():
     profile = Profile(1)
     profile.add("file_uses", USE)
     profile.write()
-    assert "the use of a file" in perigee("report", "run", status=None).stderr
+    assert "the file of row 0 in table file_uses" in perigee("report", "run", status=None).stderr
 
 
 @pytest.mark.alone

@@ -12,7 +12,8 @@ int main(void) { perigee_begin("work"); perigee_end("work"); return 0; }
 def test_a_minimal_build_profiles_and_says_what_it_lacks(tmp_path):
     require(shutil.which("clang"), "clang")
     build = tmp_path / "build"
-    flags = " ".join(["CC=clang CFLAGS=-Werror", *(f"--without-{name}" for name in OPTIONS)])
+    flags = " ".join(["CC=clang CFLAGS=-Werror CHART_JS=no",
+                      *(f"--without-{name}" for name in OPTIONS)])
     execute("make", "-j2", "-C", ROOT, f"BUILD={build}", "MPICC=no", f"CONFIGURE_FLAGS={flags}",
             timeout=600)
     command = build / "bin" / "perigee"
